@@ -1,0 +1,113 @@
+"""`gamemcp tools` and `gamemcp call`."""
+
+import json
+import mimetypes
+import secrets
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import rich_click as click
+from click import get_current_context
+from click.core import ParameterSource
+
+from gamemcp import files
+from gamemcp._cli.shared import CommandWithPluginOptions, print_table, runtime_options, with_runtime
+from gamemcp._context import Call
+from gamemcp._listing import definition
+from gamemcp._registry import Entry
+from gamemcp._replies import result_text, take_events
+from gamemcp._results import Media, Result, encode_json
+from gamemcp._runtime import Options, Runtime
+
+_SEARCH_RESULTS = 15
+
+
+@click.command(cls=CommandWithPluginOptions)
+@click.argument("query", nargs=-1)
+@click.option("--json", "as_json", is_flag=True, help="Print full definitions, with their schemas.")
+@runtime_options
+def tools(options: Options, query: tuple[str, ...], as_json: bool) -> None:
+    """List every tool, or search them in plain words. With --tools, show only what a client would be shown."""
+    narrowed = get_current_context().get_parameter_source("tools") is not ParameterSource.DEFAULT
+
+    async def find(runtime: Runtime) -> list[Entry]:
+        await runtime._games.refresh_tools(game for game in runtime._games if not runtime._grants.blocks(game))
+        report_problems(runtime)
+        catalogue = runtime._registry.catalogue
+        entries = runtime._listing.entries() if narrowed else catalogue.entries
+        if not query:
+            return entries
+        names = {entry.name for entry in entries}
+        return [entry for entry in catalogue.index.search(" ".join(query)) if entry.name in names][:_SEARCH_RESULTS]
+
+    entries = with_runtime(options, find)
+    if as_json:
+        click.echo(encode_json([definition(entry) for entry in entries]).decode())
+    elif entries:
+        rows = [(e.name, e.game.id, ", ".join(f"{e.game.id}.{n}" for n in e.tool.requires), e.summary) for e in entries]
+        print_table(["Tool", "Game", "Needs", "What it does"], rows)
+    else:
+        click.echo("No tool matches. Try other words, or 'gamemcp tools' for all of them.")
+
+
+@click.command(cls=CommandWithPluginOptions)
+@click.argument("tool")
+@click.argument("arguments", metavar="[JSON]", default="{}")
+@runtime_options
+def call(options: Options, tool: str, arguments: str) -> None:
+    """Make one call and print its result. Exits with 1 if the tool fails.
+
+    JSON is an object of arguments; '-' reads it from stdin. Pictures are saved in the workspace. Their paths, progress
+    and the game's events go to stderr.
+    """
+    given = _parse_arguments(sys.stdin.buffer.read() if arguments == "-" else arguments)
+
+    async def run(runtime: Runtime) -> Result:
+        report_problems(runtime)
+        made = Call("cli", show_progress)
+        result = await runtime._dispatcher.call(tool, given, made)
+        if events := take_events(made.games):
+            click.echo(encode_json(events).decode(), err=True)
+        for item in result.media:
+            click.echo(f"Saved {_save(item, runtime._workspace)}", err=True)
+        return result
+
+    result = with_runtime(options, run)
+    text = result_text(result).decode()
+    if sys.stdout.isatty() and not isinstance(result.value, str):
+        from rich import print_json
+
+        print_json(text)
+    else:
+        click.echo(text)
+    sys.exit(1 if result.is_error else 0)
+
+
+def report_problems(runtime: Runtime) -> None:
+    for problem in runtime._problems():
+        click.echo(f"Warning: {problem['subject']}: {problem['problem']}", err=True)
+
+
+async def show_progress(done: float, total: float | None, message: str | None) -> None:
+    click.secho(f"{f'{done / total:4.0%}' if total else '    '} {message or ''}", err=True, dim=True)
+
+
+def _parse_arguments(text: str | bytes) -> dict[str, Any]:
+    try:
+        arguments = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise click.UsageError(
+            f"The arguments are not JSON ({error}). If your shell strips the quotes, pipe the JSON in and pass '-'."
+        ) from None
+    if not isinstance(arguments, dict):
+        raise click.UsageError('The arguments must be a JSON object, such as {"gameId": "bevy"}.')
+    return arguments
+
+
+def _save(item: Media, workspace: Path) -> Path:
+    suffix = mimetypes.guess_extension(item.mime_type) or ".bin"
+    path = workspace / "pictures" / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}{suffix}"
+    files.write_atomic(path, item.data)
+    return path

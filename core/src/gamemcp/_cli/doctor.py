@@ -1,0 +1,108 @@
+"""`gamemcp doctor`."""
+
+import dataclasses
+import os
+import platform
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import anyio
+import rich_click as click
+
+from gamemcp._cli.shared import config_option, only_option, parse_assignments, set_option, split_commas, with_runtime
+from gamemcp._errors import ToolError, describe
+from gamemcp._game import Check, Game, GameSource
+from gamemcp._grants import read_grants
+from gamemcp._results import encode_json
+from gamemcp._runtime import Options, Runtime
+from gamemcp._version import __version__
+
+Report = dict[str, Sequence[Check]]
+
+_SERVER = "game-mcp"
+_CHECK_SECONDS = 180
+_MARKS = {"ok": ("✓", "green"), "warn": ("!", "yellow"), "fail": ("✗", "red")}
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print the checks as JSON.")
+@only_option
+@set_option
+@config_option
+def doctor(as_json: bool, only: str | None, assignments: tuple[str, ...], config: Path | None) -> None:
+    """Check each installed game end to end, with the fix beside each failure. Exits with 1 if any check fails."""
+    plugins = None if only is None else split_commas([only])
+    try:
+        report = with_runtime(Options(only=plugins, settings=parse_assignments(assignments), config=config), _examine)
+    except ToolError as error:
+        report = {_SERVER: [Check("settings", "fail", error.message, "Mend that, then run gamemcp doctor again.")]}
+    healthy = not any(check.status == "fail" for checks in report.values() for check in checks)
+    if as_json:
+        rows = [{"game": name, **dataclasses.asdict(check)} for name, checks in report.items() for check in checks]
+        click.echo(encode_json({"ok": healthy, "checks": rows}).decode())
+    else:
+        _print(report)
+    sys.exit(0 if healthy else 1)
+
+
+async def _examine(runtime: Runtime) -> Report:
+    subjects: dict[str, Game | GameSource] = {
+        f"{plugin.name} plugin": source
+        for plugin in runtime._plugins.working
+        for source in runtime._games.sources_of(plugin.name)
+    }
+    subjects |= {game.id: game for game in runtime._games}
+    report: Report = {_SERVER: _server_checks(runtime), **dict.fromkeys(subjects, ())}
+
+    async def ask(name: str, subject: Game | GameSource) -> None:
+        try:
+            with anyio.fail_after(_CHECK_SECONDS):
+                report[name] = await subject.doctor()
+        except Exception as error:
+            report[name] = [Check("checks", "fail", describe(error), f"Run: gamemcp setup {name.split()[0]}")]
+
+    if sys.stderr.isatty():
+        click.secho(f"Checking {', '.join(subjects)}…", err=True, dim=True)
+    async with anyio.create_task_group() as group:
+        for name, subject in subjects.items():
+            group.start_soon(ask, name, subject)
+    return report
+
+
+def _server_checks(runtime: Runtime) -> list[Check]:
+    config = runtime._config_file
+    checks = [
+        Check("version", "ok", f"{__version__} on Python {platform.python_version()} ({sys.executable})"),
+        Check("config", "ok", str(config) if config.exists() else f"defaults; {config} does not exist"),
+        _workspace_check(runtime._workspace),
+    ]
+    try:
+        checks.append(Check("grants", "ok", ", ".join(read_grants(runtime._folders.grants_file).allow) or "none"))
+    except ToolError as error:
+        checks.append(Check("grants", "fail", error.message, f"Delete {runtime._folders.grants_file}"))
+    for problem in runtime._problems():
+        if problem["subject"].startswith("plugin "):
+            checks.append(Check(problem["subject"], "fail", problem["problem"], "'gamemcp plugins' has the traceback."))
+        else:
+            checks.append(Check(problem["subject"], "warn", problem["problem"]))
+    if len(runtime._plugins.installed) == 1:
+        checks.append(Check("plugins", "warn", "No game is installed.", 'In the checkout, run: pip install ".[all]"'))
+    return checks
+
+
+def _workspace_check(workspace: Path) -> Check:
+    existing = next(folder for folder in (workspace, *workspace.parents) if folder.exists())
+    if existing.is_dir() and os.access(existing, os.W_OK):
+        return Check("workspace", "ok", str(workspace))
+    return Check("workspace", "fail", f"{existing} is not a writable folder.", "Set 'workspace' in config.toml.")
+
+
+def _print(report: Report) -> None:
+    for name, checks in report.items():
+        click.secho(name, bold=True)
+        for check in checks:
+            mark, colour = _MARKS[check.status]
+            click.echo(f"  {click.style(mark, fg=colour, bold=True)} {check.name}: {check.detail}".removesuffix(": "))
+            if check.fix and check.status != "ok":
+                click.secho("\n".join(f"      {line}" for line in f"Fix: {check.fix}".splitlines()), fg="cyan")

@@ -1,0 +1,57 @@
+"""`gamemcp allow` and `gamemcp deny`."""
+
+import rich_click as click
+
+from gamemcp._cli.shared import print_table, with_runtime
+from gamemcp._errors import config_error, did_you_mean
+from gamemcp._grants import read_grants, store_grant
+from gamemcp._runtime import Options, Runtime
+
+
+@click.command()
+@click.argument("capabilities", metavar="[CAP]...", nargs=-1)
+def allow(capabilities: tuple[str, ...]) -> None:
+    """Grant a capability, such as tts.unsafe, or list them all. A running server sees it on its next call.
+
+    'GAME.*' lifts a block on that game, and grants nothing.
+    """
+    if capabilities:
+        _store(capabilities, allowed=True)
+        return
+
+    async def states(runtime: Runtime) -> list[tuple[str, str, str]]:
+        denied = read_grants(runtime._folders.grants_file).deny
+        rows = [
+            (name, "granted" if runtime._grants.allows(name) else "denied" if name in denied else "off", description)
+            for name, description in runtime._capabilities().items()
+        ]
+        return rows + [(name, "denied", "The whole game is blocked.") for name in denied if name.endswith(".*")]
+
+    print_table(["Capability", "State", "What it allows"], with_runtime(Options(), states))
+
+
+@click.command()
+@click.argument("capabilities", metavar="CAP...", nargs=-1, required=True)
+def deny(capabilities: tuple[str, ...]) -> None:
+    """Take a capability away, even from a server started with --allow. 'GAME.*' blocks a whole game."""
+    _store(capabilities, allowed=False)
+
+
+def _store(capabilities: tuple[str, ...], *, allowed: bool) -> None:
+    async def store(runtime: Runtime) -> None:
+        path = runtime._folders.grants_file
+        stored = read_grants(path)
+        known = [*runtime._capabilities(), *(f"{game.id}.*" for game in runtime._games)]
+        for capability in capabilities:
+            if capability not in (*known, *stored.allow, *stored.deny):
+                hint = did_you_mean(capability, known)
+                raise config_error(f"There is no capability '{capability}'.{hint} 'gamemcp allow' lists them.")
+        for capability in capabilities:
+            store_grant(path, capability, allowed=allowed)
+
+    with_runtime(Options(), store)
+    for capability in capabilities:
+        if capability.endswith(".*"):
+            click.echo(f"{capability[:-2]} is {'no longer blocked. That grants nothing' if allowed else 'blocked'}.")
+        else:
+            click.echo(f"{capability} is {'granted' if allowed else 'denied'}.")

@@ -1,0 +1,36 @@
+"""`gamemcp serve`."""
+
+import anyio
+import rich_click as click
+
+from gamemcp._cli.shared import CommandWithPluginOptions, runtime_options
+from gamemcp._runtime import Options
+from gamemcp._standard_streams import diverted_stdout
+
+
+@click.command(cls=CommandWithPluginOptions)
+@click.option("--http", metavar="[HOST:]PORT", help="Serve /mcp and legacy /sse over HTTP instead of stdio.")
+@click.option("--connect", metavar="URL", help="Relay stdio to a running 'serve --http', to share its games.")
+@runtime_options
+def serve(options: Options, http: str | None, connect: str | None) -> None:
+    """Run the MCP server. An MCP client starts this for you once it is installed there."""
+    if connect is not None and (http is not None or options != Options(allow=[])):
+        raise click.UsageError(
+            "--connect only relays: plugins, grants and settings belong to the server that it connects to. "
+            "Give those options to that server."
+        )
+    address = None if http is None else _parse_address(http)
+    with diverted_stdout() as stdout:
+        from gamemcp._server import serve as server
+
+        if connect is None:
+            anyio.run(server.serve, options, address, stdout)
+        else:
+            anyio.run(server.relay, connect, stdout)
+
+
+def _parse_address(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not (port.isascii() and port.isdigit() and int(port) <= 65535):
+        raise click.UsageError(f"--http takes a port or HOST:PORT, such as 8765, not '{text}'.")
+    return host.strip("[]") or "127.0.0.1", int(port)

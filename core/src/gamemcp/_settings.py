@@ -1,0 +1,136 @@
+"""Settings: config.toml, then GAMEMCP_* variables, then --set."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError
+
+from gamemcp import files
+from gamemcp._errors import config_error, did_you_mean
+from gamemcp._toml import read_toml
+
+CONFIG_VERSION = 1
+_PREFIX = "GAMEMCP_"
+_NOT_SETTINGS = {"GAMEMCP_HOME", "GAMEMCP_RELEASE"}
+
+UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+"""A path setting: `~` is expanded, and the result is absolute."""
+
+
+class Settings(BaseModel):
+    """Base for a plugin's settings. Keep it flat, and give every field a default and a description.
+
+    Use `SecretStr` for keys and tokens: `games_show` hides them.
+    """
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, protected_namespaces=())
+
+
+class CoreSettings(Settings):
+    workspace: UserPath | None = Field(None, description="Where worlds, exports and notes go. Per user by default.")
+    max_result_bytes: int = Field(65_536, ge=1024, description="A longer result comes back as a preview and a handle.")
+    job_after_seconds: float = Field(45, gt=0, description="An MCP call that takes longer turns into a job.")
+    steam_dir: UserPath | None = Field(None, description="Steam's own folder, where it is not found unaided.")
+    http_token: SecretStr | None = Field(None, description="The bearer token of `serve --http` and `--connect`.")
+
+
+S = TypeVar("S", bound=Settings)
+
+
+class SettingSources:
+    """The raw values from every source, checked against a model when that model's plugin loads."""
+
+    def __init__(self, config_file: Path, overrides: Mapping[str, Any], *, must_exist: bool) -> None:
+        self._file = config_file
+        self._document = read_toml(config_file) if must_exist or config_file.exists() else {}
+        self._overrides = overrides
+        self._variables = {name: value for name, value in os.environ.items() if name.startswith(_PREFIX) and value}
+        self._known_keys: list[str] = []
+        version = self._document.pop("version", CONFIG_VERSION)
+        if version != CONFIG_VERSION:
+            raise config_error(f"{config_file} has version {version!r}; this game-mcp reads version 1. Upgrade it.")
+
+    def read(self, model: type[S], table: str | None = None) -> S:
+        """Raises ToolError, naming the key and where it was set."""
+        prefix = f"{table}." if table else ""
+        keys = [prefix + name for name in model.model_fields]
+        self._known_keys += keys
+        given = {key: (value, str(self._file)) for key, value in self._from_file(table).items()}
+        for key in keys:
+            if (variable := _variable_for(key)) in self._variables:
+                given[key] = (self._variables[variable], variable)
+        for key, value in self._overrides.items():
+            if key.rpartition(".")[0] == (table or ""):
+                given[key] = (value, "--set")
+        for key, (_, origin) in given.items():
+            if key not in keys:
+                hint = did_you_mean(key, keys) or f" Known: {', '.join(keys) or 'none'}."
+                raise config_error(f"Unknown setting '{key}' in {origin}.{hint}")
+        values = {key.removeprefix(prefix): value for key, (value, _) in given.items()}
+        try:
+            return _validate(model, values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = prefix + str(problem["loc"][0] if problem["loc"] else "*")
+            origin = given[key][1] if key in given else str(self._file)
+            raise config_error(f"Setting '{key}' in {origin}: {problem['msg']}.") from None
+
+    def check_rest(self, installed: Iterable[str]) -> list[str]:
+        """Refuse a --set for no plugin. Return warnings about other strays: they may be for a plugin since removed."""
+        plugins = list(installed)
+        for key in self._overrides:
+            if "." in key and key.rpartition(".")[0] not in plugins:
+                raise config_error(f"Unknown setting '{key}' in --set.{did_you_mean(key, self._known_keys)}")
+        warnings = [
+            f"{self._file} has a table [{name}], but no such plugin is installed.{did_you_mean(name, plugins)}"
+            for name, value in self._document.items()
+            if isinstance(value, dict) and name not in plugins
+        ]
+        known = [_variable_for(key) for key in self._known_keys]
+        unread = {name for name in plugins if not any(key.startswith(f"{name}.") for key in self._known_keys)}
+        ignored = tuple(_variable_for(f"{name}.") for name in unread)
+        return warnings + [
+            f"The variable {name} is not a setting.{did_you_mean(name, known)}"
+            for name in self._variables
+            if name not in known and name not in _NOT_SETTINGS and not name.startswith(ignored)
+        ]
+
+    def _from_file(self, table: str | None) -> dict[str, Any]:
+        if table is None:
+            return {key: value for key, value in self._document.items() if not isinstance(value, dict)}
+        return {f"{table}.{key}": value for key, value in self._document.get(table, {}).items()}
+
+
+def _variable_for(key: str) -> str:
+    return _PREFIX + key.upper().replace(".", "_").replace("-", "_")
+
+
+def _validate(model: type[S], values: dict[str, Any]) -> S:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        # Variables and --set are text, so they give lists and tables as JSON.
+        for problem in error.errors():
+            name = str(problem["loc"][0]) if problem["loc"] else ""
+            if isinstance(values.get(name), str) and values[name].startswith(("[", "{")):
+                try:
+                    values[name] = json.loads(values[name])
+                except ValueError:
+                    raise error from None
+        return model.model_validate(values)
+
+
+def save_setting(config_file: Path, key: str, value: Any) -> None:
+    """Store one setting, keeping the file's other entries and comments."""
+    import tomlkit
+
+    text = config_file.read_text(encoding="utf-8-sig") if config_file.exists() else f"version = {CONFIG_VERSION}\n"
+    document = tomlkit.parse(text)
+    table, _, name = key.rpartition(".")
+    if isinstance(value, SecretStr):
+        value = value.get_secret_value()
+    (document.setdefault(table, {}) if table else document)[name] = str(value) if isinstance(value, Path) else value
+    files.write_atomic(config_file, tomlkit.dumps(document), private=True)

@@ -1,0 +1,39 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import TOOLS
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_user(tmp_path_factory):
+    """No test, and no child process of one, may see the user's home, settings or display."""
+    user = tmp_path_factory.mktemp("user")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("GAMEMCP_", "XDG_", "GABS_", "GABP_", "WSL_")) or name.endswith("DISPLAY"):
+                patch.delenv(name)
+        for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+            patch.setenv(name, str(user))
+        patch.setenv("GAMEMCP_HOME", str(user / "gamemcp"))
+        patch.setenv("GAMEMCP_STEAM_DIR", str(user / "no-steam"))
+        # Compiling shaders on the CPU is most of a first picture's cost.
+        patch.setenv("MESA_SHADER_CACHE_DIR", str(TOOLS / "shader-cache"))
+        yield
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A GAMEMCP_HOME with a space and an accent in its path."""
+    return tmp_path / "jeux vidéo"

@@ -1,0 +1,74 @@
+"""What tests of every package share."""
+
+import os
+import socket
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+# Programs and models that scripts/test fetches for the tests.
+TOOLS = ROOT / ".tools"
+IN_CI = bool(os.environ.get("CI"))
+
+
+@dataclass
+class Rig:
+    """A stand-in game that is running, as `tests/<plugin>/rig.py` gives it to tests of all plugins together.
+
+    Attributes:
+        settings: What points the plugin at the stand-in, as `--set` takes it.
+        probe: The name and arguments of a cheap read-only call that reaches the stand-in.
+    """
+
+    settings: dict
+    probe: tuple[str, dict]
+
+
+def need(found, what):
+    """Give `found` if it is there. If not, skip the test; in CI, where everything is installed, fail it."""
+    if found:
+        return found
+    if IN_CI:
+        pytest.fail(f"CI needs {what}")
+    pytest.skip(f"needs {what}")
+
+
+def shared_data(relative):
+    """A public sample that is kept beside the checkout and not in it. The test is skipped without it."""
+    path = ROOT.parent / "shared" / "data" / relative
+    if not path.exists():
+        pytest.skip(f"needs ../shared/data/{relative}")
+    return path
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+async def eventually(condition, seconds=30):
+    """Wait until a function, plain or async, gives something true, and give that."""
+    with anyio.fail_after(seconds):
+        while True:
+            value = condition()
+            if value := (await value if hasattr(value, "__await__") else value):
+                return value
+            await anyio.sleep(0.02)
+
+
+def run_cli(home, *arguments, env=None, stdin="", cwd=None):
+    """Run `gamemcp` to its end in a child process."""
+    return subprocess.run(
+        [sys.executable, "-m", "gamemcp", *map(str, arguments)],
+        env={**os.environ, "GAMEMCP_HOME": str(home), **(env or {})},
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        cwd=cwd,
+        timeout=240,
+    )
