@@ -1,0 +1,39 @@
+"""game-mcp plugin: build, render and play worlds in Bevy. Every module here is private."""
+
+from typing import TYPE_CHECKING
+
+from gamemcp import Game, Host, hookimpl
+from gamemcp_bevy.settings import BevySettings
+
+if TYPE_CHECKING:
+    import click
+
+# The engine process imports this package too, so the hooks import the server's side themselves.
+
+
+@hookimpl
+def gamemcp_settings() -> type[BevySettings]:
+    return BevySettings
+
+
+@hookimpl
+def gamemcp_games(host: Host[BevySettings]) -> list[Game]:
+    from gamemcp_bevy.game import BevyGame
+    from gamemcp_bevy.tools import all_tools
+
+    return [BevyGame(host, all_tools())]
+
+
+@hookimpl
+def gamemcp_instructions() -> str:
+    return (
+        "bevy: the gen_* tools build a 3D world; the engine starts by itself. Units are metres, Y is up, and entities "
+        "go by name. Build with gen_spawn_batch, look with gen_screenshot, then correct. gen_undo reverts one call."
+    )
+
+
+@hookimpl
+def gamemcp_commands() -> "list[click.Command]":
+    from gamemcp_bevy.demo.command import demo
+
+    return [demo]

@@ -1,0 +1,1 @@
+"""`gamemcp demo`: a castle, built through MCP."""

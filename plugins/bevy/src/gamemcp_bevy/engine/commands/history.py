@@ -1,0 +1,26 @@
+"""Undo and redo."""
+
+from gamemcp import ToolError
+from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.registry import Json, command
+from gamemcp_bevy.world import World
+
+
+def history_state(world: World) -> Json:
+    return {"undo_count": len(world.undo_steps), "redo_count": len(world.redo_steps), "entity_count": len(world.entities)}
+
+
+@command()
+def gen_undo(call: Call) -> Json:
+    step = call.world.undo()
+    if step is None:
+        raise ToolError("nothing_to_undo", "There is no edit left to undo.", cause="state")
+    return {"undone": step.label, **history_state(call.world)}
+
+
+@command()
+def gen_redo(call: Call) -> Json:
+    step = call.world.redo()
+    if step is None:
+        raise ToolError("nothing_to_redo", "Nothing has been undone since the last edit.", cause="state")
+    return {"redone": step.label, **history_state(call.world)}

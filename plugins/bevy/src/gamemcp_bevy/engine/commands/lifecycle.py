@@ -1,0 +1,32 @@
+"""Commands that no tool is named after."""
+
+import os
+
+from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.link import PROTOCOL
+from gamemcp_bevy.engine.registry import Json, command
+
+
+@command()
+def hello(call: Call) -> Json:
+    return {"protocol": PROTOCOL}
+
+
+@command()
+def status(call: Call) -> Json:
+    return {
+        "pid": os.getpid(),
+        "entity_count": len(call.world.entities),
+        "window": call.view.window,
+        "renderer": {
+            "started": call.view.renderer_started,
+            "updates": call.view.updates,
+            "meshes_and_materials": call.view.asset_count,
+        },
+    }
+
+
+@command()
+def reset(call: Call) -> Json:
+    call.engine.reset()
+    return status(call)

@@ -1,0 +1,106 @@
+"""The `bevy` game: its lifecycle and its checks."""
+
+import base64
+import os
+import secrets
+import tempfile
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from gamemcp import Capability, Check, Context, Game, Host, Media, Result, Setup, Tool, ToolError
+from gamemcp_bevy.bridge import EngineBridge
+from gamemcp_bevy.requirements import has_display, missing_pybevy
+from gamemcp_bevy.settings import BevySettings
+
+_STATUS_SECONDS = 5
+_TEST_PICTURE_SECONDS = 120
+
+
+class BevyGame(Game):
+    host: Host[BevySettings]
+
+    def __init__(self, host: Host[BevySettings], tools: Iterable[Tool]) -> None:
+        folder = host.state_dir / "journals" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}-{secrets.token_hex(2)}"
+        self.engine = EngineBridge(host, folder, host.settings)
+        super().__init__(
+            "bevy",
+            name="Bevy",
+            description="Build a 3D world in the Bevy engine and look at it.",
+            tools=tools,
+            main_loop=4,
+            keep_names=True,
+            capabilities=[Capability("write", "Write pictures, exports and saved worlds outside the workspace.")],
+            bridge=self.engine,
+        )
+
+    async def run(self, command: str, args: BaseModel | None = None, **more: Any) -> Result:
+        """Run an engine command. `more` replaces or adds arguments, such as a path that has been checked."""
+        params = {} if args is None else args.model_dump(mode="json", exclude_unset=True, by_alias=True)
+        value = await self.engine.request(command, params | more)
+        pictures = value.pop("pictures", ()) if isinstance(value, dict) else ()
+        return Result(value, media=[Media(base64.b64decode(png)) for png in pictures])
+
+    async def close(self) -> None:
+        await self.engine.stop()
+
+    async def status(self) -> Mapping[str, Any]:
+        if self.engine.state == "connecting":
+            return {"status": "starting"}
+        if not self.engine.running or self.engine.state != "connected":
+            status = {"status": "stopped", "detail": "The engine starts by itself on the next gen_* call."}
+            crash = {"exit_code": self.engine.exit_code, "log": str(self.engine.log_file)}
+            return status if self.engine.exit_code is None else status | crash
+        try:
+            state = await self.engine.request("status", timeout=_STATUS_SECONDS)
+        except ToolError as error:
+            return {"status": "running", "detail": error.message}
+        return {"status": "connected", **state, "log": str(self.engine.log_file)}
+
+    async def start(self, ctx: Context[Any]) -> Any:
+        if (await self.status()).get("window") in ("closed", "failed"):
+            await self.engine.stop()  # A process can open its window only once.
+        await self.engine.connect()
+        return await self.status()
+
+    async def stop(self, ctx: Context[Any]) -> Any:
+        return await self._stop(force=False)
+
+    async def kill(self, ctx: Context[Any]) -> Any:
+        return await self._stop(force=True)
+
+    async def setup(self, user: Setup) -> None:
+        user.say("Bevy needs nothing installed into a game. Drawing a test picture...")
+        for check in await self.doctor():
+            if check.status == "fail":
+                raise ToolError("renderer_unavailable", f"{check.detail} {check.fix}".strip(), cause="environment")
+            user.say(f"{check.name}: {check.detail}")
+
+    async def doctor(self) -> Sequence[Check]:
+        if self.host.settings.headless:
+            window = "off, by bevy.headless"
+        else:
+            window = "opens on first use" if has_display() else "none, as there is no display; pictures still work"
+        return [await self._check_renderer(), Check("window", "ok", window)]
+
+    async def _stop(self, *, force: bool) -> Any:
+        await self.engine.stop(force=force)
+        return {"status": "stopped", "detail": "The world is kept, and comes back with the next gen_* call."}
+
+    async def _check_renderer(self) -> Check:
+        if reason := missing_pybevy():
+            return Check("renderer", "warn", reason)
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            trial = EngineBridge(self.host, Path(folder, "journals", "trial"), BevySettings(headless=True))
+            self.add_bridge(trial)
+            try:
+                await trial.request("gen_screenshot", {"width": 64, "height": 48}, timeout=_TEST_PICTURE_SECONDS)
+            except ToolError as error:
+                log = trial.log_file.read_text("utf-8", "replace")[-500:] if trial.log_file.exists() else ""
+                return Check("renderer", "fail", f"{error.message}\n{log}".strip())
+            finally:
+                await trial.stop()
+        return Check("renderer", "ok", "Bevy drew a test picture")

@@ -1,0 +1,1 @@
+"""Play: what happens in a world over time, without changing the document."""

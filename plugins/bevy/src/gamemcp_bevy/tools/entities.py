@@ -1,0 +1,104 @@
+"""Making, changing and deleting entities."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from gamemcp import Arguments
+from gamemcp_bevy.limits import MAX_BATCH
+from gamemcp_bevy.tools._forward import forward
+from gamemcp_bevy.values import AlphaMode, Color, Glow, Length, Name, Scale, ShapeKind, Unit, Vec3, complete_dimensions
+
+_ALPHA_MODES = "opaque, blend, add, multiply or mask:0.5. Left out, it blends when the colour's alpha is below 1."
+_EMISSIVE = "Glow, as linear [r,g,b]; may exceed 1. It lights nothing else."
+
+
+class EntityName(Arguments):
+    name: Name
+
+
+class NewEntity(Arguments):
+    """The name, place and material of something being spawned."""
+
+    name: Name = Field(description="Unique.")
+    position: Vec3 = Field((0, 0, 0), description="Of its centre, in metres, relative to the parent.")
+    rotation_degrees: Vec3 = Field((0, 0, 0), description="XYZ Euler angles.")
+    scale: Scale = (1, 1, 1)
+    parent: Name | None = Field(None, description="An entity to move with.")
+    color: Color = Field((0.8, 0.8, 0.8, 1), description="sRGB [r,g,b] or [r,g,b,a].")
+    metallic: Unit = 0
+    roughness: Unit = 0.5
+    emissive: Glow = Field((0, 0, 0, 0), description=_EMISSIVE)
+    alpha_mode: AlphaMode | None = Field(None, description=_ALPHA_MODES)
+    unlit: bool | None = None
+
+
+class SpawnPrimitive(NewEntity):
+    shape: ShapeKind
+    dimensions: dict[str, Length] = Field(
+        default_factory=dict,
+        description="Metres. Cuboid, Wedge (a ramp rising to -Z): x, y, z. Plane: x, z. Sphere, Tetrahedron, "
+        "Icosahedron: radius. Cylinder, Cone: radius, height. Capsule: radius, half_length. Torus: major_radius, "
+        "minor_radius. Pyramid: base_x, base_z, height.",
+    )
+
+    @model_validator(mode="after")
+    def _dimensions_fit_the_shape(self) -> Self:
+        complete_dimensions(self.shape, self.dimensions)
+        return self
+
+
+class SpawnBatch(Arguments):
+    entities: list[SpawnPrimitive] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+class ModifyEntity(EntityName):
+    position: Vec3 | None = Field(None, description="Metres, relative to the parent.")
+    rotation_degrees: Vec3 | None = None
+    scale: Scale | None = None
+    parent: str | None = Field(None, description='"" or null detaches it. The position stays as a local one.')
+    visible: bool | None = Field(None, description="Hides its children too.")
+    color: Color | None = Field(None, description="sRGB [r,g,b] or [r,g,b,a].")
+    metallic: Unit | None = None
+    roughness: Unit | None = None
+    reflectance: Unit | None = None
+    emissive: Glow | None = Field(None, description=_EMISSIVE)
+    alpha_mode: AlphaMode | None = Field(None, description="opaque, blend, add, multiply or mask:0.5.")
+    unlit: bool | None = None
+    double_sided: bool | None = None
+
+
+TOOLS = [
+    forward(
+        "gen_spawn_batch",
+        SpawnBatch,
+        "Add up to 10,000 primitive shapes to the 3D world as one undo step: all of them, or none if one is wrong. "
+        "The way to build anything of several parts. Y is up, and shapes are centred on their position.",
+        group="scene",
+        keywords="create build many objects",
+    ),
+    forward(
+        "gen_spawn_primitive",
+        SpawnPrimitive,
+        "Add one primitive shape to the 3D world. Y is up, and a shape is centred on its position. "
+        "For several, use gen_spawn_batch.",
+        group="scene",
+        keywords="create cube box ball object",
+    ),
+    forward(
+        "gen_modify_entity",
+        ModifyEntity,
+        "Move, turn, scale, recolour, hide or reparent an entity of the 3D world. What you leave out stays as it is.",
+        group="scene",
+        idempotent=True,
+        keywords="change edit rotate resize material color",
+    ),
+    forward(
+        "gen_delete_entity",
+        EntityName,
+        "Delete an entity or light of the 3D world, with its children. gen_undo brings them back.",
+        group="scene",
+        destructive=True,
+        keywords="remove despawn",
+    ),
+]

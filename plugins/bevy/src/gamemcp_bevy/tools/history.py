@@ -1,0 +1,19 @@
+"""Undo and redo."""
+
+from gamemcp_bevy.tools._forward import NoArguments, forward
+
+TOOLS = [
+    forward(
+        "gen_undo",
+        NoArguments,
+        "Revert the last call that changed the 3D world; a batch is one step. The last 1,000 steps are kept.",
+        group="scene",
+        keywords="back mistake",
+    ),
+    forward(
+        "gen_redo",
+        NoArguments,
+        "Apply again what gen_undo last reverted. Any new edit of the 3D world discards what could be redone.",
+        group="scene",
+    ),
+]

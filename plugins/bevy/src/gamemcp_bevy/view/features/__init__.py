@@ -1,0 +1,1 @@
+"""One module per thing that the view shows or plays. See `scene.Feature`."""

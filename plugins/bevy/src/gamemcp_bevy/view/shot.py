@@ -1,0 +1,43 @@
+"""A request for a picture, and the picture."""
+
+import io
+from dataclasses import dataclass
+
+from PIL import Image
+
+from gamemcp_bevy.sim.frame import Frame
+from gamemcp_bevy.world import World
+from gamemcp_bevy.world.components.staging import Camera
+
+
+@dataclass(frozen=True, slots=True)
+class Shot:
+    """What to draw.
+
+    Attributes:
+        camera: None is the frame's camera, else the window's, else the world's own.
+        world: None is the live world. Any other is drawn out of the window's sight.
+        frame: None is what the directors make of the live world, and nothing for another world.
+        wait_frames: Frames for which the directors run first, at 60 a second without a window.
+    """
+
+    width: int = 800
+    height: int = 600
+    camera: Camera | None = None
+    world: World | None = None
+    frame: Frame | None = None
+    wait_frames: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """An RGB image, the pose it was taken from, and how many frames Bevy drew to make it."""
+
+    image: Image.Image
+    camera: Camera
+    frames_drawn: int
+
+    def png(self) -> bytes:
+        buffer = io.BytesIO()
+        self.image.save(buffer, "PNG", compress_level=3)
+        return buffer.getvalue()

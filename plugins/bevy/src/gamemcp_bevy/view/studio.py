@@ -1,0 +1,139 @@
+"""What happens in each Bevy update: the live world moves on, and pictures are taken one by one."""
+
+import logging
+import time
+from collections.abc import Generator
+
+from pybevy import ecs as bevy
+
+from gamemcp_bevy.geometry.cameras import current_camera
+from gamemcp_bevy.sim.frame import Frame, Input
+from gamemcp_bevy.view.film import Film
+from gamemcp_bevy.view.scene import LIVE_LAYER, Scene
+from gamemcp_bevy.view.shot import Picture, Shot
+from gamemcp_bevy.view.view import View
+from gamemcp_bevy.view.window import LiveWindow
+from gamemcp_bevy.world import World
+
+_FRAMES_PER_PICTURE = 2
+"""New meshes, lights and text can take a frame to be complete."""
+_FRAME_SECONDS = 1 / 60
+_LONGEST_READBACK_SECONDS = 100
+_IDLE_SECONDS = 5
+_ASIDE_LAYER = 1
+
+logger = logging.getLogger(__name__)
+
+
+class Studio:
+    _ecs: bevy.World
+
+    def __init__(self, view: View) -> None:
+        self.window: LiveWindow | None = None
+        self.failure: BaseException | None = None
+        self._view = view
+        self._live = Scene(view, view.world, LIVE_LAYER)
+        self._live_frame = Frame()
+        self._aside: Scene | None = None
+        self._film: Film | None = None
+        self._filmed: Scene | None = None
+        self._taking: Generator[None, None, Picture] | None = None
+        self._last_picture = 0.0
+
+    def tick(self, ecs: bevy.World) -> None:
+        self._ecs = ecs
+        self._view.updates += 1
+        if self.window is not None and (user := self.window.read_input(ecs)):
+            with self._view.world.lock:
+                self._live_frame = self._direct(self.window.seconds_passed(), user)
+                self._live.sync(ecs, self._live_frame)
+                self.window.show(ecs, self._live, self._live_frame, user)
+            self._view.window = "open"
+        if self._view.requests:
+            self._continue_picture()
+        elif time.monotonic() - self._last_picture > _IDLE_SECONDS:
+            # Even an idle film is copied back on every frame of the window.
+            self._close_film()
+            self._close_aside()
+
+    def _continue_picture(self) -> None:
+        shot, result = self._view.requests[0]
+        self._taking = self._taking or self._take(shot)
+        try:
+            next(self._taking)
+        except StopIteration as finished:
+            self._taking, self._last_picture = None, time.monotonic()
+            self._view.requests.popleft()
+            result.set_result(finished.value)
+
+    def _take(self, shot: Shot) -> Generator[None, None, Picture]:
+        """Each `yield` lets one update pass."""
+        world = shot.world or self._view.world
+        directed = world is self._view.world and shot.frame is None
+        frame = shot.frame or Frame()
+        if directed and self.window is None:
+            with world.lock:
+                for seconds in [_FRAME_SECONDS] * shot.wait_frames or [0.0]:
+                    frame = self._direct(seconds, Input())
+        elif directed:
+            yield from [None] * shot.wait_frames
+        in_window = directed and self.window is not None
+        scene = self._scene_for(world, directed=directed)
+        film = self._film_for((shot.width, shot.height), scene)
+        for remaining in reversed(range(_FRAMES_PER_PICTURE)):
+            with world.lock:
+                if in_window:
+                    frame = self._live_frame
+                else:
+                    scene.sync(self._ecs, frame)
+                orbited = self.window.orbit.moved_to if self.window and directed else None
+                film.eye.aim(self._ecs, shot.camera or frame.camera or orbited or current_camera(world, film.eye.aspect))
+                scene.dress(film.eye, frame)
+            film.expose(self._ecs, keep=not remaining)
+            yield
+        deadline = time.monotonic() + _LONGEST_READBACK_SECONDS
+        while (image := film.develop(self._ecs)) is None:
+            if time.monotonic() > deadline:
+                raise TimeoutError("the picture never came back from the graphics driver")
+            yield
+        return Picture(image, film.eye.pose, _FRAMES_PER_PICTURE)
+
+    def _direct(self, seconds: float, user: Input) -> Frame:
+        frame = Frame()
+        for name, director in list(self._view.directors.items()):
+            try:
+                director.advance(frame, seconds, user)
+            except Exception as error:
+                logger.exception("the director %r failed", name)
+                self._view.directors.pop(name, None)
+                self._view.emit("error", f"{name} stopped: {error}")
+        return frame
+
+    def _scene_for(self, world: World, *, directed: bool) -> Scene:
+        if directed or (world is self._view.world and self.window is None):
+            self._close_aside()
+            return self._live
+        if self._aside is None or self._aside.world is not world:
+            self._close_aside()
+            self._aside = Scene(self._view, world, _ASIDE_LAYER)
+        return self._aside
+
+    def _film_for(self, size: tuple[int, int], scene: Scene) -> Film:
+        if self._film is None or self._film.size != size or self._filmed is not scene:
+            self._close_film()
+            self._film, self._filmed = Film(self._ecs, size), scene
+        return self._film
+
+    def _close_film(self) -> None:
+        if self._film is not None and self._filmed is not None:
+            self._filmed.release(self._ecs, self._film.eye)
+            self._film.close(self._ecs)
+        self._film = self._filmed = None
+
+    def _close_aside(self) -> None:
+        if self._aside is not None:
+            if self._filmed is self._aside:
+                self._close_film()
+            with self._aside.world.lock:
+                self._aside.close(self._ecs)
+            self._aside = None

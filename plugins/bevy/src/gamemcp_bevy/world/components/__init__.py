@@ -1,0 +1,1 @@
+"""One module per family of components. Defining a class with a `key` registers it."""
