@@ -1,0 +1,69 @@
+"""`gamemcp setup memory`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from gamemcp import Setup, ToolError
+from gamemcp_memory import localgpt, model_files
+
+if TYPE_CHECKING:
+    from gamemcp_memory.game import Memory
+
+_REPORT_EVERY_BYTES = 20 << 20
+
+
+async def set_up(game: Memory, user: Setup) -> None:
+    workspace = game.workspace.root
+    try:
+        existing = localgpt.find()
+    except ToolError as error:
+        existing = None
+        user.say(f"{error.message}\nTo use its notes all the same, add --set memory.workspace=FOLDER.")
+    if existing is not None:
+        user.say(f"Found LocalGPT's config in {existing.config_file}.")
+        # What the user has chosen already is never offered for replacement: --yes would accept that.
+        offered = game.settings.workspace is None and existing.workspace.is_dir()
+        if offered and user.confirm(f"Share its notes, in {existing.workspace}?"):
+            workspace = existing.workspace
+            user.save("memory.workspace", workspace)
+        if existing.search and game.settings.search_provider == "none":
+            _offer_search(existing, user)
+    user.say(f"Notes are kept in {workspace}.")
+    if game.settings.embeddings:
+        await _offer_model(game, user)
+
+
+def _offer_search(existing: localgpt.LocalGpt, user: Setup) -> None:
+    settings = existing.search
+    with_key = ", and copy its key into game-mcp's config" if settings.get("search_api_key") else ""
+    if not user.confirm(f"Search the web with {settings['search_provider']} as it does{with_key}?"):
+        return
+    for key, value in settings.items():
+        if value:
+            user.save(f"memory.{key}", value)
+        elif key != "search_options":
+            user.say(f"Its config gives no value for memory.{key} here. Add it with --set memory.{key}=VALUE.")
+
+
+async def _offer_model(game: Memory, user: Setup) -> None:
+    if game.settings.model_dir is not None:
+        model_files.require(game.model_folder)
+    if model_files.find(game.model_folder):
+        return
+    if not user.confirm(f"Download {model_files.NAME} (90 MB, from Hugging Face) now, to search by meaning?"):
+        user.say("The first search will download it. To do without, add --set memory.embeddings=false.")
+        return
+    reported = 0
+
+    def report(done: int, total: int) -> None:
+        nonlocal reported
+        if done - reported >= _REPORT_EVERY_BYTES:
+            reported = done
+            user.say(f"{done >> 20} of {total >> 20} MB")
+
+    try:
+        await game.host.in_thread(model_files.download, game.model_folder, report)
+        user.say(f"The model is in {game.model_folder}.")
+    except ToolError as error:
+        user.say(f"{error.message} Until then, search uses keywords only.")
