@@ -1,9 +1,13 @@
 """What tests of every package share."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
+import tempfile
+import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,3 +76,21 @@ def run_cli(home, *arguments, env=None, stdin="", cwd=None):
         cwd=cwd,
         timeout=240,
     )
+
+
+@contextmanager
+def http_server(home, *arguments, env=None, port=0):
+    """Run `gamemcp serve --http` on a loopback port. Gives its base URL and its process."""
+    command = [sys.executable, "-m", "gamemcp", "serve", "--http", str(port), *arguments]
+    variables = {**os.environ, "GAMEMCP_HOME": str(home), **(env or {})}
+    with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "stderr")).open("wb") as errors:
+        process = subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL, stderr=errors)
+        try:
+            while not (serving := re.search(r"(http://\S+)/mcp ", log.read_text(encoding="utf-8"))):
+                assert process.poll() is None, log.read_text(encoding="utf-8")
+                time.sleep(0.05)
+            yield serving[1], process
+        finally:
+            process.terminate()
+            process.wait(60)
+            sys.stderr.write(log.read_text(encoding="utf-8"))

@@ -174,7 +174,9 @@ class Dispatcher:
 
     def _remember(self, entry: Entry, given: dict[str, Any], result: Result) -> None:
         # Of the core's tools only the lifecycle is a step of a scenario: the rest discover, route or fetch.
-        if entry.game.id != CORE_ID or entry.tool.group == "lifecycle":
+        is_step = entry.game.id != CORE_ID or entry.tool.group == "lifecycle"
+        refused = result.is_error and isinstance(result.value, Mapping) and result.value.get("executed") is False
+        if is_step and not refused:
             encoded = encode_json(given)
             kept = encoded if len(encoded) <= _RECENT_ARGUMENT_BYTES else None
             self.recent.append(RecentCall(entry.name, kept, _error_code(result)))

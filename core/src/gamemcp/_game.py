@@ -129,6 +129,8 @@ class Game:
 
     async def request(self, method: str, params: Mapping[str, Any] | None = None) -> Any:
         """Send a request over the game's first bridge."""
+        if not self._bridges:
+            raise TypeError(f"the game {self.id} has no bridge")
         return await self._bridges[0].request(method, params)
 
     # To override.
@@ -142,6 +144,10 @@ class Game:
     def summary(self) -> Mapping[str, Any]:
         """More fields for the game's entry in `games_list`."""
         return {}
+
+    def limitations(self) -> Sequence[str]:
+        """What this Python or platform keeps the game from doing. `gamemcp install` warns of each."""
+        return ()
 
     async def show(self) -> Mapping[str, Any]:
         """More fields for `games_show`: how the game is configured."""

@@ -6,6 +6,12 @@ import sys
 from pathlib import Path, PureWindowsPath
 
 MOUNTS = Path("/mnt")
+# Python's launcher for Windows, which WSL can start as it starts any Windows program.
+WINDOWS_PYTHON = "py.exe"
+WSL_ADVICE = (
+    "This is WSL. Games that run on Windows need the server on the Windows side, since WSL does not share their "
+    "loopback ports or see their processes. In PowerShell, in the checkout, run: py -m pip install '.[all]'."
+)
 
 
 def in_wsl() -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gamemcp._builtin import attention, calling, discovery, events, jobs, lifecycle, overview
+from gamemcp._builtin import attention, calling, discovery, events, jobs, lifecycle, overview, scenarios
 from gamemcp._builtin.core_game import CoreGame
 from gamemcp._builtin.resources import game_resources
 from gamemcp._game import Game
@@ -24,6 +24,7 @@ _MAIN_LOOP = [
     calling.games_read_result,
 ]
 _OTHERS = [
+    scenarios.games_batch,
     overview.games_list,
     lifecycle.games_stop,
     lifecycle.games_connect,
@@ -32,6 +33,7 @@ _OTHERS = [
     attention.games_get_attention,
     attention.games_ack_attention,
     discovery.games_tools,
+    scenarios.games_save_scenario,
     jobs.job_list,
     jobs.job_cancel,
 ]
@@ -42,7 +44,8 @@ Only some tools are listed. Find any other with games_tool_names (a query in pla
 games_tool_detail, and run it with games_call_tool. That goes for every tool that a result names, too.
 A failure gives a code, a message and nextActions. If it says that the call may have run, check before repeating it. \
 If it names a capability, ask the user to run the command that it gives: you cannot grant one.
-A slow call returns a job_id: wait with job_collect. A game's console lines and errors ride on its next result."""
+A slow call returns a job_id: wait with job_collect. A game's console lines and errors ride on its next result.
+games_batch runs several calls at once; games_save_scenario keeps your latest calls as a test."""
 
 
 class BuiltinPlugin:

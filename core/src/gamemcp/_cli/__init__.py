@@ -13,13 +13,17 @@ from gamemcp._errors import ToolError, sole_exception
 from gamemcp._version import __version__
 
 _COMMANDS = {
-    "doctor": "doctor",
     "setup": "setup",
+    "install": "install",
+    "doctor": "doctor",
     "serve": "serve",
     "tools": "calls",
     "call": "calls",
+    "run": "run",
     "allow": "grants",
     "deny": "grants",
+    "plugins": "plugins",
+    "new-plugin": "new_plugin",
 }
 EXIT_FAILED = 1
 EXIT_MISCONFIGURED = 2

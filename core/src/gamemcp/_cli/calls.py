@@ -71,7 +71,7 @@ def call(options: Options, tool: str, arguments: str) -> None:
         if events := take_events(made.games):
             click.echo(encode_json(events).decode(), err=True)
         for item in result.media:
-            click.echo(f"Saved {_save(item, runtime._workspace)}", err=True)
+            click.echo(f"Saved {save_media(item, runtime._workspace)}", err=True)
         return result
 
     result = with_runtime(options, run)
@@ -106,7 +106,7 @@ def _parse_arguments(text: str | bytes) -> dict[str, Any]:
     return arguments
 
 
-def _save(item: Media, workspace: Path) -> Path:
+def save_media(item: Media, workspace: Path) -> Path:
     suffix = mimetypes.guess_extension(item.mime_type) or ".bin"
     path = workspace / "pictures" / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}{suffix}"
     files.write_atomic(path, item.data)

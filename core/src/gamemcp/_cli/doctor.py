@@ -11,12 +11,14 @@ import anyio
 import rich_click as click
 
 from gamemcp._cli.shared import config_option, only_option, parse_assignments, set_option, split_commas, with_runtime
+from gamemcp._clients.known import SERVE_ARGUMENTS
 from gamemcp._errors import ToolError, describe
 from gamemcp._game import Check, Game, GameSource
 from gamemcp._grants import read_grants
 from gamemcp._results import encode_json
 from gamemcp._runtime import Options, Runtime
 from gamemcp._version import __version__
+from gamemcp._wsl import WINDOWS_PYTHON, WSL_ADVICE, in_wsl
 
 Report = dict[str, Sequence[Check]]
 
@@ -86,6 +88,9 @@ def _server_checks(runtime: Runtime) -> list[Check]:
             checks.append(Check(problem["subject"], "fail", problem["problem"], "'gamemcp plugins' has the traceback."))
         else:
             checks.append(Check(problem["subject"], "warn", problem["problem"]))
+    if in_wsl():
+        entry = encode_json({"command": WINDOWS_PYTHON, "args": SERVE_ARGUMENTS}).decode()
+        checks.append(Check("WSL", "warn", WSL_ADVICE, f"Give your client this entry: {entry}"))
     if len(runtime._plugins.installed) == 1:
         checks.append(Check("plugins", "warn", "No game is installed.", 'In the checkout, run: pip install ".[all]"'))
     return checks

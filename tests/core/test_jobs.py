@@ -1,0 +1,64 @@
+import anyio
+
+from gamemcp import _jobs
+from tests.support import eventually
+
+
+async def in_background(client, tool, **arguments):
+    return (await client.ok("games_call_tool", {"tool": tool, "arguments": arguments, "async": True}))["job_id"]
+
+
+async def test_a_background_call_reports_progress_and_can_be_cancelled(serve):
+    async with serve() as client:
+        job = await in_background(client, "chess_think", seconds=50)
+        running = await client.ok("job_collect", job_id=job, wait=0.05)
+        assert (running["status"], running["progress"]["message"]) == ("running", "thinking")
+        assert (await client.ok("job_cancel", job_id=job))["status"] == "cancelled"
+        reply = await client.call("job_collect", job_id=job)
+        assert (reply.value["code"], reply.events[0]["text"]) == ("cancelled", "interrupted")
+        assert [item["status"] for item in (await client.ok("job_list"))["jobs"]] == ["cancelled"]
+
+
+async def test_a_slow_call_becomes_a_job_unless_its_caller_asked_to_wait(serve):
+    async with serve(settings={"job_after_seconds": 0.02}) as client:
+        handed = await client.ok("chess_think", seconds=0.5)
+        collect = handed["nextActions"][0]
+        assert await client.ok(collect["tool"], collect["arguments"]) == {"move": "e4"}
+        assert await client.ok("chess_think", seconds=0.2, wait=20) == {"move": "e4"}
+        assert (await client.runtime.call("chess_think", {"seconds": 0.2})).value == {"move": "e4"}
+
+
+async def test_a_deadline_ends_a_call_job_or_not(serve):
+    async with serve() as client:
+        call = {"tool": "chess_think", "arguments": {"seconds": 50}, "timeout": 0.05}
+        assert (await client.fails("games_call_tool", call))["code"] == "timeout"
+        job = (await client.ok("games_call_tool", {**call, "async": True}))["job_id"]
+        assert (await client.fails("job_collect", job_id=job))["code"] == "timeout"
+
+
+async def test_a_blocking_tool_holds_up_no_other(serve):
+    async with serve() as client:
+        job = await in_background(client, "chess_ponder", seconds=3)
+        await client.ok("chess_echo", text="a")
+        assert (await client.ok("job_collect", job_id=job, wait=0))["status"] == "running"
+
+
+async def test_jobs_are_limited_and_expire(serve, monkeypatch):
+    monkeypatch.setattr(_jobs, "MAX_RUNNING", 1)
+    async with serve() as client:
+        job = await in_background(client, "chess_think", seconds=50)
+        assert (await client.fails("games_call_tool", {"tool": "echo", "async": True}))["code"] == "too_many_jobs"
+        await client.ok("job_cancel", job_id=job)
+        monkeypatch.setattr(_jobs, "KEEP_SECONDS", -1)
+        assert (await client.fails("job_collect", job_id=job))["code"] == "job_not_found"
+
+
+async def test_a_client_that_cancels_cancels_the_handler(serve):
+    async with serve() as client:
+        async with anyio.create_task_group() as group:
+
+            async def on_progress(*_):
+                group.cancel_scope.cancel()
+
+            await client.mcp.call_tool("chess_think", {"seconds": 50}, progress_callback=on_progress)
+        await eventually(lambda: client.runtime.game("chess").events.cursor)

@@ -1,0 +1,62 @@
+import secrets
+import shutil
+import sys
+
+import pytest
+
+from gamemcp import _wsl, files, processes, steam
+
+
+def install_app(library, folder):
+    (library / "steamapps" / "common" / folder).mkdir(parents=True)
+    manifest = f'\ufeff"AppState"\r\n{{\r\n\t"installdir"\t\t"{folder}"\r\n}}\r\n'
+    (library / "steamapps" / "appmanifest_4000.acf").write_bytes(manifest.encode())
+    return library / "steamapps" / "common" / folder
+
+
+def list_library(root, entry):
+    (root / "steamapps").mkdir(parents=True)
+    (root / "steamapps" / "libraryfolders.vdf").write_text(f'"LibraryFolders"\n{{\n"1"{entry}\n}}\n', encoding="utf-8")
+
+
+@pytest.mark.parametrize("entry", [' "%s"', '\n{\n"path" "%s"\n}'], ids=["old format", "new format"])
+def test_an_app_is_found_in_another_library(tmp_path, entry):
+    game = install_app(tmp_path / "jeux vidéo", "GarrysMod")
+    list_library(tmp_path / "Steam", entry % (tmp_path / "jeux vidéo").as_posix())
+    assert steam.find_app(4000, tmp_path / "Steam") == game
+    assert steam.find_app(440, tmp_path / "Steam") is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="WSL is Linux")
+def test_under_wsl_the_windows_libraries_are_searched(tmp_path, monkeypatch):
+    monkeypatch.setenv("WSL_DISTRO_NAME", "Debian")
+    monkeypatch.setattr(_wsl, "MOUNTS", tmp_path)
+    game = install_app(tmp_path / "d" / "Games", "GarrysMod")
+    list_library(tmp_path / "c" / "Program Files (x86)" / "Steam", r' "D:\\Games"')
+    assert steam.find_app(4000) == game
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="copies a POSIX program")
+async def test_a_process_is_launched_found_and_ended_but_never_by_a_reused_pid(tmp_path):
+    program = shutil.copy(shutil.which("sleep"), tmp_path / f"game {secrets.token_hex(8)}")
+    child = processes.launch([program, "60"])
+    try:
+        (process,) = processes.find([program.name])
+        assert (process.pid, process.command_line()[1:]) == (child.pid, ["60"])
+        earlier = processes.Process(child.pid, process.started - 60)
+        earlier.kill()
+        assert (earlier.alive(), await process.wait(0.1)) == (False, False)
+        process.terminate()
+        assert await process.wait(30)
+    finally:
+        child.kill()
+
+
+def test_a_failed_write_keeps_the_old_file_and_leaves_nothing(tmp_path):
+    path = tmp_path / "new" / "a.txt"
+    files.write_atomic(path, "é\r\n")
+    with pytest.raises(UnicodeEncodeError):
+        files.write_atomic(path, "\ud800")
+    assert list(path.parent.iterdir()) == [path]
+    copies = {files.back_up(path), files.back_up(path)}
+    assert [copy.read_bytes() for copy in copies] == ["é\r\n".encode()] * 2
