@@ -70,7 +70,7 @@ class EngineBridge(JsonLinesBridge):
             line = await self._host.in_thread(process.stdout.readline)
         except OSError as error:
             raise ToolError("engine_failed", f"The Bevy engine cannot start: {error}.", cause="environment") from error
-        answer = json.loads(line) if line else {"error": f"See {self.log_file}."}
+        answer: dict[str, Any] = json.loads(line) if line else {"error": f"See {self.log_file}."}
         if "port" not in answer:
             await self._end_process(force=True)
             raise ToolError("engine_failed", f"The Bevy engine did not start. {answer['error']}", cause="environment")

@@ -84,7 +84,5 @@ def complete_dimensions(shape: str, given: dict[str, float]) -> dict[str, float]
     """Fill in a shape's default dimensions; raise ValueError for one that it does not have."""
     defaults = SHAPE_DIMENSIONS[shape]
     if unknown := given.keys() - defaults.keys():
-        raise ValueError(
-            f"a {shape} has no dimension {min(unknown)!r}; it takes {', '.join(defaults)}"
-        )
+        raise ValueError(f"a {shape} has no dimension {min(unknown)!r}; it takes {', '.join(defaults)}")
     return defaults | given

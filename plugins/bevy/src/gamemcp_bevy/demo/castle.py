@@ -43,7 +43,9 @@ class Builder:
     def box(self, kind: str, at: Point, size: Point, color: Point, **more: Any) -> None:
         self.add(kind, "Cuboid", at, color, dict(zip("xyz", size, strict=True)), **more)
 
-    def column(self, kind: str, foot: Point, radius: float, height: float, color: Point, shape: str = "Cylinder") -> None:
+    def column(
+        self, kind: str, foot: Point, radius: float, height: float, color: Point, shape: str = "Cylinder"
+    ) -> None:
         x, y, z = foot
         self.add(kind, shape, (x, y + height / 2, z), color, {"radius": radius, "height": height})
 
@@ -96,13 +98,17 @@ def _land(build: Builder) -> None:
 
 def _horizon(build: Builder) -> None:
     """Unlit ranges that pale with distance, as through haze, under a moon."""
-    for distance, height, haze in ((190, 20, (0.2, 0.26, 0.36)), (270, 38, (0.3, 0.32, 0.48)), (370, 62, (0.45, 0.4, 0.58))):
+    for distance, height, haze in (
+        (190, 20, (0.2, 0.26, 0.36)),
+        (270, 38, (0.3, 0.32, 0.48)),
+        (370, 62, (0.45, 0.4, 0.58)),
+    ):
         for bearing in range(165, 260, 7):
             tall = height * build.chance.uniform(0.65, 1.15)
             size = {"base_x": 4.6 * tall, "base_z": 2 * tall, "height": tall}
             at = _turned(0, tall / 2, distance, bearing + build.chance.uniform(-2, 2))
             build.add("mountain", "Pyramid", at, haze, size, unlit=True, rotation_degrees=(0, bearing, 0))
-    build.add("moon", "Sphere", _turned(0, 112, 560, 233), (0, 0, 0), {"radius": 13}, emissive=(3, 2.7, 2))
+    build.add("moon", "Sphere", _turned(0, 108, 560, 222), (0, 0, 0), {"radius": 13}, emissive=(3, 2.7, 2))
 
 
 def _fir(build: Builder, x: float, z: float, size: float) -> None:
@@ -210,8 +216,14 @@ def castle_calls() -> list[tuple[str, Json]]:
     torch = {"light_type": "point", "color": (1, 0.55, 0.2), "intensity": 4000, "range": 12, "shadows": False}
     return [
         ("gen_spawn_batch", {"entities": build.shapes}),
-        ("gen_set_environment", {"background_color": (0.6, 0.55, 0.72), "ambient_color": (0.66, 0.72, 1), "ambient_light": 0.16}),
+        (
+            "gen_set_environment",
+            {"background_color": (0.6, 0.55, 0.72), "ambient_color": (0.66, 0.72, 1), "ambient_light": 0.16},
+        ),
         ("gen_set_light", sun),
-        *(("gen_set_light", {"name": f"torchlight_{i}", "position": at, **torch}) for i, at in enumerate(build.torches)),
+        *(
+            ("gen_set_light", {"name": f"torchlight_{i}", "position": at, **torch})
+            for i, at in enumerate(build.torches)
+        ),
         ("gen_set_camera", {"position": (27, 18, 54), "look_at": (0, 8, 2), "fov_degrees": 41}),
     ]

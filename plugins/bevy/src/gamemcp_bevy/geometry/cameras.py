@@ -27,9 +27,7 @@ _FLAT = 0.03
 
 def pose(position: ArrayLike, look_at: ArrayLike, fov_degrees: float = 45.0) -> Camera:
     """A camera from computed values, which need not be within the limits on arguments."""
-    return Camera.model_construct(
-        position=triple(position), look_at=triple(look_at), fov_degrees=fov_degrees
-    )
+    return Camera.model_construct(position=triple(position), look_at=triple(look_at), fov_degrees=fov_degrees)
 
 
 def axes(camera: Camera) -> Floats:

@@ -60,9 +60,7 @@ _builders: dict[str, Builder[Any]] = {}
 _dependencies: dict[type[Component], tuple[type[Stored], ...]] = {}
 
 
-def drawable(
-    kind: type[C], *, uses: Iterable[type[Stored]] = ()
-) -> Callable[[Builder[C]], Builder[C]]:
+def drawable(kind: type[C], *, uses: Iterable[type[Stored]] = ()) -> Callable[[Builder[C]], Builder[C]]:
     """Register the function that builds a component's parts, in its entity's own space.
 
     It runs again when the entity's components change. If it also reads other entities or
@@ -105,11 +103,7 @@ def _revisions(world: World, kind: type[Component]) -> tuple[int, ...]:
 
 
 def _build(world: World, entity: Entity) -> tuple[Part, ...]:
-    parts = [
-        part
-        for key in drawn_keys(entity)
-        for part in _builders[key](world, entity, entity.components[key])
-    ]
+    parts = [part for key in drawn_keys(entity) for part in _builders[key](world, entity, entity.components[key])]
     if material := entity.get(Material):
         fields = {field: value for field, value in material if value is not None}
         parts = [replace(part, surface=replace(part.surface, **fields)) for part in parts]

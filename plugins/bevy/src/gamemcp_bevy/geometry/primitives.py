@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gamemcp_bevy.geometry.mesh import Mesh, faceted, make_mesh
+from gamemcp_bevy.geometry.mesh import Floats, Mesh, faceted, make_mesh
 from gamemcp_bevy.values import complete_dimensions
 
 _SEGMENTS = 32
@@ -28,7 +28,8 @@ def _lathe(*profiles: Sequence[_Ring]) -> Mesh:
     sin, cos, ones = np.sin(angles), np.cos(angles), np.ones(_SEGMENTS)
     here = np.arange(_SEGMENTS)
     beside = np.roll(here, -1)
-    positions, normals, triangles = [], [], []
+    positions: list[Floats] = []
+    normals, triangles = [], []
     for profile in profiles:
         for index, (radius, height, outward, upward) in enumerate(profile):
             upper = len(positions) * _SEGMENTS
@@ -44,10 +45,7 @@ def _lathe(*profiles: Sequence[_Ring]) -> Mesh:
 
 def _arc(radius: float, start: int, end: int, x: float = 0, y: float = 0) -> list[_Ring]:
     angles = np.radians(np.arange(start, end + 1, 11.25))
-    return [
-        (x + radius * math.cos(a), y + radius * math.sin(a), math.cos(a), math.sin(a))
-        for a in angles
-    ]
+    return [(x + radius * math.cos(a), y + radius * math.sin(a), math.cos(a), math.sin(a)) for a in angles]
 
 
 def _base(radius: float, y: float) -> list[_Ring]:

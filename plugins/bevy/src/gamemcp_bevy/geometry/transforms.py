@@ -39,10 +39,7 @@ def degrees_of(quaternion: Sequence[float]) -> Triple:
 def matrix_of(transform: Transform) -> Floats:
     rows = _rotation_rows(quaternion_of(transform.rotation_degrees))
     sx, sy, sz = transform.scale
-    scaled = [
-        (a * sx, b * sy, c * sz, offset)
-        for (a, b, c), offset in zip(rows, transform.position, strict=True)
-    ]
+    scaled = [(a * sx, b * sy, c * sz, offset) for (a, b, c), offset in zip(rows, transform.position, strict=True)]
     return np.array([*scaled, (0.0, 0.0, 0.0, 1.0)])
 
 

@@ -4,7 +4,6 @@ pybevy reads a system's parameters from its annotations and caches them by the f
 so systems are module-level functions, which are never freed, with annotations that are not strings.
 """
 
-
 from pybevy._internal.render_readback import ImageCopyPlugin  # type: ignore[attr-defined]
 from pybevy.app import App, AppExit, DefaultPlugins, Stage
 from pybevy.decorators import entrypoint
@@ -14,6 +13,7 @@ from pybevy.window import ExitCondition, PrimaryWindow, Window, WindowPlugin, Wi
 from pybevy.winit import UpdateMode, WinitPlugin, WinitSettings
 
 from gamemcp_bevy.discovery import import_modules
+from gamemcp_bevy.view.scene import Feature
 from gamemcp_bevy.view.studio import Studio
 from gamemcp_bevy.view.view import View
 from gamemcp_bevy.view.window import LiveWindow
@@ -28,7 +28,8 @@ def run_window(view: View) -> None:
     window = Window(title=WINDOW_TITLE, resolution=WindowResolution(1024, 640))
     app = _build(view, WindowPlugin(primary_window=window, exit_condition=ExitCondition.OnPrimaryClosed))
     # Pictures are taken while the window is in the background, so it must keep ticking there.
-    app.insert_resource(WinitSettings(UpdateMode.continuous(), UpdateMode.reactive_low_power(1 / 30)))
+    pace = WinitSettings(UpdateMode.continuous(), UpdateMode.reactive_low_power(1 / 30))
+    app.insert_resource(pace)  # type: ignore[arg-type]
     app.add_systems(Stage.Startup, _find_window)
     app.add_systems(Stage.Last, _exit_on_failure)
     app.run()
@@ -58,7 +59,10 @@ def _build(view: View, window: WindowPlugin | None) -> App:
 
     @entrypoint
     def configure(app: App) -> App:
-        return app.add_plugins(plugins).add_plugins(ImageCopyPlugin()).add_systems(Stage.Update, _tick)
+        app.add_plugins(plugins).add_plugins(ImageCopyPlugin()).add_systems(Stage.Update, _tick)
+        for feature in Feature.kinds:
+            feature.install(app)
+        return app
 
     app: App = configure()
     view.renderer_started = True
@@ -67,7 +71,7 @@ def _build(view: View, window: WindowPlugin | None) -> App:
 
 def _find_window(windows: Query[Entity, With[PrimaryWindow]]) -> None:
     for window in windows:
-        _studio.window = LiveWindow(window)
+        _studio.window = LiveWindow(window)  # type: ignore[arg-type]
 
 
 def _tick(ecs: World) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from pybevy import ecs as bevy
+from pybevy.app import App
 from pybevy.camera import RenderLayers, Visibility
 
 from gamemcp_bevy.geometry.lighting import Look, look_of
@@ -39,6 +40,10 @@ class Feature:
 
     def __init__(self, scene: "Scene") -> None:
         self.scene = scene
+
+    @classmethod
+    def install(cls, app: App) -> None:
+        """Add plugins or systems to a Bevy app that is being built."""
 
     def entity_changed(self, node: Node) -> None:
         """An entity is new, or its components or parts may differ. Not called for a mere move."""

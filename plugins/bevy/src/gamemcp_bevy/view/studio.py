@@ -87,7 +87,9 @@ class Studio:
                 else:
                     scene.sync(self._ecs, frame)
                 orbited = self.window.orbit.moved_to if self.window and directed else None
-                film.eye.aim(self._ecs, shot.camera or frame.camera or orbited or current_camera(world, film.eye.aspect))
+                film.eye.aim(
+                    self._ecs, shot.camera or frame.camera or orbited or current_camera(world, film.eye.aspect)
+                )
                 scene.dress(film.eye, frame)
             film.expose(self._ecs, keep=not remaining)
             yield

@@ -14,16 +14,15 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from gamemcp import ToolError
+from gamemcp.files import write_atomic
 from gamemcp_bevy.world.assets import AssetStore
 from gamemcp_bevy.world.document import check_version, decode_patch, encode_patch
-from gamemcp.files import write_atomic
 from gamemcp_bevy.world.step import Patch, Step
 from gamemcp_bevy.world.world import World
 
 VERSION = 1
 JOURNAL_FILE = "journal.jsonl"
 _SMALLEST_TO_COMPACT = 4_000_000
-
 
 
 def open_world(folder: Path) -> World:

@@ -23,9 +23,7 @@ def no_such_entity(name: str, known: Iterable[str]) -> ToolError:
 class Transaction:
     """Get one from `World.edit`. Its reads see its own writes; the world's reads do not."""
 
-    def __init__(
-        self, entities: Mapping[str, Entity], singletons: Mapping[str, Singleton], links: Links
-    ) -> None:
+    def __init__(self, entities: Mapping[str, Entity], singletons: Mapping[str, Singleton], links: Links) -> None:
         self._entities = entities
         self._singletons = singletons
         self._links = links
@@ -142,24 +140,19 @@ class Transaction:
         if count > MAX_ENTITIES:
             raise ToolError(
                 "too_many_entities",
-                f"That would make {count:,} entities and the limit is {MAX_ENTITIES:,}. "
-                "Delete some first.",
+                f"That would make {count:,} entities and the limit is {MAX_ENTITIES:,}. Delete some first.",
             )
 
     def _check_entity(self, entity: Entity, previous: Entity | None) -> None:
         if not 0 < len(entity.name) <= MAX_NAME_LENGTH:
-            raise ToolError(
-                "invalid_name", f"The name {entity.name!r} needs 1 to {MAX_NAME_LENGTH} characters."
-            )
+            raise ToolError("invalid_name", f"The name {entity.name!r} needs 1 to {MAX_NAME_LENGTH} characters.")
         self._check_references(repr(entity.name), entity.references())
         if entity.parent is None:
             return
         depth = self._depth(entity)
         if previous is not None and previous.parent != entity.parent:
             level = [entity.name]
-            while depth <= MAX_PARENT_DEPTH and (
-                level := [child for name in level for child in self.children(name)]
-            ):
+            while depth <= MAX_PARENT_DEPTH and (level := [child for name in level for child in self.children(name)]):
                 depth += 1
         if depth > MAX_PARENT_DEPTH:
             raise ToolError(
@@ -173,9 +166,7 @@ class Transaction:
         while entity.parent is not None and len(chain) <= MAX_PARENT_DEPTH:
             if entity.parent in chain:
                 loop = " -> ".join([*chain, entity.parent])
-                raise ToolError(
-                    "parent_cycle", f"Parents would form a cycle: {loop}. Choose another parent."
-                )
+                raise ToolError("parent_cycle", f"Parents would form a cycle: {loop}. Choose another parent.")
             self._check_references(f"The parent of {entity.name!r}", [entity.parent])
             entity = self.entity(entity.parent)
             chain.append(entity.name)

@@ -7,7 +7,11 @@ from gamemcp_bevy.world import World
 
 
 def history_state(world: World) -> Json:
-    return {"undo_count": len(world.undo_steps), "redo_count": len(world.redo_steps), "entity_count": len(world.entities)}
+    return {
+        "undo_count": len(world.undo_steps),
+        "redo_count": len(world.redo_steps),
+        "entity_count": len(world.entities),
+    }
 
 
 @command()

@@ -62,4 +62,8 @@ def gen_set_environment(call: Call, args: SetEnvironment) -> Json:
         if given := fields_for(Environment, args):
             edit.set((edit.singleton(Environment) or Environment()).changed(**given))
     look = look_of(call.world)
-    return {"background_color": look.background, "ambient_light": look.ambient_light, "ambient_color": look.ambient_color}
+    return {
+        "background_color": look.background,
+        "ambient_light": look.ambient_light,
+        "ambient_color": look.ambient_color,
+    }

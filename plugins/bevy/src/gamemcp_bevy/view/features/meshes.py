@@ -9,7 +9,7 @@ from pybevy import mesh as bevy
 from pybevy.assets import Assets
 from pybevy.color import LinearRgba
 from pybevy.ecs import Entity
-from pybevy.image import Image, ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor
+from pybevy.image import Image, ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor  # type: ignore[attr-defined]
 from pybevy.light import NotShadowCaster
 from pybevy.pbr import StandardMaterial
 from pybevy.render import AlphaMode
@@ -99,7 +99,8 @@ def _mesh(source: Mesh) -> bevy.Mesh:
 def _texture(file: bytes) -> Image:
     image = Image.from_buffer(file)
     repeat, linear = ImageAddressMode.Repeat, ImageFilterMode.Linear
-    image.sampler = ImageSampler.descriptor(ImageSamplerDescriptor(repeat, repeat, repeat, linear, linear))
+    tiled = ImageSamplerDescriptor(repeat, repeat, repeat, linear, linear)
+    image.sampler = ImageSampler.descriptor(tiled)  # type: ignore[assignment]
     return image
 
 
