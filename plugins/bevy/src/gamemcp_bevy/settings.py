@@ -9,6 +9,8 @@ from gamemcp import Settings
 
 class BevySettings(Settings):
     headless: bool = Field(False, description="Never open a window. Without a display there is none anyway.")
+    scene: Path | None = Field(None, description="A saved world or a .glb file to start with.")
+    font: Path | None = Field(None, description="A TrueType or OpenType file for signs, labels and the HUD.")
 
 
 class EngineConfig(BaseModel):
