@@ -4,13 +4,13 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from gamemcp import Settings
+from gamemcp import Settings, UserPath
 
 
 class BevySettings(Settings):
     headless: bool = Field(False, description="Never open a window. Without a display there is none anyway.")
-    scene: Path | None = Field(None, description="A saved world or a .glb file to start with.")
-    font: Path | None = Field(None, description="A TrueType or OpenType file for signs, labels and the HUD.")
+    scene: UserPath | None = Field(None, description="A saved world or a .glb file to start with.")
+    font: UserPath | None = Field(None, description="A TrueType or OpenType file for signs, labels and the HUD.")
 
 
 class EngineConfig(BaseModel):
