@@ -7,7 +7,11 @@ from pathlib import Path
 from gamemcp import ToolError
 from gamemcp.files import write_atomic
 
-_ASSET_ID = re.compile(r"[0-9a-f]{32}\.[a-z0-9]{1,8}")
+ASSET_ID = re.compile(r"[0-9a-f]{32}\.[a-z0-9]{1,8}")
+
+
+def asset_id_of(data: bytes, extension: str) -> str:
+    return f"{hashlib.sha256(data).hexdigest()[:32]}.{extension.lstrip('.').lower()}"
 
 
 class AssetStore:
@@ -20,19 +24,31 @@ class AssetStore:
 
     def add(self, data: bytes, extension: str) -> str:
         """Store the bytes and return their id, which is also a safe file name."""
-        asset_id = f"{hashlib.sha256(data).hexdigest()[:32]}.{extension.lstrip('.').lower()}"
-        if not _ASSET_ID.fullmatch(asset_id):
+        asset_id = asset_id_of(data, extension)
+        if not ASSET_ID.fullmatch(asset_id):
             raise ToolError("invalid_asset", f"{extension!r} is not a usable file extension.")
         if self._folder is None:
             self._in_memory[asset_id] = data
         elif not (self._folder / asset_id).exists():
-            write_atomic(self._folder / asset_id, data)
+            try:
+                write_atomic(self._folder / asset_id, data)
+            except OSError as error:
+                raise ToolError(
+                    "journal_failed",
+                    f"A model or texture could not be stored in {self._folder} ({error.strerror}), so the world is "
+                    "unchanged. Free some disk space or fix the folder's permissions, then retry.",
+                    cause="environment",
+                ) from error
         return asset_id
 
-    def read(self, asset_id: str) -> bytes:
+    def read(self, asset_id: str, offset: int = 0, size: int | None = None) -> bytes:
+        """The whole asset, or at most `size` bytes of it from `offset`."""
         if asset_id in self._in_memory:
-            return self._in_memory[asset_id]
+            return self._in_memory[asset_id][offset : None if size is None else offset + size]
         # The id may come from a loaded file, so it must not be able to name any other path.
-        if self._folder and _ASSET_ID.fullmatch(asset_id) and (self._folder / asset_id).is_file():
-            return (self._folder / asset_id).read_bytes()
-        raise ToolError("asset_missing", f"The asset {asset_id!r} is missing. Load its file again.")
+        if not (self._folder and ASSET_ID.fullmatch(asset_id) and (path := self._folder / asset_id).is_file()):
+            raise ToolError("asset_missing", f"The asset {asset_id!r} is missing. Load its file again.")
+        length = path.stat().st_size
+        with path.open("rb") as file:
+            file.seek(min(offset, length))
+            return file.read(length if size is None else min(size, length))

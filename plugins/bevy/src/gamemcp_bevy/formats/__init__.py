@@ -1,0 +1,1 @@
+"""Files that worlds are read from and written to: saves, glTF, LocalGPT's RON, and HTML."""
