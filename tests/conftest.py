@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import TOOLS
 
+pytest_plugins = ["tests.every_tool"]
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )

@@ -1,0 +1,42 @@
+# What scripts/demo and scripts/test share. Source it from the root of the checkout.
+
+RENDERER_PACKAGES="mesa-vulkan-drivers libvulkan1 libwayland-client0 libasound2 libxkbcommon-x11-0"
+
+# Prints the first Python whose minor version is from $1 to $2.
+find_python() {
+    local candidate
+    for candidate in python3.{12,13,14,11} python3 python "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.*/bin/python; do
+        "$candidate" -c "import sys; assert $1 <= sys.version_info[1] <= $2; print(sys.executable)" 2>/dev/null && return
+    done
+    return 1
+}
+
+# Installs Debian packages that are missing, or says how to.
+system_packages() {
+    command -v apt-get >/dev/null || return 0
+    local name missing=() as_root=()
+    for name in "$@"; do
+        # Newer releases have renamed some libraries with the suffix t64.
+        apt-cache show "${name}t64" >/dev/null 2>&1 && name="${name}t64"
+        dpkg -s "$name" 2>/dev/null | grep -q '^Status: install ok' || missing+=("$name")
+    done
+    [ ${#missing[@]} = 0 ] && return
+    [ "$(id -u)" = 0 ] || as_root=(sudo -n)
+    "${as_root[@]}" apt-get update -qq >&2 &&
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qqy "${missing[@]}" >/dev/null ||
+        echo "Some system packages are missing. Run: sudo apt-get install ${missing[*]}" >&2
+}
+
+# Makes .venv and passes the arguments to pip, unless that was done since the requirements last changed.
+python_packages() {
+    local python stamp
+    if [ ! -x .venv/bin/python ]; then
+        python=$(find_python 12 99) || { echo "Bevy needs Python 3.12 or later. Install one, then retry." >&2; exit 1; }
+        "$python" -m venv .venv
+    fi
+    stamp=".venv/installed-$({ echo "$@"; cat ./*.txt core/pyproject.toml plugins/*/pyproject.toml; } | cksum | cut -d' ' -f1)"
+    [ -e "$stamp" ] && return
+    echo "Installing Python packages into .venv" >&2
+    GAMEMCP_RELEASE=1 .venv/bin/python -m pip install --quiet --disable-pip-version-check "$@" >&2
+    touch "$stamp"
+}
