@@ -1,0 +1,1 @@
+"""The fields of play that a tool's arguments and its stored component share. The server imports these."""

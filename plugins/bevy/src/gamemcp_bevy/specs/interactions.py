@@ -1,0 +1,144 @@
+"""Triggers, teleporters, collectibles, doors and links."""
+
+import re
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import Field, field_validator, model_validator
+
+from gamemcp import did_you_mean
+from gamemcp_bevy.specs.base import Amount, Reach, Seconds, SoundName, Spec, Text
+from gamemcp_bevy.specs.conditions import parse_condition
+from gamemcp_bevy.values import Name, Vec3
+
+DEFAULT_STATE = "is_active"
+DOOR_STATE = "is_open"
+
+Animation = Literal["bounce", "spin", "shake", "pulse", "open", "close"]
+
+LINK_EVENTS = (
+    "clicked", "proximity_entered", "proximity_exited", "area_entered", "area_exited", "collided", "triggered",
+    "state_changed", "collected", "opened", "closed", "teleported", "enabled", "disabled", "destroyed",
+    "dialogue_started", "dialogue_node", "dialogue_ended", "timer_expired",
+)  # fmt: skip
+_EVENTS_WITH_DETAIL = ("state_changed", "dialogue_node")
+_PLAIN_ACTIONS = ("enable", "disable", "destroy", "open", "close", "spawn", "teleport")
+_ACTIONS_WITH_DETAIL = (
+    "toggle_state", "set_state", "clear_state", "play_animation", "play_sound", "show_text", "add_score",
+)  # fmt: skip
+
+
+class Trigger(Spec):
+    trigger_type: Literal["proximity", "click", "area_enter", "area_exit", "collision", "timer"] = Field(
+        description="proximity repeats while the player stays within radius. An area is the entity's is_trigger "
+        "collider, else radius. collision is a touch by the player or a moving body."
+    )
+    action: Literal[
+        "animate", "teleport", "play_sound", "show_text", "toggle_state",
+        "spawn", "destroy", "add_score", "enable", "disable",
+    ]  # fmt: skip
+    radius: Reach = Field(3, description="Metres from the entity's position.")
+    cooldown: Seconds = Field(1, description="Least seconds between firings. A timer uses interval instead.")
+    interval: Annotated[float, Field(ge=0.01, le=86_400)] | None = Field(None, description="Seconds, for timer.")
+    max_distance: Reach = Field(5, description="Metres from which the player can click.")
+    once: bool = False
+    destination: Vec3 | None = Field(None, description="Where teleport leads, spawn puts its copy or animate slides.")
+    text: Text | None = Field(None, description="For show_text: a notice, or the new text of a target sign or HUD.")
+    amount: Amount = Field(1, description="For add_score; may be negative.")
+    state_key: Name | None = Field(None, description="For toggle_state: is_active, or on a door is_open.")
+    category: Name = Field("points", description="For add_score. health hurts or heals.")
+    requires_item: Name | None = Field(None, description="The name or category of a collectible the player must hold.")
+    target_id: Name | None = Field(
+        None, description="What the action works on or spawn copies. Left out: this entity; for teleport, the player."
+    )
+    sound: SoundName = Field("chime", description="For play_sound.")
+    animation: Animation | None = Field(None, description="For animate: bounce, or on a door open.")
+
+    @model_validator(mode="after")
+    def _has_what_it_needs(self) -> Self:
+        needs = {"timer": "interval", "teleport": "destination", "show_text": "text"}
+        for kind in (self.trigger_type, self.action):
+            if kind in needs and getattr(self, needs[kind]) is None:
+                raise ValueError(f"{kind} needs {needs[kind]}")
+        return self
+
+
+class TeleporterSpec(Spec):
+    destination: Vec3
+    size: tuple[Reach, Reach, Reach] = Field((2, 3, 2), description="Metres, centred on position.")
+    effect: Literal["fade", "none", "particles"] = "fade"
+    sound: SoundName | None = None
+
+
+class CollectibleSpec(Spec):
+    value: Amount = Field(1, description="Added to the score. Use 0 for a key.")
+    category: Name = Field("points", description="Of the score. health heals.")
+    pickup_sound: SoundName | None = None
+    pickup_effect: Literal["sparkle", "none", "dissolve"] = "sparkle"
+    respawn_time: Seconds | None = Field(None, description="Seconds until it is back. Left out, never.")
+
+
+class DoorSpec(Spec):
+    trigger: Literal["proximity", "click", "link"] = Field(
+        "proximity", description="link: only links and triggers move it."
+    )
+    open_angle: float = Field(90, ge=-180, le=180, description="Degrees, away from the player; negative, towards.")
+    open_duration: Seconds = 1.5
+    auto_close: bool = True
+    auto_close_delay: Seconds = Field(3, description="Seconds after it is open and the player has left.")
+    requires_key: Name | None = Field(None, description="The name or category of a collectible the player must hold.")
+
+
+class Link(Spec):
+    source_event: Text = Field(
+        description=f"{', '.join(LINK_EVENTS)}. Narrow two as state_changed:KEY and dialogue_node:ID."
+    )
+    target_id: Name
+    target_action: Text = Field(
+        description="toggle_state:KEY, set_state:KEY, clear_state:KEY, play_animation:NAME (bounce, spin, shake, "
+        "pulse, open, close), play_sound:NAME, show_text:TEXT, add_score:N, enable, disable, destroy, open, close, "
+        "spawn (a copy of the target), teleport (the player to the target)."
+    )
+    condition: Text | None = Field(
+        None,
+        description="Such as `source.is_active AND NOT lever2.is_active OR has:key OR score.coins >= 3`. "
+        "Quote a name that has spaces.",
+    )
+
+    @field_validator("source_event")
+    @classmethod
+    def _is_an_event(cls, text: str) -> str:
+        return _normalised(text, LINK_EVENTS, _EVENTS_WITH_DETAIL)
+
+    @field_validator("target_action")
+    @classmethod
+    def _is_an_action(cls, text: str) -> str:
+        text = _normalised(text, _PLAIN_ACTIONS + _ACTIONS_WITH_DETAIL, _ACTIONS_WITH_DETAIL)
+        action, _, detail = text.partition(":")
+        if action == "play_animation" and detail not in ("", *get_args(Animation)):
+            raise ValueError(f"the animations are {', '.join(get_args(Animation))}")
+        if action == "add_score" and not re.fullmatch(r"([+-]?[0-9]{1,9}(:.+)?)?", detail):
+            raise ValueError("write add_score:N or add_score:N:CATEGORY, with a whole number")
+        if action == "show_text" and not detail:
+            raise ValueError("write show_text:TEXT")
+        return text
+
+    @field_validator("condition")
+    @classmethod
+    def _is_a_condition(cls, text: str | None) -> str | None:
+        if text is not None:
+            parse_condition(text)
+        return text
+
+    def names(self) -> list[str]:
+        """The entities that it cannot do without."""
+        return [self.target_id, *(parse_condition(self.condition).entities() if self.condition else ())]
+
+
+def _normalised(text: str, known: tuple[str, ...], with_detail: tuple[str, ...]) -> str:
+    kind, _, detail = (part.strip() for part in text.partition(":"))
+    kind = kind.lower()
+    if kind not in known:
+        raise ValueError(f"{kind!r} is not known.{did_you_mean(kind, known)} Use one of {', '.join(known)}")
+    if detail and kind not in with_detail:
+        raise ValueError(f"{kind} takes nothing after a colon")
+    return f"{kind}:{detail}" if detail else kind

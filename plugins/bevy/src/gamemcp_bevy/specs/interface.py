@@ -1,0 +1,83 @@
+"""Signs, the HUD, labels, tooltips and notifications."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from gamemcp_bevy.specs.base import HexColor, Reach, SoundName, Spec, Text
+from gamemcp_bevy.values import Coordinate, Name
+
+FontSize = Annotated[float, Field(ge=4, le=200)]
+Duration = Annotated[float, Field(gt=0, le=86_400)]
+
+
+def _as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
+class SignSpec(Spec):
+    text: Text
+    font_size: float = Field(24, ge=1, le=2_000, description="At 24, a line is about 0.4 m high.")
+    color: HexColor = "#ffffff"
+    background_color: HexColor | None = Field(None, description="#rrggbb or #rrggbbaa.")
+    billboard: bool = Field(True, description="Whether it turns to face the camera.")
+    max_width: Reach | None = Field(None, description="Metres at which lines wrap.")
+
+
+class HudSpec(Spec):
+    element_type: Literal["score", "health", "text", "timer"]
+    position: Literal["top-left", "top-right", "bottom-left", "bottom-right", "center-top", "center-bottom"] = (
+        "top-left"
+    )
+    label: Name | None = None
+    initial_value: Annotated[str, Field(max_length=500), BeforeValidator(_as_text)] | None = Field(
+        None,
+        description="0, or 100 for health. A timer counts up from 0, and down from any other seconds or M:SS.",
+    )
+    font_size: FontSize = Field(18, description="Pixels.")
+    color: HexColor = "#ffffff"
+    category: Name | None = Field(None, description="For score: the one category to show, not the sum of all.")
+
+    @model_validator(mode="after")
+    def _starts_at_a_number(self) -> Self:
+        forms = {"score": r"-?[0-9]{1,9}", "health": r"[0-9]{1,9}", "timer": r"[0-9]{1,6}(:[0-5][0-9])?"}
+        if not re.fullmatch(forms.get(self.element_type, r"(?s).*"), (self.initial_value or "0").strip()):
+            raise ValueError(f"the initial_value of a {self.element_type} is a whole number")
+        return self
+
+    @property
+    def start(self) -> int:
+        """The first value of a score, a health or a timer."""
+        if not self.initial_value:
+            return 100 if self.element_type == "health" else 0
+        minutes, _, seconds = self.initial_value.rpartition(":")
+        return int(minutes or 0) * 60 + int(seconds)
+
+
+class LabelSpec(Spec):
+    text: Text
+    color: HexColor = "#ffffff"
+    background_color: HexColor = "#00000088"
+    offset_y: Coordinate = Field(0.5, description="Metres above the entity's top.")
+    font_size: FontSize = Field(16, description="Pixels.")
+    visible_distance: Reach = Field(15, description="Metres from the camera.")
+
+
+class TooltipSpec(Spec):
+    text: Text
+    trigger: Literal["proximity", "look_at"] = "proximity"
+    range: Reach = Field(3, description="Metres from the player or, outside play, from the camera.")
+    style: Literal["floating", "screen_center", "screen_bottom"] = "floating"
+    color: HexColor = "#ffffff"
+    duration: Duration | None = Field(None, description="Seconds after which it goes, until the player comes back.")
+
+
+class Notification(Spec):
+    text: Text
+    style: Literal["toast", "banner", "achievement"] = "toast"
+    position: Literal["top", "center", "bottom"] = "top"
+    duration: Duration = Field(3, description="Seconds, from when it is first drawn.")
+    color: HexColor = "#ffffff"
+    icon: Literal["none", "star", "coin", "key", "heart", "warning"] = "none"
+    sound: SoundName | None = None
