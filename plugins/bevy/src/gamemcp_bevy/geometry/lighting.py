@@ -27,6 +27,18 @@ class Fog:
 
 
 @dataclass(frozen=True, slots=True)
+class Dome:
+    """A sky in place of the plain background. `clouds` and `stars` are from 0 to 1."""
+
+    zenith: tuple[float, ...]
+    horizon: tuple[float, ...]
+    glow: tuple[float, ...]
+    cloud: tuple[float, ...]
+    clouds: float = 0.0
+    stars: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
 class Look:
     """The light that belongs to no entity. Colours are sRGB."""
 
@@ -35,6 +47,7 @@ class Look:
     ambient_light: float = 0.1
     sun: Light | None = None
     fog: Fog | None = None
+    dome: Dome | None = None
 
     @property
     def ambient_level(self) -> float:
@@ -74,6 +87,7 @@ def look_of(world: World) -> Look:
     return replace(
         look,
         background=chosen.background_color or look.background,
+        dome=None if chosen.background_color else look.dome,
         ambient_color=chosen.ambient_color or look.ambient_color,
         ambient_light=look.ambient_light if chosen.ambient_light is None else chosen.ambient_light,
     )

@@ -77,6 +77,12 @@ def faceted(positions: ArrayLike, triangles: ArrayLike) -> Mesh:
     return make_mesh(corners, np.arange(len(corners)))
 
 
+def grid_triangles(rows: int, columns: int) -> NDArray[np.intp]:
+    """For a grid of vertices, row by row. It faces up if rows follow +Z and each runs along +X."""
+    corner = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
+    return np.reshape(corner + np.array([0, columns, 1, 1, columns, columns + 1]), (-1, 3))
+
+
 def srgb_to_linear(channels: ArrayLike) -> Floats:
     """Convert red, green and blue; do not pass alpha."""
     srgb = np.asarray(channels, dtype=np.float64)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from gamemcp_bevy.geometry.mesh import Mesh
+from gamemcp_bevy.geometry.transforms import world_matrix
 from gamemcp_bevy.world import Component, Entity, Transform, World
 from gamemcp_bevy.world.component import Stored
 from gamemcp_bevy.world.components.appearance import Material
@@ -64,7 +65,7 @@ def drawable(kind: type[C], *, uses: Iterable[type[Stored]] = ()) -> Callable[[B
     """Register the function that builds a component's parts, in its entity's own space.
 
     It runs again when the entity's components change. If it also reads other entities or
-    singletons, name their kinds in `uses`; name `kind` itself if it reads its entity's transform.
+    singletons, name their kinds in `uses`: it then runs again when they change or it moves.
     """
 
     def register(builder: Builder[C]) -> Builder[C]:
@@ -81,25 +82,37 @@ def drawn_keys(entity: Entity) -> list[str]:
     return sorted(_builders.keys() & entity.components.keys())
 
 
-def dependency_revisions(world: World) -> dict[type[Component], tuple[int, ...]]:
-    """For each kind that is built from other entities, a value that changes when they do."""
-    return {kind: _revisions(world, kind) for kind in _dependencies}
+def dependent_names(world: World) -> set[str]:
+    """The entities whose parts may change when other entities do."""
+    return {entity.name for kind in _dependencies for entity, _ in world.having(kind)}
 
 
 def parts_of(world: World, entity: Entity) -> tuple[Part, ...]:
     """An entity's parts. The very same tuple comes back for as long as it is still right."""
-    stamp = [_revisions(world, kind) for kind in _dependencies if kind.key in entity.components]
     memo = world.memo(entity.name)
-    components, built_at, parts = memo.get("parts", (None, None, ()))
-    if components is not entity.components or built_at != stamp:
-        parts = _build(world, entity)
-        memo["parts"] = (entity.components, stamp, parts)
+    components, version, built_from, parts = memo.get("parts", (None, None, None, ()))
+    if components is not entity.components or (built_from and version != world.version):
+        # What is draped over the ground is built where the document has it, even if a frame shows it elsewhere.
+        authored = world.entities.get(entity.name, entity)
+        if authored.transform is not entity.transform:
+            entity = replace(entity, transform=authored.transform, parent=authored.parent)
+        sources = _sources(world, entity)
+        if components is not entity.components or built_from != sources:
+            parts = _build(world, entity)
+        memo["parts"] = (entity.components, world.version, sources, parts)
     result: tuple[Part, ...] = parts
     return result
 
 
-def _revisions(world: World, kind: type[Component]) -> tuple[int, ...]:
-    return tuple(world.revision(used.key) for used in _dependencies[kind])
+def _sources(world: World, entity: Entity) -> list[object]:
+    """Differs whenever anything does that the entity's parts are built from, its own components aside."""
+    used = [other for kind, others in _dependencies.items() if kind.key in entity.components for other in others]
+    if not used:
+        return []
+    # A revision does not rise when a holder's parent moves or hides.
+    children = [e for kind in used if issubclass(kind, Component) for e, _ in world.having(kind) if e.parent]
+    places = [(world_matrix(world, e).tobytes(), world.is_shown(e)) for e in children]
+    return [world_matrix(world, entity).tobytes(), *(world.revision(kind.key) for kind in used), *places]
 
 
 def _build(world: World, entity: Entity) -> tuple[Part, ...]:

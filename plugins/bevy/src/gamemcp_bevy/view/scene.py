@@ -8,7 +8,7 @@ from pybevy.app import App
 from pybevy.camera import RenderLayers, Visibility
 
 from gamemcp_bevy.geometry.lighting import Look, look_of
-from gamemcp_bevy.geometry.parts import dependency_revisions
+from gamemcp_bevy.geometry.parts import dependent_names
 from gamemcp_bevy.sim.frame import Frame
 from gamemcp_bevy.view import convert
 from gamemcp_bevy.view.eye import Eye
@@ -79,7 +79,6 @@ class Scene:
         self._features = [kind(self) for kind in Feature.kinds]
         self._version = -1
         self._overridden: set[str] = set()
-        self._revisions = dependency_revisions(world)
         self._spawned: dict[int, tuple[bevy.Entity, int | None]] = {}
         self._attached: dict[int | None, set[int]] = {}
 
@@ -147,13 +146,11 @@ class Scene:
         self._attached.pop(parent.to_bits(), None)
 
     def _follow_world(self) -> set[str]:
-        """Refresh the look, and name the entities whose parts depend on something that changed."""
+        """Refresh the look, and name the entities whose parts may depend on what changed."""
         if self._version == self.world.version:
             return set()
         self._version, self.look = self.world.version, look_of(self.world)
-        before, self._revisions = self._revisions, dependency_revisions(self.world)
-        stale = [kind for kind, revisions in self._revisions.items() if before.get(kind) != revisions]
-        return {entity.name for kind in stale for entity, _ in self.world.having(kind)}
+        return dependent_names(self.world)
 
     def _show(self, entity: Entity, *, rebuild: bool) -> None:
         node = self.nodes.get(entity.name)
@@ -177,5 +174,7 @@ class Scene:
         node.parent = parent
         if parent is None:
             self.ecs.entity(node.id).remove_parent()
+            # Bevy would leave it as hidden as its last parent was.
+            self.ecs.entity(node.id).insert(Visibility.INHERITED if node.entity.visible else Visibility.HIDDEN)
         else:
             self.ecs.entity(node.id).set_parent(parent.id)

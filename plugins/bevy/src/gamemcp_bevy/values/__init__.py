@@ -1,10 +1,34 @@
 """Value types shared by tool arguments and components. The server imports this: keep it light."""
 
+import contextlib
+import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from gamemcp_bevy.limits import MAX_COORDINATE, MAX_NAME_LENGTH
+
+
+class Value(BaseModel):
+    """A nested argument that is stored in the world as it was given."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def hex_channels(text: str) -> tuple[float, ...]:
+    """The four sRGB channels of a `HexColor`."""
+    return _with_alpha(tuple(byte / 255 for byte in bytes.fromhex(text[1:])))
+
+
+def _full_hex(text: str) -> str:
+    digits = text.strip().lower().removeprefix("#")
+    if not re.fullmatch(r"[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8}", digits):
+        raise ValueError('write the colour in hex, such as "#2389da"')
+    return "#" + (digits if len(digits) > 4 else "".join(2 * digit for digit in digits))
+
+
+def _with_height(point: tuple[float, ...]) -> tuple[float, ...]:
+    return point if len(point) == 3 else (point[0], 0.0, point[1])
 
 
 def _with_alpha(channels: tuple[float, ...]) -> tuple[float, ...]:
@@ -28,8 +52,9 @@ def _known_alpha_mode(mode: str) -> str:
     if mode in {"opaque", "blend", "add", "multiply"}:
         return mode
     kind, _, cutoff = mode.partition(":")
-    if kind == "mask" and 0 <= float(cutoff or 0.5) <= 1:
-        return f"mask:{float(cutoff or 0.5)}"
+    with contextlib.suppress(ValueError):
+        if kind == "mask" and 0 <= float(cutoff or 0.5) <= 1:
+            return f"mask:{float(cutoff or 0.5)}"
     raise ValueError("use opaque, blend, add, multiply or mask:CUTOFF with a cutoff from 0 to 1")
 
 
@@ -44,6 +69,11 @@ Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Vec3 = tuple[Coordinate, Coordinate, Coordinate]
 Scale = Annotated[Vec3, AfterValidator(_without_zero)]
 Direction = Annotated[Vec3, AfterValidator(_with_length)]
+GroundPoint = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3), AfterValidator(_with_height)]
+"""[x, z] or [x, y, z]; always three numbers once validated."""
+Seed = Annotated[int, Field(ge=0, lt=2**64)]
+HexColor = Annotated[str, AfterValidator(_full_hex)]
+"""Always #rrggbb or #rrggbbaa once validated."""
 FieldOfView = Annotated[float, Field(ge=1, le=170)]
 Color = Annotated[tuple[Unit, ...], Field(min_length=3, max_length=4), AfterValidator(_with_alpha)]
 """sRGB with optional alpha; always four channels once validated."""

@@ -1,0 +1,1 @@
+"""Synthesis and mixing, in numpy and for no sound device in particular."""

@@ -1,0 +1,56 @@
+"""Water: clear and pale in the shallows, dark where it is deep."""
+
+import numpy as np
+
+from gamemcp_bevy.geometry.ground import terrain_at
+from gamemcp_bevy.geometry.mesh import Floats, grid_triangles, make_mesh
+from gamemcp_bevy.geometry.noise import smoothstep
+from gamemcp_bevy.geometry.paint import linear, mix, painted
+from gamemcp_bevy.geometry.parts import Part, Surface, drawable
+from gamemcp_bevy.geometry.transforms import transform_points, world_matrix
+from gamemcp_bevy.geometry.waves import swell
+from gamemcp_bevy.world import Entity, World
+from gamemcp_bevy.world.components.landscape import Terrain, Water
+
+_SURFACE = Surface(color=(1.0, 1.0, 1.0, 1.0), roughness=0.18, alpha_mode="blend", double_sided=True)
+_FINE_LINES, _COARSE_LINES = 129, 17
+_OPEN_SEA_DEPTH = 50.0
+
+
+@drawable(Water, uses=[Terrain])
+def water_parts(world: World, entity: Entity, water: Water) -> list[Part]:
+    matrix = world_matrix(world, entity)
+    (xs, calm_x), (zs, calm_z) = (_grid_lines(water, axis, _shores(world, matrix)) for axis in (0, 1))
+    x, z = (values.ravel() for values in np.meshgrid(xs, zs))
+    still = transform_points(matrix, np.stack([x, 0 * x, z], axis=1))
+    depth = still[:, 1] - terrain_at(world, still[:, ::2]).height
+    colors, alpha = np.tile(linear(water.color), (len(x), 1)), np.full(len(x), water.opacity)
+    if (depth > 0).any():
+        depth = np.maximum(np.nan_to_num(depth, nan=_OPEN_SEA_DEPTH), 0)
+        shallows = 0.6 * colors + 0.4 * linear("#40e0c8")
+        colors = mix(shallows, 0.45 * colors, smoothstep(0.3, 4.0, depth))
+        alpha = 1 - (1 - water.opacity) ** (0.35 + depth)
+    heights = swell(water, x, z, 0.0) * np.outer(calm_z, calm_x).ravel()
+    mesh = make_mesh(np.stack([x, heights, z], axis=1), grid_triangles(len(zs), len(xs)))
+    return [Part(painted(mesh, entity, colors, alpha), _SURFACE, solid=False, scenery=True, casts_shadow=False)]
+
+
+def _shores(world: World, matrix: Floats) -> Floats:
+    """The corners of all terrain, as x and z in the water's own space."""
+    corners = [np.empty((0, 3))]
+    for entity, terrain in world.having(Terrain):
+        own = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, -1), (1, 0, 1)]) * (terrain.size[0] / 2, 0, terrain.size[1] / 2)
+        corners.append(transform_points(np.linalg.pinv(matrix) @ world_matrix(world, entity), own))
+    return np.vstack(corners)[:, ::2]
+
+
+def _grid_lines(water: Water, axis: int, shores: Floats) -> tuple[Floats, Floats]:
+    """Lines that are close together near land, and for each the share of the swell that it can show."""
+    half = water.size[axis] / 2
+    start, end = (shores[:, axis].min(), shores[:, axis].max()) if len(shores) else (-64.0, 64.0)
+    start, end = np.clip((start, end), -half, half)
+    fine = np.linspace(start, end, int(np.clip((end - start) * 2, 2, _FINE_LINES)))
+    coarse = np.linspace(-half, half, _COARSE_LINES)
+    lines = np.unique(np.concatenate([fine, coarse[(coarse < start) | (coarse > end)]]))
+    gaps = np.pad(np.diff(lines), 1, mode="edge")
+    return lines, smoothstep(6.0, 2.0, np.maximum(gaps[1:], gaps[:-1]))

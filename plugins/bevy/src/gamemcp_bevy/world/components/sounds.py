@@ -1,0 +1,37 @@
+"""What a world sounds like."""
+
+from pydantic import Field
+
+from gamemcp_bevy.values import Length, Name, Unit
+from gamemcp_bevy.values.sounds import MAX_AMBIENCE_LAYERS, MAX_EMITTERS_PER_ENTITY, AmbientSound, EmitterSound
+from gamemcp_bevy.world.component import Component, Record, Singleton
+
+
+class Layer(Record):
+    name: Name
+    sound: AmbientSound
+    volume: Unit = 0.5
+
+
+class Ambience(Singleton):
+    """Heard equally everywhere. The master volume applies to every sound of the world."""
+
+    key = "ambience"
+
+    layers: tuple[Layer, ...] = Field((), max_length=MAX_AMBIENCE_LAYERS)
+    master_volume: Unit = 0.8
+
+
+class Emitter(Record):
+    """Heard from its entity, fading to nothing at `radius` metres. Its name is unique among emitters."""
+
+    name: Name
+    sound: EmitterSound
+    radius: Length = 10.0
+    volume: Unit = 0.7
+
+
+class Emitters(Component):
+    key = "audio"
+
+    items: tuple[Emitter, ...] = Field(min_length=1, max_length=MAX_EMITTERS_PER_ENTITY)
