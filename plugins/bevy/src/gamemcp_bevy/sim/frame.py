@@ -46,11 +46,13 @@ class Frame:
             Handing over the same object as in the last frame costs nothing, and keeping its
             `components` object costs only the move.
         camera: Replaces the authored camera and the window's orbit control.
+        grabs_pointer: Whether the window hides the pointer and keeps it in, to look around with.
         extras: Anything else for view features to show or play, under a key of their own.
     """
 
     entities: dict[str, Entity] = field(default_factory=dict)
     camera: Camera | None = None
+    grabs_pointer: bool = False
     extras: dict[str, Any] = field(default_factory=dict)
 
 

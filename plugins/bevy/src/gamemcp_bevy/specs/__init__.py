@@ -1,1 +1,1 @@
-"""The fields of play that a tool's arguments and its stored component share. The server imports these."""
+"""The fields of play that a tool's arguments and its stored component share. Add only fields with defaults."""

@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from gamemcp_bevy.specs.base import Reach, Seconds, Spec, Speed, Text
-from gamemcp_bevy.values import FieldOfView, Name, Vec3
+from gamemcp_bevy.specs.base import Reach, Seconds, Speed, Text
+from gamemcp_bevy.values import FieldOfView, Name, Value, Vec3
 
 MAX_DIALOGUE_NODES = 1_000
 MAX_PATROL_POINTS = 1_000
@@ -15,7 +15,7 @@ HUMANOID = "default_humanoid"
 CameraMode = Literal["first_person", "third_person", "top_down", "fixed"]
 
 
-class PlayerSpec(Spec):
+class PlayerSpec(Value):
     walk_speed: Speed = Field(5, description="Metres a second.")
     run_speed: Speed = 10
     jump_force: float = Field(8, ge=0, le=100, description="Take-off speed in m/s: 8 rises 3.3 m on earth, 5 1.3 m.")
@@ -29,7 +29,7 @@ class PlayerSpec(Spec):
         return self
 
 
-class CameraSpec(Spec):
+class CameraSpec(Value):
     mode: CameraMode
     distance: Reach | None = Field(None, description="Metres from the player: 5, or 12 for top_down.")
     pitch: float | None = Field(
@@ -47,7 +47,7 @@ class CameraSpec(Spec):
         return self
 
 
-class NpcSpec(Spec):
+class NpcSpec(Value):
     model: Text = Field(HUMANOID, description="default_humanoid, or the path of a .glb or .gltf file.")
     behavior: Literal["idle", "patrol", "wander"] = "idle"
     patrol_points: tuple[Vec3, ...] = Field((), max_length=MAX_PATROL_POINTS, description="Walked in a loop.")
@@ -64,19 +64,19 @@ class NpcSpec(Spec):
         return self
 
 
-class Choice(Spec):
+class Choice(Value):
     text: Text
     next_node_id: str | None = Field(None, description="Left out, the choice ends the conversation.")
 
 
-class DialogueNode(Spec):
+class DialogueNode(Value):
     id: Name
     text: Text
     speaker: Name | None = Field(None, description="Left out, the NPC's name.")
     choices: tuple[Choice, ...] = Field((), max_length=9, description="With none, this is a last line.")
 
 
-class DialogueSpec(Spec):
+class DialogueSpec(Value):
     start_node: Name
     nodes: tuple[DialogueNode, ...] = Field(min_length=1, max_length=MAX_DIALOGUE_NODES)
     trigger: Literal["click", "proximity"] = "click"

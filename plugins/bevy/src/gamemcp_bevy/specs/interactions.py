@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Field, field_validator, model_validator
 
 from gamemcp import did_you_mean
-from gamemcp_bevy.specs.base import Amount, Reach, Seconds, SoundName, Spec, Text
+from gamemcp_bevy.specs.base import Amount, Reach, Seconds, SoundName, Text
 from gamemcp_bevy.specs.conditions import parse_condition
-from gamemcp_bevy.values import Name, Vec3
+from gamemcp_bevy.values import Name, Value, Vec3
 
 DEFAULT_STATE = "is_active"
 DOOR_STATE = "is_open"
@@ -27,7 +27,7 @@ _ACTIONS_WITH_DETAIL = (
 )  # fmt: skip
 
 
-class Trigger(Spec):
+class Trigger(Value):
     trigger_type: Literal["proximity", "click", "area_enter", "area_exit", "collision", "timer"] = Field(
         description="proximity repeats while the player stays within radius. An area is the entity's is_trigger "
         "collider, else radius. collision is a touch by the player or a moving body."
@@ -62,14 +62,14 @@ class Trigger(Spec):
         return self
 
 
-class TeleporterSpec(Spec):
+class TeleporterSpec(Value):
     destination: Vec3
     size: tuple[Reach, Reach, Reach] = Field((2, 3, 2), description="Metres, centred on position.")
     effect: Literal["fade", "none", "particles"] = "fade"
     sound: SoundName | None = None
 
 
-class CollectibleSpec(Spec):
+class CollectibleSpec(Value):
     value: Amount = Field(1, description="Added to the score. Use 0 for a key.")
     category: Name = Field("points", description="Of the score. health heals.")
     pickup_sound: SoundName | None = None
@@ -77,7 +77,7 @@ class CollectibleSpec(Spec):
     respawn_time: Seconds | None = Field(None, description="Seconds until it is back. Left out, never.")
 
 
-class DoorSpec(Spec):
+class DoorSpec(Value):
     trigger: Literal["proximity", "click", "link"] = Field(
         "proximity", description="link: only links and triggers move it."
     )
@@ -88,7 +88,7 @@ class DoorSpec(Spec):
     requires_key: Name | None = Field(None, description="The name or category of a collectible the player must hold.")
 
 
-class Link(Spec):
+class Link(Value):
     source_event: Text = Field(
         description=f"{', '.join(LINK_EVENTS)}. Narrow two as state_changed:KEY and dialogue_node:ID."
     )

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from gamemcp_bevy.specs.base import HexColor, Reach, SoundName, Spec, Text
-from gamemcp_bevy.values import Coordinate, Name
+from gamemcp_bevy.specs.base import Reach, SoundName, Text
+from gamemcp_bevy.values import Coordinate, HexColor, Name, Value
 
 FontSize = Annotated[float, Field(ge=4, le=200)]
 Duration = Annotated[float, Field(gt=0, le=86_400)]
@@ -16,7 +16,7 @@ def _as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
-class SignSpec(Spec):
+class SignSpec(Value):
     text: Text
     font_size: float = Field(24, ge=1, le=2_000, description="At 24, a line is about 0.4 m high.")
     color: HexColor = "#ffffff"
@@ -25,7 +25,7 @@ class SignSpec(Spec):
     max_width: Reach | None = Field(None, description="Metres at which lines wrap.")
 
 
-class HudSpec(Spec):
+class HudSpec(Value):
     element_type: Literal["score", "health", "text", "timer"]
     position: Literal["top-left", "top-right", "bottom-left", "bottom-right", "center-top", "center-bottom"] = (
         "top-left"
@@ -55,7 +55,7 @@ class HudSpec(Spec):
         return int(minutes or 0) * 60 + int(seconds)
 
 
-class LabelSpec(Spec):
+class LabelSpec(Value):
     text: Text
     color: HexColor = "#ffffff"
     background_color: HexColor = "#00000088"
@@ -64,7 +64,7 @@ class LabelSpec(Spec):
     visible_distance: Reach = Field(15, description="Metres from the camera.")
 
 
-class TooltipSpec(Spec):
+class TooltipSpec(Value):
     text: Text
     trigger: Literal["proximity", "look_at"] = "proximity"
     range: Reach = Field(3, description="Metres from the player or, outside play, from the camera.")
@@ -73,7 +73,7 @@ class TooltipSpec(Spec):
     duration: Duration | None = Field(None, description="Seconds after which it goes, until the player comes back.")
 
 
-class Notification(Spec):
+class Notification(Value):
     text: Text
     style: Literal["toast", "banner", "achievement"] = "toast"
     position: Literal["top", "center", "bottom"] = "top"

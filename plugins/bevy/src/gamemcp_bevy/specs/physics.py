@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gamemcp_bevy.specs.base import Reach, Seconds, Spec
-from gamemcp_bevy.values import Coordinate, Direction, Name, Unit, Vec3
+from gamemcp_bevy.specs.base import Reach, Seconds
+from gamemcp_bevy.values import Coordinate, Direction, Name, Unit, Value, Vec3
 
 GRAVITY_PRESETS = {"earth": 9.81, "moon": 1.62, "mars": 3.72, "jupiter": 24.79, "zero": 0.0}
 
@@ -13,7 +13,7 @@ Damping = Annotated[float, Field(ge=0, le=1_000)]
 Spring = Annotated[float, Field(ge=0, le=1e9)]
 
 
-class BodySpec(Spec):
+class BodySpec(Value):
     body_type: Literal["dynamic", "static", "kinematic"] = Field(
         "dynamic", description="dynamic falls and is pushed; kinematic moves only by its behaviours; static stays."
     )
@@ -28,7 +28,7 @@ class BodySpec(Spec):
     lock_rotation: bool = False
 
 
-class Collider(Spec):
+class Collider(Value):
     shape: Literal["box", "sphere", "capsule", "cylinder", "mesh"] = "box"
     size: tuple[Reach, Reach, Reach] | None = Field(
         None, description="Full width, height and depth, before the entity's scale. Left out, it fits what is drawn."
@@ -37,7 +37,7 @@ class Collider(Spec):
     is_trigger: bool = Field(False, description="Things pass through, and set off area and collision triggers.")
 
 
-class Joint(Spec):
+class Joint(Value):
     entity_b: Name
     joint_type: Literal["fixed", "revolute", "spherical", "prismatic", "spring"] = Field(
         "fixed", description="revolute is a hinge, spherical a ball joint, prismatic a slider."
@@ -65,7 +65,7 @@ class Joint(Spec):
         return self
 
 
-class ForceSpec(Spec):
+class ForceSpec(Value):
     force_type: Literal["directional", "point_attract", "point_repel", "vortex", "impulse"] = "directional"
     strength: float = Field(10, ge=-1e7, le=1e7, description="Newtons, or N·s for one push. The player counts as 1 kg.")
     radius: Reach = Field(5, description="Metres.")
@@ -77,7 +77,7 @@ class ForceSpec(Spec):
     continuous: bool = Field(True, description="If false, and for impulse: one push each time something enters.")
 
 
-class GravitySpec(Spec):
+class GravitySpec(Value):
     direction: Direction = (0, -1, 0)
     strength: float = Field(9.81, ge=0, le=1_000, description="m/s².")
     transition_duration: Seconds = Field(0.5, description="Seconds to take hold, in a zone or when set during play.")

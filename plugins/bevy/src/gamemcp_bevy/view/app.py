@@ -7,7 +7,8 @@ so systems are module-level functions, which are never freed, with annotations t
 from pybevy._internal.render_readback import ImageCopyPlugin  # type: ignore[attr-defined]
 from pybevy.app import App, AppExit, DefaultPlugins, Stage
 from pybevy.decorators import entrypoint
-from pybevy.ecs import Entity, MessageWriter, Query, With, World
+from pybevy.ecs import Entity, MessageReader, MessageWriter, Query, With, World
+from pybevy.input import MouseWheel
 from pybevy.render import RenderPlugin
 from pybevy.window import ExitCondition, PrimaryWindow, Window, WindowPlugin, WindowResolution
 from pybevy.winit import UpdateMode, WinitPlugin, WinitSettings
@@ -27,10 +28,8 @@ def run_window(view: View) -> None:
     """Return when the window is closed. winit allows this once in a process."""
     window = Window(title=WINDOW_TITLE, resolution=WindowResolution(1024, 640))
     app = _build(view, WindowPlugin(primary_window=window, exit_condition=ExitCondition.OnPrimaryClosed))
-    # Pictures are taken while the window is in the background, so it must keep ticking there.
-    pace = WinitSettings(UpdateMode.continuous(), UpdateMode.reactive_low_power(1 / 30))
-    app.insert_resource(pace)  # type: ignore[arg-type]
     app.add_systems(Stage.Startup, _find_window)
+    app.add_systems(Stage.PreUpdate, _read_wheel)
     app.add_systems(Stage.Last, _exit_on_failure)
     app.run()
     if _studio.failure is not None:
@@ -56,6 +55,11 @@ def _build(view: View, window: WindowPlugin | None) -> App:
     plugins = plugins.set(window or WindowPlugin(primary_window=None, exit_condition=ExitCondition.DontExit))
     if window is None:
         plugins = plugins.disable(WinitPlugin)
+    else:
+        # Pictures are taken while the window is in the background, so it must keep ticking there.
+        plugins = plugins.set(
+            WinitPlugin(WinitSettings(UpdateMode.continuous(), UpdateMode.reactive_low_power(1 / 30)))
+        )
 
     @entrypoint
     def configure(app: App) -> App:
@@ -72,6 +76,13 @@ def _build(view: View, window: WindowPlugin | None) -> App:
 def _find_window(windows: Query[Entity, With[PrimaryWindow]]) -> None:
     for window in windows:
         _studio.window = LiveWindow(window)  # type: ignore[arg-type]
+
+
+def _read_wheel(turns: MessageReader[MouseWheel]) -> None:
+    # pybevy does not hand out the resource in which Bevy adds these up.
+    for turn in turns:
+        if _studio.window is not None:
+            _studio.window.scroll(turn)
 
 
 def _tick(ecs: World) -> None:

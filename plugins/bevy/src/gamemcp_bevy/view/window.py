@@ -6,13 +6,13 @@ from pybevy import ecs as bevy
 from pybevy.camera import RenderTarget
 from pybevy.input import (
     AccumulatedMouseMotion,
-    AccumulatedMouseScroll,
     ButtonInput,
     MouseButton,
     MouseInput,
     MouseScrollUnit,
+    MouseWheel,
 )
-from pybevy.window import Window
+from pybevy.window import CursorGrabMode, CursorOptions, Window
 
 from gamemcp_bevy.geometry.cameras import ray_direction
 from gamemcp_bevy.sim.frame import Frame, Input, Ray
@@ -31,7 +31,12 @@ class LiveWindow:
         self._entity = entity
         self._eye: Eye | None = None
         self._cursor: tuple[float, float] | None = None
+        self._notches = 0.0
+        self._grabbed = False
         self._last_frame = time.monotonic()
+
+    def scroll(self, wheel: MouseWheel) -> None:
+        self._notches += wheel.y / (_PIXELS_PER_NOTCH if wheel.unit == MouseScrollUnit.Pixel else 1)
 
     def seconds_passed(self) -> float:
         """Since the last call, but never so many that a stall makes play jump ahead."""
@@ -51,9 +56,10 @@ class LiveWindow:
         raw = ecs.resource(AccumulatedMouseMotion).delta
         # Raw motion is all that a grabbed pointer has, but tablets and remote desktops lack it.
         motion = (raw.x, raw.y)
-        if before and self._cursor and before != self._cursor:
+        if before and self._cursor and before != self._cursor and not self._grabbed:
             motion = (self._cursor[0] - before[0], self._cursor[1] - before[1])
-        keys, mouse, wheel = ecs.resource(ButtonInput), ecs.resource(MouseInput), ecs.resource(AccumulatedMouseScroll)
+        keys, mouse = ecs.resource(ButtonInput), ecs.resource(MouseInput)
+        notches, self._notches = self._notches, 0.0
         pose = self._eye.pose
         return Input(
             held=frozenset([*map(str, keys.get_pressed()), *(n for n, b in _BUTTONS.items() if mouse.pressed(b))]),
@@ -61,7 +67,7 @@ class LiveWindow:
                 [*map(str, keys.get_just_pressed()), *(n for n, b in _BUTTONS.items() if mouse.just_pressed(b))]
             ),
             motion=motion,
-            scroll=wheel.delta.y / (_PIXELS_PER_NOTCH if wheel.unit == MouseScrollUnit.Pixel else 1),
+            scroll=notches,
             cursor=self._cursor,
             ray=Ray(pose.position, ray_direction(pose, *self._cursor, *size)) if self._cursor else None,
         )
@@ -71,3 +77,9 @@ class LiveWindow:
         assert self._eye is not None
         self._eye.aim(ecs, frame.camera or self.orbit.follow(scene.world, user, self._eye.size))
         scene.dress(self._eye, frame)
+        if frame.grabs_pointer != self._grabbed:
+            self._grabbed = frame.grabs_pointer
+            options = CursorOptions()
+            if self._grabbed:
+                options.visible, options.grab_mode = False, CursorGrabMode.Locked
+            ecs.entity(self._entity).insert(options)
