@@ -1,0 +1,176 @@
+"""The navigation grid: spots, and the steps and connections between them."""
+
+import math
+import weakref
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gamemcp import ToolError
+from gamemcp_bevy.geometry.mesh import Floats
+from gamemcp_bevy.geometry.navigation.obstacles import SLACK
+from gamemcp_bevy.geometry.navigation.spots import NOBODY, Layout, Spots, Verdict
+from gamemcp_bevy.geometry.navigation.survey import Survey, apply_areas, find_spots, survey
+from gamemcp_bevy.geometry.raster import Flags, Ints
+from gamemcp_bevy.geometry.soup import Soup
+from gamemcp_bevy.geometry.transforms import Triple
+from gamemcp_bevy.world import World
+from gamemcp_bevy.world.components.navigation import Agent, Connection, Navigation
+
+MAX_CELLS = 4_000_000
+SNAP_METRES = 1.5
+"""How far to the side of a point its spot may be."""
+EAST, WEST, SOUTH, NORTH = range(4)
+
+Window = tuple[float, float, float, float]
+"""Least X and Z, then greatest X and Z."""
+
+_LATEST: "weakref.WeakKeyDictionary[World, tuple[object, Grid]]" = weakref.WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Attributes:
+    neighbours: For each spot, the one reached by a step to EAST, WEST, SOUTH and NORTH, or NOBODY.
+    """
+
+    agent: Agent
+    layout: Layout
+    spots: Spots
+    neighbours: Ints
+    owners: list[str]
+    connections: tuple[Connection, ...]
+
+    @cached_property
+    def walkable(self) -> Flags:
+        flags: Flags = self.spots.verdict == Verdict.WALKABLE
+        return flags
+
+    @cached_property
+    def points(self) -> Floats:
+        x, z = self.layout.middles(self.spots.cell)
+        return np.stack([x, self.spots.height, z], axis=1)
+
+    def spot_at(self, point: Triple, reach: float = SNAP_METRES) -> int | None:
+        """The walkable spot nearest to a point, which may be any way above or below it."""
+        _, near = self.spots.within(self.layout.cells_near(point[0], point[2], reach + self.agent.agent_radius))
+        near = near[self.walkable[near]]
+        if not len(near):
+            return None
+        dx, dy, dz = (self.points[near] - point).T
+        # A point up to an agent's height above the floor is on it: callers give eyes and centres as well as feet.
+        off_floor = np.maximum(np.maximum(dy, -dy - self.agent.agent_height), 0)
+        return int(near[np.argmin(np.hypot(dx, dz) + off_floor / 2 + np.abs(dy) / 100)])
+
+    @cached_property
+    def links(self) -> Ints:
+        """Rows of spots, from and to, for the connections that have somewhere to stand at both ends."""
+        pairs = []
+        for connection in self.connections:
+            start, end = self.spot_at(connection.start), self.spot_at(connection.end)
+            if start is not None and end is not None:
+                pairs += [(start, end), (end, start)] if connection.bidirectional else [(start, end)]
+        return np.array(pairs, dtype=np.int64).reshape(-1, 2)
+
+    @cached_property
+    def islands(self) -> Ints:
+        """For each spot, the lowest-numbered spot that it is joined to on foot."""
+        spot, direction = np.nonzero(self.neighbours[:, [EAST, SOUTH]] != NOBODY)
+        one, other = spot, self.neighbours[spot, np.array([EAST, SOUTH])[direction]]
+        roots = np.arange(len(self.spots))
+        while len(one):
+            np.minimum.at(roots, np.maximum(one, other), np.minimum(one, other))
+            while not np.array_equal(higher := roots[roots], roots):
+                roots = higher
+            one, other = roots[one], roots[other]
+            one, other = one[one != other], other[one != other]
+        return roots
+
+    def reachable_from(self, spot: int) -> Flags:
+        reached, links = {int(self.islands[spot])}, self.islands[self.links].tolist()
+        while more := {end for start, end in links if start in reached} - reached:
+            reached |= more
+        return np.isin(self.islands, list(reached))
+
+    def main_spot(self) -> int | None:
+        """A spot of the largest island."""
+        return int(np.bincount(self.islands[self.walkable]).argmax()) if self.walkable.any() else None
+
+
+def grid_of(world: World, agent: Agent | None = None, window: Window | None = None) -> Grid:
+    """The grid of the world as it is now, kept until the world changes. The default agent is the stored one."""
+    stored = world.singleton(Navigation) or Navigation()
+    agent = agent or stored.agent
+    key = (world.version, agent, window)
+    if world not in _LATEST or _LATEST[world][0] != key:
+        _LATEST[world] = (key, build_grid(survey(world), stored.changed(agent=agent), window))
+    return _LATEST[world][1]
+
+
+def build_grid(found: Survey, settings: Navigation, window: Window | None = None) -> Grid:
+    agent = settings.agent
+    layout = _layout(found.solids, agent.cell_size, window)
+    spots, allowed = apply_areas(find_spots(found, layout, agent), layout, settings.areas)
+    return Grid(agent, layout, spots, _join(found, spots, allowed, layout, agent), found.owners, settings.connections)
+
+
+def _layout(solids: Soup, size: float, window: Window | None) -> Layout:
+    if not len(solids.source):
+        raise ToolError(
+            "no_ground",
+            "Nothing in the world is solid, so there is nowhere to walk. Add ground with gen_add_terrain or a Plane.",
+            cause="state",
+        )
+    x, z = solids.corners[0], solids.corners[2]
+    low, high = np.array([x.min(), z.min()]), np.array([x.max(), z.max()])
+    if window is not None:
+        low, high = np.maximum(low, window[:2]), np.minimum(high, window[2:])
+    first = np.floor(low / size)
+    columns, rows = (max(1, int(count)) for count in np.ceil(high / size) - first)
+    if columns * rows > MAX_CELLS:
+        enough = math.ceil(size * math.sqrt(columns * rows / MAX_CELLS) * 10.1) / 10
+        raise ToolError(
+            "grid_too_large",
+            f"The solid things span {high[0] - low[0]:.0f} x {high[1] - low[1]:.0f} m, which is more than "
+            f"{MAX_CELLS:,} cells. Call gen_build_navmesh with a cell_size of {enough:g} or more.",
+        )
+    # A hair off the middle, where it would lie on the very edge of things that are built to round numbers.
+    middle_x, middle_z = ((first + 0.5) * size + (1e-5, 2e-5)).tolist()
+    return Layout(middle_x, middle_z, size, columns, rows)
+
+
+def _join(found: Survey, spots: Spots, allowed: Flags, layout: Layout, agent: Agent) -> Ints:
+    neighbours = np.full((len(spots), 4), NOBODY)
+    walkable = spots.verdict == Verdict.WALKABLE
+    row, column = np.divmod(spots.cell, layout.columns)
+    step = agent.step_height + SLACK
+    for there, back, stride, has_next, rise in (
+        (EAST, WEST, 1, column < layout.columns - 1, spots.rise_x),
+        (SOUTH, NORTH, layout.columns, row < layout.rows - 1, spots.rise_z),
+    ):
+        starts = np.flatnonzero(walkable & has_next)
+        asker, end = spots.within(spots.cell[starts] + stride)
+        start, end = starts[asker][walkable[end]], end[walkable[end]]
+        climb = spots.height[end] - spots.height[start]
+        # What either slope accounts for is no step.
+        along = np.array([rise[start], rise[end]]) * layout.cell_size
+        joined = (climb >= along.min(axis=0, initial=0) - step) & (climb <= along.max(axis=0, initial=0) + step)
+        joined |= (allowed[start] | allowed[end]) & (np.abs(climb) < agent.agent_height)
+        if len(stairs := np.flatnonzero(~joined & (np.abs(climb) <= 2 * step))):
+            half = layout.cell_size / 2
+            between = replace(layout, x=layout.x + half) if there == EAST else replace(layout, z=layout.z + half)
+            joined[stairs] = _has_tread(found, between, agent, spots.pick(start[stairs]), spots.height[end[stairs]])
+        neighbours[start[joined], there] = end[joined]
+        neighbours[end[joined], back] = start[joined]
+    return neighbours
+
+
+def _has_tread(found: Survey, between: Layout, agent: Agent, starts: Spots, end_heights: Floats) -> Flags:
+    """Whether a floor halfway splits each climb into two steps, as on stairs with treads narrower than a cell."""
+    solids = found.solids
+    level = np.abs(found.normals[1]) > 0.999
+    _, cells, heights = between.sample(Soup(solids.corners.compress(level, axis=2), solids.source[level]))
+    tread, pair = starts.within(cells)
+    climbs = np.abs(heights[tread] - np.array([starts.height[pair], end_heights[pair]]))
+    return np.isin(np.arange(len(starts)), pair[climbs.max(axis=0, initial=0) <= agent.step_height + SLACK])

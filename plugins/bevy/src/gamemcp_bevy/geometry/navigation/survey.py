@@ -1,0 +1,98 @@
+"""From a world's triangles to the spots of a grid, each with its verdict."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gamemcp_bevy.geometry.bounds import placed_parts
+from gamemcp_bevy.geometry.mesh import Floats
+from gamemcp_bevy.geometry.navigation.obstacles import SLACK, refuse_beside_walls, refuse_insides, refuse_spans
+from gamemcp_bevy.geometry.navigation.spots import Layout, Spots, Verdict
+from gamemcp_bevy.geometry.raster import Flags, Ints
+from gamemcp_bevy.geometry.soup import Soup, soup_of
+from gamemcp_bevy.world import World
+from gamemcp_bevy.world.components.navigation import Agent, AreaOverride
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What matters to walking. `owners` and `two_sided` go by the sources of `solids`."""
+
+    solids: Soup
+    owners: list[str]
+    two_sided: Flags
+    water: Soup
+
+    @cached_property
+    def normals(self) -> Floats:
+        return self.solids.normals()
+
+    def floors(self, agent: Agent) -> Flags:
+        """The triangles that are level enough to stand on."""
+        upward = np.where(self.two_sided[self.solids.source], np.abs(self.normals[1]), self.normals[1])
+        level: Flags = upward >= math.cos(math.radians(agent.max_slope)) - 1e-6
+        return level
+
+
+def survey(world: World) -> Survey:
+    solids, owners, two_sided, water = [], [], [], []
+    for name, entity in sorted(world.entities.items()):
+        if not world.is_shown(entity):
+            continue
+        for part, matrix in placed_parts(world, entity):
+            if "water" in entity.components:
+                water.append((part.mesh, matrix))
+            elif part.solid:
+                solids.append((part.mesh, matrix))
+                owners.append(name)
+                two_sided.append(part.surface.double_sided)
+    return Survey(soup_of(solids), owners, np.array(two_sided, dtype=bool), soup_of(water))
+
+
+def find_spots(found: Survey, layout: Layout, agent: Agent) -> Spots:
+    solids, floors = found.solids, found.floors(agent)
+    triangle, cell, height = layout.sample(solids)
+    source, normals = solids.source[triangle], found.normals.take(triangle, axis=1)
+    faces_up = normals[1] > 0
+    upward = np.where(np.abs(normals[1]) < 1e-6, 1e-6, normals[1])
+    verdict = np.where(floors[triangle], Verdict.WALKABLE, Verdict.TOO_STEEP)
+    spots = Spots(cell, height, -normals[0] / upward, -normals[2] / upward, verdict, source)
+    spots = _without_covered(spots.pick(np.flatnonzero(faces_up | found.two_sided[source])).in_order(), agent)
+    _refuse_under_water(spots, agent, *layout.sample(found.water)[1:])
+    refuse_spans(spots, agent, cell, height, height, source)
+    refuse_insides(spots, agent, cell, height, faces_up, source)
+    refuse_beside_walls(spots, agent, layout, Soup(solids.corners.compress(~floors, axis=2), solids.source[~floors]))
+    return spots
+
+
+def apply_areas(spots: Spots, layout: Layout, areas: tuple[AreaOverride, ...]) -> tuple[Spots, Flags]:
+    """Override, in each cell of an area, the spot nearest to its height. Also says which were allowed by hand."""
+    covered = [layout.cells_near(area.position[0], area.position[2], area.radius) for area in areas]
+    for area, cells in zip(areas, covered, strict=True):
+        if area.walkable and len(empty := np.delete(cells, spots.within(cells)[0])):
+            spots = spots.with_level(empty, area.position[1])
+    allowed = np.zeros(len(spots), dtype=bool)
+    for area, cells in zip(areas, covered, strict=True):
+        asker, spot = spots.within(cells)
+        order = np.lexsort([np.abs(spots.height[spot] - area.position[1]), asker])
+        nearest = spot[order][np.diff(asker[order], prepend=-1) > 0]
+        spots.verdict[nearest] = Verdict.WALKABLE if area.walkable else Verdict.BLOCKED_BY_HAND
+        allowed[nearest] = area.walkable
+    return spots, allowed
+
+
+def _without_covered(spots: Spots, agent: Agent) -> Spots:
+    """Ground under a rug or a path is no spot of its own."""
+    covered = (np.diff(spots.cell) == 0) & (np.diff(spots.height) <= agent.step_height + SLACK)
+    # The steep side of a pebble does not take the ground's place.
+    pebble = covered & (spots.verdict[1:] == Verdict.TOO_STEEP) & (spots.verdict[:-1] == Verdict.WALKABLE)
+    return spots.pick(np.delete(np.arange(len(spots)), np.flatnonzero(covered) + pebble[covered]))
+
+
+def _refuse_under_water(spots: Spots, agent: Agent, cells: Ints, levels: Floats) -> None:
+    """An agent wades as deep as it can step."""
+    surface, spot = spots.within(cells)
+    sunk = spot[spots.height[spot] < levels[surface] - agent.step_height]
+    spots.verdict[sunk] = Verdict.WATER
