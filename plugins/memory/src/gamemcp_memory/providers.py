@@ -20,9 +20,9 @@ _SNIPPET_CHARACTERS = 600
 _ANSWER_CHARACTERS = 4000
 _EMPHASIS = re.compile(r"</?strong>")
 _HOW_TO_CONFIGURE = (
-    "To configure it, the user runs 'gamemcp setup memory --set memory.search_provider=searxng --set memory.searxng_url=URL' "
-    "or, for brave, tavily or perplexity, the same with that name and --set memory.search_api_key=KEY, "
-    "and then restarts the server."
+    "To configure it, the user runs 'gamemcp setup memory --set memory.search_provider=searxng "
+    "--set memory.searxng_url=URL' or, for brave, tavily or perplexity, the same with that name and "
+    "--set memory.search_api_key=KEY, and then restarts the server."
 )
 
 

@@ -115,10 +115,9 @@ def _append(path: Path, name: str, content: str, title: str) -> None:
         tail = stream.read()
         if b"\0" in tail:
             raise _not_text(name)
+        lead = f"{title}\n\n" if title else ""
         if size:
             lead = "\n" if tail.endswith(b"\n") else "\n\n"
-        else:
-            lead = f"{title}\n\n" if title else ""
         text = lead + content.replace("\r\n", "\n").rstrip("\n") + "\n"
         data = text.replace("\n", "\r\n" if b"\r\n" in tail else "\n").encode()
         _check_size(name, size + len(data))
