@@ -139,6 +139,8 @@ class Dispatcher:
         tool, game = entry.tool, entry.game
         if depth > MAX_DEPTH:
             raise ToolError("nested_too_deep", f"Calls are nested more than {MAX_DEPTH} deep. Call the tool directly.")
+        if self._runtime._options.read_only and not (tool.read_only or tool.routes):
+            raise read_only_refusal(entry.name)
         validated = tool._validator.validate(entry.name, given)
         self._check_permissions(entry, given)
         if game.id != CORE_ID:
@@ -160,8 +162,6 @@ class Dispatcher:
 
     def _check_permissions(self, entry: Entry, given: Mapping[str, Any]) -> None:
         tool, game, grants = entry.tool, entry.game, self._runtime._grants
-        if self._runtime._options.read_only and not (tool.read_only or tool.routes):
-            raise read_only_refusal(entry.name)
         if game.id != CORE_ID:
             grants.require_unblocked(game)
         for capability in tool.requires:
