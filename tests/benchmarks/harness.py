@@ -27,6 +27,8 @@ class Figure:
 
     @property
     def ratio(self):
+        if self.baseline == 0:
+            return 1 if self.measured == 0 else float("inf")
         return self.measured / self.baseline
 
     @property
