@@ -21,6 +21,7 @@ class Surface:
     Attributes:
         alpha_mode: None blends if the colour's alpha is below 1; read `blending` for the outcome.
         texture: A PNG or JPEG file for the base colour. The mesh needs uvs.
+        waves: The height and speed of water, which the view moves. The mesh has them as they are at time 0.
     """
 
     color: tuple[float, ...] = (0.8, 0.8, 0.8, 1.0)
@@ -32,6 +33,7 @@ class Surface:
     unlit: bool = False
     double_sided: bool = False
     texture: bytes | None = None
+    waves: tuple[float, float] | None = None
 
     @property
     def blending(self) -> str:

@@ -15,6 +15,7 @@ from gamemcp_bevy.world import Entity, World
 
 Filter = Callable[[Entity], bool]
 _TOLERANCE = 1e-7
+_FEW_TRIANGLES = 200
 
 
 class Hit(NamedTuple):
@@ -39,22 +40,39 @@ def cast_ray(
     world: World, origin: ArrayLike, direction: ArrayLike, max_distance: float = math.inf, only: Filter | None = None
 ) -> Hit | None:
     """The first thing in the way, from either side of its faces."""
-    start, heading = np.asarray(origin, dtype=np.float64), np.asarray(direction, dtype=np.float64)
-    heading = heading / np.linalg.norm(heading)
-    entities, low, high = _boxes(world, only)
-    pace = np.where(np.abs(heading) < 1e-12, 1e-12, heading)
-    to_low, to_high = (low - 1e-4 - start) / pace, (high + 1e-4 - start) / pace
-    enters = np.minimum(to_low, to_high).max(axis=1, initial=0)
-    crossed = np.flatnonzero(enters <= np.maximum(to_low, to_high).min(axis=1))
-    nearest = None
-    for index in crossed[np.argsort(enters[crossed])]:
-        if enters[index] > max_distance:
-            break
-        for name, mesh, matrix in _solids(world, entities[index]):
-            hit = _first_hit(name, transform_points(matrix, mesh.positions)[mesh.triangles], start, heading)
-            if hit and hit.distance <= max_distance:
-                nearest, max_distance = hit, hit.distance
-    return nearest
+    return Solids(world, only).cast(origin, direction, max_distance)
+
+
+class Solids:
+    """For casting several rays into a world that does not change meanwhile."""
+
+    def __init__(self, world: World, only: Filter | None = None) -> None:
+        self._world = world
+        self._entities, self._low, self._high = _boxes(world, only)
+        self._corners: dict[int, list[Floats]] = {}
+
+    def cast(self, origin: ArrayLike, direction: ArrayLike, max_distance: float = math.inf) -> Hit | None:
+        start, heading = np.asarray(origin, dtype=np.float64), np.asarray(direction, dtype=np.float64)
+        heading = heading / math.hypot(*heading)
+        pace = np.where(np.abs(heading) < 1e-12, 1e-12, heading)
+        to_low, to_high = (self._low - 1e-4 - start) / pace, (self._high + 1e-4 - start) / pace
+        enters = np.minimum(to_low, to_high).max(axis=1, initial=0)
+        crossed = np.flatnonzero(enters <= np.maximum(to_low, to_high).min(axis=1))
+        nearest = None
+        for index in crossed[np.argsort(enters[crossed])].tolist():
+            if enters[index] > max_distance:
+                break
+            for corners in self._triangles(index):
+                hit = _first_hit(self._entities[index].name, corners, start, heading)
+                if hit and hit.distance <= max_distance:
+                    nearest, max_distance = hit, hit.distance
+        return nearest
+
+    def _triangles(self, index: int) -> list[Floats]:
+        if index not in self._corners:
+            solids = _solids(self._world, self._entities[index])
+            self._corners[index] = [transform_points(m, mesh.positions)[mesh.triangles] for _, mesh, m in solids]
+        return self._corners[index]
 
 
 def _boxes(world: World, only: Filter | None) -> tuple[list[Entity], Floats, Floats]:
@@ -69,6 +87,8 @@ def _solids(world: World, entity: Entity) -> Iterator[tuple[str, Mesh, Floats]]:
 
 
 def _first_hit(name: str, corners: Floats, start: Floats, heading: Floats) -> Hit | None:
+    if len(corners) > _FEW_TRIANGLES:
+        corners = _astride(corners, start, heading)
     ab, ac, offset = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0], start - corners[:, 0]
     normals, sideways = np.cross(ab, ac), np.cross(offset, heading)
     facing = -normals @ heading
@@ -81,3 +101,10 @@ def _first_hit(name: str, corners: Floats, start: Floats, heading: Floats) -> Hi
     first = met[np.argmin(distances[met])]
     normal = normals[first] * np.sign(facing[first]) / np.linalg.norm(normals[first])
     return Hit(name, float(distances[first]), triple(start + distances[first] * heading), triple(normal))
+
+
+def _astride(corners: Floats, start: Floats, heading: Floats) -> Floats:
+    """The triangles that touch one plane through the ray: a cheap test that leaves few."""
+    across = np.cross(heading, np.eye(3)[np.argmin(np.abs(heading))])
+    a, b, c = (corners.reshape(-1, 3) @ across - start @ across).reshape(-1, 3).T
+    return np.asarray(corners[(np.minimum(np.minimum(a, b), c) <= 1e-6) & (np.maximum(np.maximum(a, b), c) >= -1e-6)])

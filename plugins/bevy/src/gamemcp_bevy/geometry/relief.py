@@ -33,11 +33,12 @@ def _relief(terrain: Terrain, x: Floats, z: Floats) -> Floats:
     from_centre = np.hypot(across, along)
     match terrain.landform:
         case "island":
-            inland = smoothstep(0.95, 0.1, from_centre * (1 - 0.45 * noise))
-            land = inland * (0.2 + 1.25 * hills) * smoothstep(1.0, 0.8, from_centre)
-            raw = _SEABED + land
+            offshore = from_centre * (1 - 0.4 * noise)
+            shelf = 0.42 * smoothstep(1.05, 0.5, offshore)
+            summits = smoothstep(0.95, 0.2, offshore) * (0.12 + 1.6 * hills**2.5)
+            raw = _SEABED + (shelf + summits) * smoothstep(1.0, 0.85, from_centre)
             # Flattening what is near sea level makes beaches and shallows.
-            raw *= 1 - 0.65 * np.exp(-((raw / 0.16) ** 2))
+            raw *= 1 - 0.6 * np.exp(-((raw / 0.14) ** 2))
             return np.asarray(np.where(raw > 0, raw / max(float(raw.max()), 1e-9), raw))
         case "mountains":
             return np.asarray(np.clip(1 - 1.6 * np.abs(noise), 0, 1) ** 2 * (0.55 + 0.45 * hills))

@@ -8,6 +8,7 @@ from gamemcp import Arguments
 from gamemcp_bevy.limits import MAX_BATCH
 from gamemcp_bevy.tools._forward import forward
 from gamemcp_bevy.values import AlphaMode, Color, Glow, Length, Name, Scale, ShapeKind, Unit, Vec3, complete_dimensions
+from gamemcp_bevy.values.meshes import Indices, PerVertex, Uvs
 
 _ALPHA_MODES = "opaque, blend, add, multiply or mask:0.5. Left out, it blends when the colour's alpha is below 1."
 _EMISSIVE = "Glow, as linear [r,g,b]; may exceed 1. It lights nothing else."
@@ -52,6 +53,15 @@ class SpawnBatch(Arguments):
     entities: list[SpawnPrimitive] = Field(min_length=1, max_length=MAX_BATCH)
 
 
+class SpawnMesh(NewEntity):
+    vertices: PerVertex = Field(description="Each [x,y,z], in metres from its position.")
+    indices: Indices = Field(description="A flat list: three vertex numbers, from 0, for each triangle.")
+    normals: PerVertex | None = Field(None, description="Left out, triangles that share vertices are shaded smoothly.")
+    uvs: Uvs | None = Field(None, description="Each [u,v], for texturing an export.")
+    double_sided: bool | None = None
+    reflectance: Unit = 0.5
+
+
 class ModifyEntity(EntityName):
     position: Vec3 | None = Field(None, description="Metres, relative to the parent.")
     rotation_degrees: Vec3 | None = None
@@ -66,6 +76,19 @@ class ModifyEntity(EntityName):
     alpha_mode: AlphaMode | None = Field(None, description="opaque, blend, add, multiply or mask:0.5.")
     unlit: bool | None = None
     double_sided: bool | None = None
+
+
+class ModifyBatch(Arguments):
+    entities: list[ModifyEntity] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+class DeleteBatch(Arguments):
+    names: list[Name] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+class ClearScene(Arguments):
+    keep_camera: bool = True
+    keep_lights: bool = Field(True, description="Lights that have no shape, the sky and the environment.")
 
 
 TOOLS = [
@@ -100,5 +123,39 @@ TOOLS = [
         group="scene",
         destructive=True,
         keywords="remove despawn",
+    ),
+    forward(
+        "gen_spawn_mesh",
+        SpawnMesh,
+        "Add a mesh of your own triangles to the 3D world, for a form that primitives cannot make. A triangle is seen "
+        "from the side where its corners run counter-clockwise, unless it is double_sided.",
+        group="scene",
+        keywords="custom geometry polygon vertices procedural",
+    ),
+    forward(
+        "gen_modify_batch",
+        ModifyBatch,
+        "Change up to 10,000 entities of the 3D world as one undo step: all of them, or none if one is wrong. Each "
+        "item is as for gen_modify_entity.",
+        group="scene",
+        idempotent=True,
+        keywords="move recolor edit many",
+    ),
+    forward(
+        "gen_delete_batch",
+        DeleteBatch,
+        "Delete up to 10,000 entities of the 3D world, with their children, as one undo step: all of them, or none "
+        "if a name is unknown.",
+        group="scene",
+        destructive=True,
+        keywords="remove despawn many",
+    ),
+    forward(
+        "gen_clear_scene",
+        ClearScene,
+        "Empty the 3D world, to start again. gen_undo brings everything back.",
+        group="scene",
+        destructive=True,
+        keywords="reset new wipe delete all",
     ),
 ]

@@ -16,4 +16,12 @@ TOOLS = [
         "Apply again what gen_undo last reverted. Any new edit of the 3D world discards what could be redone.",
         group="scene",
     ),
+    forward(
+        "gen_undo_info",
+        NoArguments,
+        "How many steps of the 3D world can be undone and redone, and what the next ten of each are.",
+        group="scene",
+        read_only=True,
+        keywords="history edits log",
+    ),
 ]

@@ -5,15 +5,22 @@ from pydantic import Field
 from gamemcp import Arguments
 from gamemcp_bevy.tools._forward import forward
 from gamemcp_bevy.tools.entities import EntityName
-from gamemcp_bevy.values import Name
+from gamemcp_bevy.values import Length, Name, Vec3
 
 
-class SceneInfo(Arguments):
-    name_contains: str | None = Field(None, description="In any letter case.")
-    entity_type: str | None = Field(None, description="One of the keys of the result's `types`, such as light.")
-    parent: Name | None = Field(None, description="Only this entity's children.")
+class Paged(Arguments):
     offset: int = Field(0, ge=0, description="The previous page's next_offset.")
     limit: int = Field(100, ge=0, le=500)
+
+
+class SceneInfo(Paged):
+    name_contains: str | None = Field(None, description="In any letter case.")
+    entity_type: str | None = Field(
+        None, description="A key of the result's `types`, or a component: light, behaviors."
+    )
+    parent: Name | None = Field(None, description="Only this entity's children.")
+    near: Vec3 | None = Field(None, description="List the nearest to this point first.")
+    radius: Length | None = Field(None, description="Only those within so many metres of near, or of the origin.")
 
 
 TOOLS = [

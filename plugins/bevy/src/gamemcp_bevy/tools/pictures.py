@@ -1,12 +1,13 @@
 """Looking at the world."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from gamemcp import Arguments
 from gamemcp_bevy.limits import MAX_PICTURE_SIDE, MIN_PICTURE_SIDE
 from gamemcp_bevy.tools._forward import DRAWING_TIMEOUT, forward
+from gamemcp_bevy.values import Color, Name
 
 PictureSide = Annotated[int, Field(ge=MIN_PICTURE_SIDE, le=MAX_PICTURE_SIDE)]
 
@@ -14,10 +15,21 @@ PictureSide = Annotated[int, Field(ge=MIN_PICTURE_SIDE, le=MAX_PICTURE_SIDE)]
 class Screenshot(Arguments):
     width: PictureSide = 800
     height: PictureSide = 600
-    wait_frames: int = Field(3, ge=0, le=600, description="Frames of animation to let pass first. Edits need none.")
-    camera_angle: Literal["current", "top_down", "isometric", "front"] = Field(
-        "current", description="All but current frame the whole world, and leave the camera where it is."
+    wait_frames: int = Field(
+        3, ge=0, le=600, description="Frames of animation to let pass first, 60 a second. Edits need none."
     )
+    camera_angle: Literal["current", "top_down", "isometric", "front", "entity_focus"] = Field(
+        "current", description="entity_focus frames highlight_entity; other angles, the whole world. The camera stays."
+    )
+    highlight_entity: Name | None = Field(None, description="Coloured, with its children, in this picture only.")
+    highlight_color: Color = Field((1, 0, 0, 1), description="An alpha of 0 keeps its own colours.")
+    include_annotations: bool = Field(False, description="Write the names of up to 40 entities on the picture.")
+
+    @model_validator(mode="after")
+    def _has_a_subject(self) -> Self:
+        if self.camera_angle == "entity_focus" and self.highlight_entity is None:
+            raise ValueError("entity_focus needs highlight_entity, the entity to frame")
+        return self
 
 
 TOOLS = [

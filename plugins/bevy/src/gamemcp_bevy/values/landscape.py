@@ -4,7 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from gamemcp_bevy.values import Coordinate, Value
+
 MAX_TERRAIN_RESOLUTION = 513
+MAX_LEVEL_AREAS = 256
 MAX_PATH_POINTS = 1_000
 MAX_PATH_METRES = 20_000
 MAX_PLANTS = 20_000
@@ -35,3 +38,9 @@ TerrainMaterial = Literal["grass", "sand", "snow", "rock", "custom"]
 PathMaterial = Literal["stone", "dirt", "wood", "cobblestone", "sand", "grass", "custom"]
 FoliageType = Literal["tree", "pine", "palm", "bush", "grass", "flower", "rock"]
 SkyPreset = Literal["day", "sunset", "night", "overcast", "custom"]
+
+
+class LevelArea(Value):
+    center: tuple[Coordinate, Coordinate] = Field(description="x and z, from the terrain's position.")
+    size: Extent
+    height: Coordinate | None = Field(None, description="Above the terrain's position. Left out, that of its centre.")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gamemcp_bevy.values import Unit, Value
+from gamemcp_bevy.values import Name, Unit, Value
 
 MAX_AMBIENCE_LAYERS = 16
 MAX_EMITTERS_PER_ENTITY = 16
@@ -81,3 +81,9 @@ class Custom(Value):
 
 AmbientSound = Annotated[Breeze | Rain | Forest | Ocean | Cave | Stream | Silence, Field(discriminator="type")]
 EmitterSound = Annotated[Splashing | Fire | Hum | Whistle | Custom, Field(discriminator="type")]
+
+
+class Layer(Value):
+    name: Name
+    sound: AmbientSound
+    volume: Unit = 0.5

@@ -1,11 +1,18 @@
 """Our values as Bevy's."""
 
 from collections.abc import Sequence
+from typing import Any
 
+from pybevy import mesh as bevy_mesh
 from pybevy import transform as bevy
-from pybevy.color import Color
+from pybevy.color import Color, LinearRgba
 from pybevy.math import Quat, Vec3
+from pybevy.pbr import StandardMaterial
+from pybevy.render import AlphaMode
+from pybevy.wgpu import Face
 
+from gamemcp_bevy.geometry.mesh import Mesh
+from gamemcp_bevy.geometry.parts import Surface
 from gamemcp_bevy.geometry.transforms import quaternion_of
 from gamemcp_bevy.world import Transform
 
@@ -24,3 +31,33 @@ def facing(direction: Sequence[float]) -> bevy.Transform:
     x, _, z = direction
     up = Vec3.Y if max(abs(x), abs(z)) > 1e-4 else Vec3.Z
     return bevy.Transform().looking_to(Vec3(*direction), up)
+
+
+def mesh(source: Mesh) -> bevy_mesh.Mesh:
+    built = bevy_mesh.Mesh(bevy_mesh.PrimitiveTopology.TriangleList)
+    for attribute, values in (
+        (bevy_mesh.Mesh.ATTRIBUTE_POSITION, source.positions),
+        (bevy_mesh.Mesh.ATTRIBUTE_NORMAL, source.normals),
+        (bevy_mesh.Mesh.ATTRIBUTE_UV_0, source.uvs),
+        (bevy_mesh.Mesh.ATTRIBUTE_COLOR, source.colors),
+    ):
+        if values is not None:
+            built.insert_attribute(attribute, values)
+    built.insert_indices(source.triangles.ravel())
+    return built
+
+
+def material(surface: Surface, texture: Any = None) -> StandardMaterial:
+    mode, _, cutoff = surface.blending.partition(":")
+    return StandardMaterial(
+        base_color=color(surface.color),
+        base_color_texture=texture,
+        emissive=LinearRgba.rgb(*surface.emissive[:3]),
+        metallic=surface.metallic,
+        perceptual_roughness=surface.roughness,
+        reflectance=surface.reflectance,
+        alpha_mode=AlphaMode.Mask(float(cutoff)) if cutoff else getattr(AlphaMode, mode.upper()),
+        unlit=surface.unlit,
+        double_sided=surface.double_sided,
+        cull_mode=None if surface.double_sided else Face.Back,
+    )

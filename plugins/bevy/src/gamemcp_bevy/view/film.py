@@ -41,9 +41,13 @@ class Film:
             self._mark = next(_marks)
             ecs.entity(self._corner).insert(BackgroundColor(convert.color([*(c / 255 for c in self._mark), 1])))
 
+    def cover(self, ecs: bevy.World) -> None:
+        """Draw nothing in this frame."""
+        self.eye.settings(ecs).is_active = False
+
     def develop(self, ecs: bevy.World) -> Image.Image | None:
         """The kept frame, once it has arrived. Updates are cheap meanwhile, as nothing is drawn."""
-        self.eye.settings(ecs).is_active = False
+        self.cover(ecs)
         pixels = poll_readback_frame(self.eye.id.to_bits())
         if pixels is None or any(abs(got - want) > 2 for got, want in zip(pixels[:3], self._mark, strict=True)):
             return None

@@ -1,6 +1,6 @@
 """One world mirrored into Bevy, a change at a time, and the features that give it substance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from pybevy import ecs as bevy
@@ -12,6 +12,7 @@ from gamemcp_bevy.geometry.parts import dependent_names
 from gamemcp_bevy.sim.frame import Frame
 from gamemcp_bevy.view import convert
 from gamemcp_bevy.view.eye import Eye
+from gamemcp_bevy.view.shot import NO_FOG_KEY
 from gamemcp_bevy.view.view import View
 from gamemcp_bevy.world import Entity, World
 
@@ -53,6 +54,10 @@ class Feature:
 
     def update(self, frame: Frame) -> None:
         """Once a frame, after the entities."""
+
+    def is_ready(self) -> bool:
+        """False holds a picture back while files load."""
+        return True
 
     def dress(self, eye: Eye, frame: Frame) -> None:
         """Once a frame for each camera that will draw, after it is aimed: its effects and UI."""
@@ -120,6 +125,13 @@ class Scene:
             self._attach(self.nodes[entity.name])
         for feature in self._features:
             feature.update(frame)
+
+    def is_ready(self, ecs: bevy.World) -> bool:
+        self.ecs = ecs
+        return all(feature.is_ready() for feature in self._features)
+
+    def look_in(self, frame: Frame) -> Look:
+        return replace(self.look, fog=None) if frame.extras.get(NO_FOG_KEY) else self.look
 
     def dress(self, eye: Eye, frame: Frame) -> None:
         """Make a camera show this scene. Call `sync` first."""

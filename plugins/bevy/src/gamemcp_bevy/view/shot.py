@@ -1,6 +1,7 @@
 """A request for a picture, and the picture."""
 
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from PIL import Image
@@ -8,6 +9,9 @@ from PIL import Image
 from gamemcp_bevy.sim.frame import Frame
 from gamemcp_bevy.world import World
 from gamemcp_bevy.world.components.staging import Camera
+
+NO_FOG_KEY = "no_fog"
+"""In a frame's extras: draw it without the world's fog."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +23,7 @@ class Shot:
         world: None is the live world. Any other is drawn out of the window's sight.
         frame: None is what the directors make of the live world, and nothing for another world.
         wait_frames: Frames for which the directors run first, at 60 a second without a window.
+        retouch: Gives a changed copy of the frame to draw. It runs with the world's lock held.
     """
 
     width: int = 800
@@ -27,15 +32,16 @@ class Shot:
     world: World | None = None
     frame: Frame | None = None
     wait_frames: int = 0
+    retouch: Callable[[Frame], Frame] | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Picture:
-    """An RGB image, the pose it was taken from, and how many frames Bevy drew to make it."""
+    """An RGB image, the pose it was taken from, and the moment that it shows."""
 
     image: Image.Image
     camera: Camera
-    frames_drawn: int
+    frame: Frame
 
     def png(self) -> bytes:
         buffer = io.BytesIO()

@@ -2,11 +2,13 @@
 
 import logging
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 from pybevy import ecs as bevy
 
+from gamemcp import ToolError
 from gamemcp_bevy.geometry.cameras import current_camera
+from gamemcp_bevy.sim.animation import Animation
 from gamemcp_bevy.sim.frame import Frame, Input
 from gamemcp_bevy.view.film import Film
 from gamemcp_bevy.view.scene import LIVE_LAYER, Scene
@@ -18,7 +20,7 @@ from gamemcp_bevy.world import World
 _FRAMES_PER_PICTURE = 2
 """New meshes, lights and text can take a frame to be complete."""
 _FRAME_SECONDS = 1 / 60
-_LONGEST_READBACK_SECONDS = 100
+_LONGEST_PICTURE_SECONDS = 280
 _IDLE_SECONDS = 5
 _ASIDE_LAYER = 1
 
@@ -34,6 +36,8 @@ class Studio:
         self._view = view
         self._live = Scene(view, view.world, LIVE_LAYER)
         self._live_frame = Frame()
+        self._directed_version = -1
+        self._animation = Animation(view.world)
         self._aside: Scene | None = None
         self._film: Film | None = None
         self._filmed: Scene | None = None
@@ -45,7 +49,7 @@ class Studio:
         self._view.updates += 1
         if self.window is not None and (user := self.window.read_input(ecs)):
             with self._view.world.lock:
-                self._live_frame = self._direct(self.window.seconds_passed(), user)
+                self._direct(self.window.seconds_passed(), user)
                 self._live.sync(ecs, self._live_frame)
                 self.window.show(ecs, self._live, self._live_frame, user)
             self._view.window = "open"
@@ -61,47 +65,66 @@ class Studio:
         self._taking = self._taking or self._take(shot)
         try:
             next(self._taking)
+            return
         except StopIteration as finished:
-            self._taking, self._last_picture = None, time.monotonic()
-            self._view.requests.popleft()
             result.set_result(finished.value)
+        except ToolError as refusal:
+            result.set_exception(refusal)
+        self._taking, self._last_picture = None, time.monotonic()
+        self._view.requests.popleft()
 
     def _take(self, shot: Shot) -> Generator[None, None, Picture]:
         """Each `yield` lets one update pass."""
         world = shot.world or self._view.world
         directed = world is self._view.world and shot.frame is None
-        frame = shot.frame or Frame()
-        if directed and self.window is None:
-            with world.lock:
-                for seconds in [_FRAME_SECONDS] * shot.wait_frames or [0.0]:
-                    frame = self._direct(seconds, Input())
-        elif directed:
-            yield from [None] * shot.wait_frames
-        in_window = directed and self.window is not None
+        if directed:
+            yield from self._let_frames_pass(shot.wait_frames)
         scene = self._scene_for(world, directed=directed)
         film = self._film_for((shot.width, shot.height), scene)
-        for remaining in reversed(range(_FRAMES_PER_PICTURE)):
-            with world.lock:
-                if in_window:
-                    frame = self._live_frame
+        deadline = time.monotonic() + _LONGEST_PICTURE_SECONDS
+        exposed, frame = 0, Frame()
+        while time.monotonic() < deadline:
+            if exposed < _FRAMES_PER_PICTURE:
+                frame = self._stage(shot, scene, film, self._current_frame() if directed else shot.frame or Frame())
+                if scene.is_ready(self._ecs):
+                    exposed += 1
+                    film.expose(self._ecs, keep=exposed == _FRAMES_PER_PICTURE)
                 else:
-                    scene.sync(self._ecs, frame)
-                orbited = self.window.orbit.moved_to if self.window and directed else None
-                film.eye.aim(
-                    self._ecs, shot.camera or frame.camera or orbited or current_camera(world, film.eye.aspect)
-                )
-                scene.dress(film.eye, frame)
-            film.expose(self._ecs, keep=not remaining)
+                    film.cover(self._ecs)
+            elif image := film.develop(self._ecs):
+                return Picture(image, film.eye.pose, frame)
             yield
-        deadline = time.monotonic() + _LONGEST_READBACK_SECONDS
-        while (image := film.develop(self._ecs)) is None:
-            if time.monotonic() > deadline:
-                raise TimeoutError("the picture never came back from the graphics driver")
-            yield
-        return Picture(image, film.eye.pose, _FRAMES_PER_PICTURE)
+        raise TimeoutError("the picture never came back from the graphics driver")
 
-    def _direct(self, seconds: float, user: Input) -> Frame:
-        frame = Frame()
+    def _let_frames_pass(self, count: int) -> Iterator[None]:
+        if self.window is not None:
+            yield from [None] * count
+            return
+        with self._view.world.lock:
+            # Behaviours can jump to any time, whereas directors step.
+            steps = max(count, 1) if self._view.directors else 1
+            for _ in range(steps):
+                self._direct(_FRAME_SECONDS * count / steps, Input())
+
+    def _current_frame(self) -> Frame:
+        """A frame from before an edit would bring back what the edit changed."""
+        with self._view.world.lock:
+            if self._directed_version != self._view.world.version:
+                self._direct(0.0, Input())
+            return self._live_frame
+
+    def _stage(self, shot: Shot, scene: Scene, film: Film, frame: Frame) -> Frame:
+        with scene.world.lock:
+            frame = shot.retouch(frame) if shot.retouch else frame
+            scene.sync(self._ecs, frame)
+            orbited = self.window.orbit.moved_to if self.window and scene is self._live else None
+            camera = shot.camera or frame.camera or orbited or current_camera(scene.world, film.eye.aspect)
+            film.eye.aim(self._ecs, camera)
+            scene.dress(film.eye, frame)
+        return frame
+
+    def _direct(self, seconds: float, user: Input) -> None:
+        frame = self._animation.advance(seconds, self._live_frame if self._view.directors else Frame())
         for name, director in list(self._view.directors.items()):
             try:
                 director.advance(frame, seconds, user)
@@ -109,7 +132,7 @@ class Studio:
                 logger.exception("the director %r failed", name)
                 self._view.directors.pop(name, None)
                 self._view.emit("error", f"{name} stopped: {error}")
-        return frame
+        self._live_frame, self._directed_version = frame, self._view.world.version
 
     def _scene_for(self, world: World, *, directed: bool) -> Scene:
         if directed or (world is self._view.world and self.window is None):

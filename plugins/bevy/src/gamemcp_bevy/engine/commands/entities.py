@@ -9,9 +9,23 @@ from gamemcp_bevy.engine.commands.inspection import MOST_NAMES_LISTED, brief
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, batch_item, command
 from gamemcp_bevy.geometry.parts import drawn_keys
-from gamemcp_bevy.tools.entities import EntityName, ModifyEntity, NewEntity, SpawnBatch, SpawnPrimitive
-from gamemcp_bevy.world import Component, Entity, Transaction, Transform
-from gamemcp_bevy.world.components.appearance import Material, Shape
+from gamemcp_bevy.geometry.transforms import transform_of, world_matrix
+from gamemcp_bevy.tools.entities import (
+    ClearScene,
+    DeleteBatch,
+    EntityName,
+    ModifyBatch,
+    ModifyEntity,
+    NewEntity,
+    SpawnBatch,
+    SpawnMesh,
+    SpawnPrimitive,
+)
+from gamemcp_bevy.world import Component, Entity, Transaction, Transform, World
+from gamemcp_bevy.world.components.appearance import CustomMesh, Material, Shape
+from gamemcp_bevy.world.components.landscape import Sky
+from gamemcp_bevy.world.components.staging import Camera, Environment, Light
+from gamemcp_bevy.world.step import Patch
 
 
 def fields_for(model: type[BaseModel], args: BaseModel) -> Json:
@@ -83,4 +97,55 @@ def gen_modify_entity(call: Call, args: ModifyEntity) -> Json:
 def gen_delete_entity(call: Call, args: EntityName) -> Json:
     with call.world.edit(f"delete {args.name}") as edit:
         names = edit.delete(args.name)
-    return {"deleted": names[:MOST_NAMES_LISTED], "deleted_count": len(names), "entity_count": len(call.world.entities)}
+    return _deleted(call.world, names)
+
+
+@command()
+def gen_spawn_mesh(call: Call, args: SpawnMesh) -> Json:
+    mesh = CustomMesh(**fields_for(CustomMesh, args))
+    entity = new_entity(args, mesh)
+    with call.world.edit(f"spawn {args.name}") as edit:
+        edit.add(entity)
+    return {"spawned": brief(entity) | mesh.summary(), "entity_count": len(call.world.entities)}
+
+
+@command()
+def gen_modify_batch(call: Call, args: ModifyBatch) -> Json:
+    with call.world.edit(f"modify a batch of {len(args.entities)}") as edit:
+        for index, item in enumerate(args.entities):
+            with batch_item(f"entities[{index}]"):
+                if item.parent:
+                    edit.entity(item.parent)
+                modify(edit, item)
+    return {"modified": len(args.entities)}
+
+
+@command()
+def gen_delete_batch(call: Call, args: DeleteBatch) -> Json:
+    names = []
+    with call.world.edit(f"delete a batch of {len(args.names)}") as edit:
+        for index, name in enumerate(args.names):
+            with batch_item(f"names[{index}]"):
+                call.world.entity(name)
+            if edit.find(name):  # Else it went with its parent.
+                names += edit.delete(name)
+    return _deleted(call.world, names)
+
+
+@command()
+def gen_clear_scene(call: Call, args: ClearScene) -> Json:
+    world = call.world
+    count = len(world.entities)
+    keys = [Camera.key] * args.keep_camera + [Environment.key, Sky.key] * args.keep_lights
+    kept = Patch(singletons={key: world.singletons.get(key) for key in keys})
+    for entity, light in world.having(Light) if args.keep_lights else ():
+        if not drawn_keys(entity):
+            transform = transform_of(world_matrix(world, entity)) if entity.parent else entity.transform
+            kept.entities[entity.name] = Entity(entity.name, transform, visible=world.is_shown(entity)).having(light)
+    with world.edit("clear the scene") as edit:
+        edit.replace_all(kept)
+    return {"deleted_count": count - len(world.entities), "entity_count": len(world.entities)}
+
+
+def _deleted(world: World, names: list[str]) -> Json:
+    return {"deleted": names[:MOST_NAMES_LISTED], "deleted_count": len(names), "entity_count": len(world.entities)}

@@ -1,9 +1,13 @@
 """Undo and redo."""
 
+from itertools import islice
+
 from gamemcp import ToolError
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command
 from gamemcp_bevy.world import World
+
+_STEPS_LISTED = 10
 
 
 def history_state(world: World) -> Json:
@@ -28,3 +32,12 @@ def gen_redo(call: Call) -> Json:
     if step is None:
         raise ToolError("nothing_to_redo", "Nothing has been undone since the last edit.", cause="state")
     return {"redone": step.label, **history_state(call.world)}
+
+
+@command()
+def gen_undo_info(call: Call) -> Json:
+    return {
+        **history_state(call.world),
+        "next_undo": [step.label for step in islice(reversed(call.world.undo_steps), _STEPS_LISTED)],
+        "next_redo": [step.label for step in islice(reversed(call.world.redo_steps), _STEPS_LISTED)],
+    }

@@ -1,23 +1,31 @@
 """Reading the world."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from pydantic_core import to_json
 
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.geometry.bounds import Bounds, family_bounds, world_bounds
+from gamemcp_bevy.geometry.bounds import Bounds, entity_bounds, family_bounds, world_bounds
 from gamemcp_bevy.geometry.parts import drawn_keys
 from gamemcp_bevy.geometry.transforms import world_matrix
 from gamemcp_bevy.tools.entities import EntityName
-from gamemcp_bevy.tools.inspection import SceneInfo
-from gamemcp_bevy.world import Entity
+from gamemcp_bevy.tools.inspection import Paged, SceneInfo
+from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.appearance import Material, Shape
+from gamemcp_bevy.world.components.behaviors import Behaviors
+from gamemcp_bevy.world.components.sounds import Emitters
+from gamemcp_bevy.world.components.staging import Light
 from gamemcp_bevy.world.entity import IDENTITY
+
+T = TypeVar("T")
 
 MOST_NAMES_LISTED = 50
 _PAGE_BYTES = 40_000
+_SINGLETON_BYTES = 2_000
 
 
 def rounded(values: Iterable[float]) -> list[float]:
@@ -30,7 +38,8 @@ def describe_bounds(bounds: Bounds | None) -> Json | None:
 
 def entity_type(entity: Entity) -> str:
     """`primitive`, `group`, or the key of the component that says most about it."""
-    keys = drawn_keys(entity) or sorted(entity.components.keys() - {Material.key})
+    others = entity.components.keys() - {Material.key, Behaviors.key}
+    keys = drawn_keys(entity) or sorted(others & {Light.key} or others)
     return "primitive" if Shape.key in keys else next(iter(keys), "group")
 
 
@@ -45,6 +54,12 @@ def brief(entity: Entity) -> Json:
         line |= {"shape": shape.kind, "dimensions": shape.dimensions}
     if (material := entity.get(Material)) and material.color:
         line["color"] = rounded(material.color)
+    if light := entity.get(Light):
+        line["light"] = light.light_type
+    if emitters := entity.get(Emitters):
+        line["audio"] = emitters.items[0].sound.type
+    if behaviors := entity.get(Behaviors):
+        line["behaviors"] = len(behaviors.items)
     if entity.parent:
         line["parent"] = entity.parent
     if not entity.visible:
@@ -52,29 +67,57 @@ def brief(entity: Entity) -> Json:
     return line
 
 
+def page(key: str, items: Sequence[T], describe: Callable[[T], Json], args: Paged) -> Json:
+    """The items that were asked for, or as many of them as fit in a result, but at least one."""
+    lines: list[Json] = []
+    room = _PAGE_BYTES
+    for item in items[args.offset : args.offset + args.limit]:
+        line = describe(item)
+        room -= len(to_json(line))
+        if lines and room < 0:
+            break
+        lines.append(line)
+    end = args.offset + len(lines)
+    return {"matched": len(items), "next_offset": end if end < len(items) else None, key: lines}
+
+
+def _matches(world: World, args: SceneInfo, types: dict[str, str]) -> list[Entity]:
+    names = world.children(world.entity(args.parent).name) if args.parent else sorted(world.entities)
+    text = (args.name_contains or "").casefold()
+    found = [world.entities[name] for name in names if text in name.casefold()]
+    if kind := (args.entity_type or "").strip().lower():
+        found = [entity for entity in found if kind == types[entity.name] or kind in entity.components]
+    if args.near is None and args.radius is None:
+        return found
+    distances = {entity.name: _distance(world, entity, args.near or (0, 0, 0)) for entity in found}
+    within = (entity for entity in found if distances[entity.name] <= (args.radius or math.inf))
+    return sorted(within, key=lambda entity: distances[entity.name])
+
+
+def _distance(world: World, entity: Entity, point: Sequence[float]) -> float:
+    """To the nearest part of its box."""
+    if box := entity_bounds(world, entity):
+        return math.dist(point, [min(max(p, low), high) for p, low, high in zip(point, *box, strict=True)])
+    return math.dist(point, world_matrix(world, entity)[:3, 3])
+
+
+def _abridged(summary: Json) -> Json:
+    if len(to_json(summary)) <= _SINGLETON_BYTES:
+        return summary
+    room = _SINGLETON_BYTES / len(summary)
+    return {key: value if len(to_json(value)) <= room else "(too long to show)" for key, value in summary.items()}
+
+
 @command()
 def gen_scene_info(call: Call, args: SceneInfo) -> Json:
     world = call.world
-    names = world.children(world.entity(args.parent).name) if args.parent else sorted(world.entities)
-    wanted = (args.name_contains or "").casefold()
     types = {name: entity_type(entity) for name, entity in world.entities.items()}
-    matches = [n for n in names if wanted in n.casefold() and (args.entity_type or types[n]).lower() == types[n]]
-    page: list[Json] = []
-    room = _PAGE_BYTES
-    for name in matches[args.offset : args.offset + args.limit]:
-        page.append(brief(world.entities[name]))
-        room -= len(to_json(page[-1]))
-        if room < 0:
-            break
-    end = args.offset + len(page)
     return {
         "entity_count": len(world.entities),
         "types": dict(sorted(Counter(types.values()).items())),
         "bounds": describe_bounds(world_bounds(world)),
-        **{key: singleton.summary() for key, singleton in sorted(world.singletons.items())},
-        "matched": len(matches),
-        "next_offset": end if end < len(matches) else None,
-        "entities": page,
+        **{key: _abridged(singleton.summary()) for key, singleton in sorted(world.singletons.items())},
+        **page("entities", _matches(world, args, types), brief, args),
     }
 
 
@@ -86,8 +129,9 @@ def gen_entity_info(call: Call, args: EntityName) -> Json:
     material = entity.get(Material) or Material()
     components = {key: component.summary() for key, component in sorted(entity.components.items())}
     return {
-        **{key: summary for key, summary in components.items() if key not in (Shape.key, Material.key)},
         **brief(entity),
+        **{key: summary for key, summary in components.items() if key not in (Shape.key, Material.key)},
+        **({"behaviors": components[Behaviors.key]["items"]} if Behaviors.key in components else {}),
         **entity.transform.to_json(),
         **material.model_dump(exclude_none=True),
         "visible": entity.visible,

@@ -18,7 +18,7 @@ _PAVINGS = {
     "stone": ("#8f8b84", "#b9b4a9", 2, 2),
     "cobblestone": ("#67625d", "#a39c90", 1, 1),
     "wood": ("#6f4b2b", "#a97c4c", 1, _MOST_COLUMNS),
-    "dirt": ("#a07f55", "#b08e61", 1, 1),
+    "dirt": ("#bb9c6c", "#c6a878", 1, 1),
     "sand": ("#dcc590", "#e6d2a2", 1, 1),
     "grass": ("#8db052", "#9bbb5e", 1, 1),
     "custom": ("#cccccc", "#cccccc", 1, 1),

@@ -14,8 +14,6 @@ from gamemcp_bevy.world.components.landscape import Sky
 from gamemcp_bevy.world.components.staging import Light
 
 _DAYLIGHT_LUX = 1000.0
-_MOST_MULTIPLE = 20.0
-"""A sun intensity above this is in lux; up to it, a multiple of daylight."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class _Preset:
 
 
 _DAY = _Preset(55, 150, 1.0, 0.14, "#2f6fd0 #bcdcf5 #fff4dc #ffffff #fff7ea #d6e4ff", 0.35)
-_SUNSET = _Preset(10, 270, 1.0, 0.3, "#27397e #e8907c #ffb347 #8a5a86 #ffb878 #c4b0e0", 0.45)
+_SUNSET = _Preset(10, 270, 3.0, 0.45, "#27397e #e8907c #ffb347 #8a5a86 #ffc080 #dcc0dc", 0.45)
 _PRESETS = {
     "day": _DAY,
     "sunset": _SUNSET,
@@ -57,8 +55,7 @@ def sky_look(world: World, look: Look) -> Look:
     zenith, horizon, glow, cloud, sunlight, _ = _colors(given)
     altitude, azimuth = math.radians(sky.sun_altitude or 0), math.radians(sky.sun_azimuth or 0)
     to_sun = np.array((math.sin(azimuth), 0, -math.cos(azimuth))) * math.cos(altitude) + (0, math.sin(altitude), 0)
-    strength = sky.sun_intensity or 0
-    lux = strength if strength > _MOST_MULTIPLE else strength * _DAYLIGHT_LUX
+    lux = (sky.sun_intensity or 0) * _DAYLIGHT_LUX
     return Look(
         background=horizon,
         ambient_color=hex_channels(sky.ambient_color or ""),

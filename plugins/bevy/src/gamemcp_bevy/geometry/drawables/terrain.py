@@ -12,7 +12,7 @@ from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.landscape import Terrain, Water
 
 _PALETTES = {
-    "grass": ("#4a7d32", "#86a544", "#857a6c", "#e2cd9a"),
+    "grass": ("#548a38", "#93b04c", "#a39884", "#f0dcaa"),
     "sand": ("#cfae74", "#e6cf9c", "#a87c54", "#e2cd9a"),
     "snow": ("#dde6f0", "#fbfcff", "#6c7078", "#b8c6d2"),
     "rock": ("#6e6a66", "#969088", "#57534f", "#a39a8a"),
@@ -25,12 +25,13 @@ _PALETTES = {
 def terrain_parts(world: World, entity: Entity, terrain: Terrain) -> list[Part]:
     mesh = terrain_mesh(terrain)
     dark, light, cliff, shore = map(linear, _PALETTES[terrain.material])
-    x, _, z = mesh.positions.astype(np.float64).T
+    x, y, z = mesh.positions.astype(np.float64).T
     patches, grain = fractal(terrain.seed + 1, x / 14, z / 14, 3), fractal(terrain.seed + 2, x / 2.3, z / 2.3, 2)
+    strata = fractal(terrain.seed + 3, (x + z) / 9, y, 2)
     colors = mix(dark, light, smoothstep(-0.45, 0.45, patches + 0.3 * grain))
     placed = transform_points(world_matrix(world, entity), mesh.positions)
     above_water = np.nan_to_num(placed[:, 1] - water_at(world, placed[:, ::2]).height, nan=1e6)
-    colors = mix(colors, shore, smoothstep(1.0, 0.55, above_water + 0.35 * grain))
-    colors = mix(colors, cliff * (1 + 0.5 * grain[:, None]), smoothstep(0.8, 0.68, mesh.normals[:, 1] + 0.08 * grain))
+    colors = mix(colors, shore, smoothstep(0.9, 0.65, above_water + 0.35 * grain))
+    colors = mix(colors, cliff * (1 + 0.45 * strata[:, None]), smoothstep(0.76, 0.72, mesh.normals[:, 1] + 0.1 * grain))
     wet = 1 - 0.35 * smoothstep(0.25, 0.0, above_water)
     return [Part(painted(mesh, entity, colors * wet[:, None]), MATT)]

@@ -1,5 +1,7 @@
 """Water: clear and pale in the shallows, dark where it is deep."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gamemcp_bevy.geometry.ground import terrain_at
@@ -25,14 +27,18 @@ def water_parts(world: World, entity: Entity, water: Water) -> list[Part]:
     still = transform_points(matrix, np.stack([x, 0 * x, z], axis=1))
     depth = still[:, 1] - terrain_at(world, still[:, ::2]).height
     colors, alpha = np.tile(linear(water.color), (len(x), 1)), np.full(len(x), water.opacity)
-    if (depth > 0).any():
-        depth = np.maximum(np.nan_to_num(depth, nan=_OPEN_SEA_DEPTH), 0)
+    floods_terrain = (depth > 0).any()
+    depth = np.nan_to_num(depth, nan=_OPEN_SEA_DEPTH)
+    if floods_terrain:
         shallows = 0.6 * colors + 0.4 * linear("#40e0c8")
         colors = mix(shallows, 0.45 * colors, smoothstep(0.3, 4.0, depth))
-        alpha = 1 - (1 - water.opacity) ** (0.35 + depth)
-    heights = swell(water, x, z, 0.0) * np.outer(calm_z, calm_x).ravel()
-    mesh = make_mesh(np.stack([x, heights, z], axis=1), grid_triangles(len(zs), len(xs)))
-    return [Part(painted(mesh, entity, colors, alpha), _SURFACE, solid=False, scenery=True, casts_shadow=False)]
+        alpha = 1 - (1 - water.opacity) ** (0.35 + np.maximum(depth, 0))
+    shown_swell = np.outer(calm_z, calm_x).ravel()
+    positions = np.stack([x, swell(water.wave_height, x, z) * shown_swell, z], axis=1)
+    # The view's shader reads these in place of texture coordinates.
+    mesh = make_mesh(positions, grid_triangles(len(zs), len(xs)), uvs=np.stack([shown_swell, depth], axis=1))
+    surface = replace(_SURFACE, waves=(water.wave_height, water.wave_speed))
+    return [Part(painted(mesh, entity, colors, alpha), surface, solid=False, scenery=True, casts_shadow=False)]
 
 
 def _shores(world: World, matrix: Floats) -> Floats:

@@ -56,7 +56,7 @@ class Lights(Feature):
         self._suns = [e for light, e in self._shown.values() if light.light_type == "directional" and light.shadows]
 
     def dress(self, eye: Eye, frame: Frame) -> None:
-        ecs, look = self.scene.ecs, self.scene.look
+        ecs, look = self.scene.ecs, self.scene.look_in(frame)
         # Shadows are sharpest around what the camera looks at, whatever the scale of the world.
         distance = reach(eye.pose)
         bounds = [max(12, 1.5 * distance), max(50, 3 * distance), max(200, 8 * distance)]

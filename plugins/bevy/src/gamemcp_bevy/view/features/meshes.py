@@ -1,4 +1,4 @@
-"""Shows every entity's parts, with one Bevy asset for all equal meshes, surfaces and textures."""
+"""Shows every entity's parts but water, with one Bevy asset for all equal meshes, surfaces and textures."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -7,17 +7,13 @@ from weakref import WeakValueDictionary
 
 from pybevy import mesh as bevy
 from pybevy.assets import Assets
-from pybevy.color import LinearRgba
 from pybevy.ecs import Entity
 from pybevy.image import Image, ImageAddressMode, ImageFilterMode, ImageSampler, ImageSamplerDescriptor  # type: ignore[attr-defined]
 from pybevy.light import NotShadowCaster
 from pybevy.pbr import StandardMaterial
-from pybevy.render import AlphaMode
-from pybevy.wgpu import Face
 
 from gamemcp import ToolError
-from gamemcp_bevy.geometry.mesh import Mesh
-from gamemcp_bevy.geometry.parts import Part, Surface, parts_of
+from gamemcp_bevy.geometry.parts import Part, parts_of
 from gamemcp_bevy.view import convert
 from gamemcp_bevy.view.scene import Feature, Node, Scene
 
@@ -44,7 +40,7 @@ class Meshes(Feature):
 
     def entity_changed(self, node: Node) -> None:
         try:
-            parts = parts_of(self.scene.world, node.entity)
+            parts = tuple(part for part in parts_of(self.scene.world, node.entity) if part.surface.waves is None)
         except (ToolError, ValueError) as error:
             self.scene.view.emit("error", f"{node.entity.name!r} cannot be drawn: {error}")
             parts = ()
@@ -64,8 +60,10 @@ class Meshes(Feature):
     def _spawn(self, part: Part, node: Node) -> _Shown:
         surface, file = part.surface, part.surface.texture
         textures = [self._share(file, Image, lambda: _texture(file))] if file else []
-        mesh = self._share(part.mesh.key, bevy.Mesh, lambda: _mesh(part.mesh))
-        material = self._share(surface, StandardMaterial, lambda: _material(surface, *textures))
+        mesh = self._share(part.mesh.key, bevy.Mesh, lambda: convert.mesh(part.mesh))
+        material = self._share(
+            surface, StandardMaterial, lambda: convert.material(surface, *(t.handle for t in textures))
+        )
         entity = self.scene.spawn(
             bevy.Mesh3d(mesh.handle),
             bevy.MeshMaterial3d(material.handle),
@@ -82,39 +80,9 @@ class Meshes(Feature):
         return shared
 
 
-def _mesh(source: Mesh) -> bevy.Mesh:
-    mesh = bevy.Mesh(bevy.PrimitiveTopology.TriangleList)
-    for attribute, values in (
-        (bevy.Mesh.ATTRIBUTE_POSITION, source.positions),
-        (bevy.Mesh.ATTRIBUTE_NORMAL, source.normals),
-        (bevy.Mesh.ATTRIBUTE_UV_0, source.uvs),
-        (bevy.Mesh.ATTRIBUTE_COLOR, source.colors),
-    ):
-        if values is not None:
-            mesh.insert_attribute(attribute, values)
-    mesh.insert_indices(source.triangles.ravel())
-    return mesh
-
-
 def _texture(file: bytes) -> Image:
     image = Image.from_buffer(file)
     repeat, linear = ImageAddressMode.Repeat, ImageFilterMode.Linear
     tiled = ImageSamplerDescriptor(repeat, repeat, repeat, linear, linear)
     image.sampler = ImageSampler.descriptor(tiled)  # type: ignore[assignment]
     return image
-
-
-def _material(surface: Surface, texture: _Shared | None = None) -> StandardMaterial:
-    mode, _, cutoff = surface.blending.partition(":")
-    return StandardMaterial(
-        base_color=convert.color(surface.color),
-        base_color_texture=texture.handle if texture else None,
-        emissive=LinearRgba.rgb(*surface.emissive[:3]),
-        metallic=surface.metallic,
-        perceptual_roughness=surface.roughness,
-        reflectance=surface.reflectance,
-        alpha_mode=AlphaMode.Mask(float(cutoff)) if cutoff else getattr(AlphaMode, mode.upper()),
-        unlit=surface.unlit,
-        double_sided=surface.double_sided,
-        cull_mode=None if surface.double_sided else Face.Back,
-    )

@@ -7,18 +7,11 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from gamemcp_bevy.values import Coordinate, HexColor, Length, Seed, Unit, Vec3, landscape
-from gamemcp_bevy.world.component import Component, Record, Singleton
+from gamemcp_bevy.values.landscape import LevelArea as LevelArea
+from gamemcp_bevy.world.component import Component, Singleton
 
 _CLOSEST_SPACING = {"tree": 3.4, "pine": 2.8, "palm": 4.0, "bush": 2.6, "grass": 0.7, "flower": 1.0, "rock": 4.0}
 """Metres between plants at a density of 1."""
-
-
-class LevelArea(Record):
-    """A rectangle of terrain made flat, in the terrain's own space. With no height, it keeps that of its centre."""
-
-    center: tuple[Coordinate, Coordinate]
-    size: landscape.Extent
-    height: Coordinate | None = None
 
 
 class Terrain(Component):
@@ -35,7 +28,7 @@ class Terrain(Component):
     seed: Seed = 0
     material: landscape.TerrainMaterial = "grass"
     landform: landscape.Landform = "hills"
-    level_areas: tuple[LevelArea, ...] = Field((), max_length=256)
+    level_areas: tuple[LevelArea, ...] = Field((), max_length=landscape.MAX_LEVEL_AREAS)
 
 
 class Water(Component):

@@ -1,16 +1,11 @@
 """What a world sounds like."""
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from gamemcp_bevy.values import Length, Name, Unit
-from gamemcp_bevy.values.sounds import MAX_AMBIENCE_LAYERS, MAX_EMITTERS_PER_ENTITY, AmbientSound, EmitterSound
+from gamemcp_bevy.values.sounds import MAX_AMBIENCE_LAYERS, MAX_EMITTERS_PER_ENTITY, EmitterSound
+from gamemcp_bevy.values.sounds import Layer as Layer
 from gamemcp_bevy.world.component import Component, Record, Singleton
-
-
-class Layer(Record):
-    name: Name
-    sound: AmbientSound
-    volume: Unit = 0.5
 
 
 class Ambience(Singleton):
@@ -20,6 +15,13 @@ class Ambience(Singleton):
 
     layers: tuple[Layer, ...] = Field((), max_length=MAX_AMBIENCE_LAYERS)
     master_volume: Unit = 0.8
+
+    @field_validator("layers")
+    @classmethod
+    def _have_their_own_names(cls, layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
+        if len({layer.name for layer in layers}) < len(layers):
+            raise ValueError("give each layer a different name")
+        return layers
 
 
 class Emitter(Record):

@@ -1,0 +1,109 @@
+"""Terrain, water, paths, foliage and the sky."""
+
+import itertools
+import zlib
+from dataclasses import replace
+
+import numpy as np
+
+from gamemcp import ToolError
+from gamemcp_bevy.engine.commands.entities import fields_for
+from gamemcp_bevy.engine.commands.inspection import describe_bounds, rounded
+from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.registry import Json, command
+from gamemcp_bevy.geometry.bounds import entity_bounds
+from gamemcp_bevy.geometry.drawables.sky import settled
+from gamemcp_bevy.geometry.ground import terrain_at
+from gamemcp_bevy.geometry.relief import terrain_mesh
+from gamemcp_bevy.geometry.scatter import scatter
+from gamemcp_bevy.geometry.transforms import transform_points, world_matrix
+from gamemcp_bevy.tools.landscape import AddFoliage, AddPath, AddTerrain, AddWater, Landscape, SetSky
+from gamemcp_bevy.world import Component, Entity, Transform, World
+from gamemcp_bevy.world.components.landscape import Foliage, Path, Sky, Terrain, Water
+from gamemcp_bevy.world.components.staging import Environment, Light
+
+_FOG_ARGUMENTS = {"fog_color", "fog_start", "fog_end"}
+
+
+def _name(world: World, args: Landscape, stem: str) -> str:
+    names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+    return args.name or next(name for name in names if name not in world.entities)
+
+
+def _seeded(name: str, fields: Json) -> Json:
+    return {"seed": zlib.crc32(name.encode()) % 100_000} | fields
+
+
+def _place(world: World, name: str, component: Component, position: tuple[float, ...] = (0, 0, 0)) -> Entity:
+    with world.edit(f"add the {component.key} {name}") as edit:
+        existing = edit.find(name)
+        if existing and component.key not in existing.components:
+            raise ToolError("duplicate_name", f"{name!r} exists and is not {component.key}. Choose another name.")
+        x, y, z = position
+        entity = replace(existing or Entity(name), transform=Transform(position=(x, y, z))).having(component)
+        edit.put(entity)
+    return entity
+
+
+@command()
+def gen_add_terrain(call: Call, args: AddTerrain) -> Json:
+    name = _name(call.world, args, "terrain")
+    terrain = Terrain(**_seeded(name, fields_for(Terrain, args)))
+    entity = _place(call.world, name, terrain, args.position)
+    vertices = transform_points(world_matrix(call.world, entity), terrain_mesh(terrain).positions)
+    return {
+        "name": name,
+        "seed": terrain.seed,
+        "lowest": rounded(vertices[vertices[:, 1].argmin()]),
+        "highest": rounded(vertices[vertices[:, 1].argmax()]),
+        "median_height": rounded([float(np.median(vertices[:, 1]))])[0],
+    }
+
+
+@command()
+def gen_add_water(call: Call, args: AddWater) -> Json:
+    x, y, z = args.position
+    height = y if args.height is None else args.height
+    entity = _place(call.world, _name(call.world, args, "water"), Water(**fields_for(Water, args)), (x, height, z))
+    result: Json = {"name": entity.name, "height": height}
+    steps = np.linspace(-0.5, 0.5, 65)
+    samples = np.stack(np.meshgrid(x + steps * args.size[0], z + steps * args.size[1]), axis=-1)
+    land = terrain_at(call.world, samples).height
+    if (land > height).all():
+        result["note"] = (
+            f"It is hidden under the terrain, whose lowest point there is at {land.min():.1f}. Raise height."
+        )
+    return result
+
+
+@command()
+def gen_add_path(call: Call, args: AddPath) -> Json:
+    path = Path(**fields_for(Path, args))
+    entity = _place(call.world, _name(call.world, args, "path"), path)
+    bounds = describe_bounds(entity_bounds(call.world, entity))
+    return {"name": entity.name, "length": round(path.length, 2), "bounds": bounds}
+
+
+@command()
+def gen_add_foliage(call: Call, args: AddFoliage) -> Json:
+    name = _name(call.world, args, f"{args.foliage_type}_patch")
+    foliage = Foliage(**_seeded(name, fields_for(Foliage, args)))
+    entity = _place(call.world, name, foliage, args.center)
+    stand = scatter(call.world, foliage, world_matrix(call.world, entity))
+    result = {"name": name, "seed": foliage.seed, "count": len(stand.positions), "left_out": stand.left_out}
+    if not len(stand.positions):
+        result["note"] = "Nothing grows there. See left_out, or raise density or radius."
+    return result
+
+
+@command()
+def gen_set_sky(call: Call, args: SetSky) -> Json:
+    fog_described = not _FOG_ARGUMENTS.isdisjoint(args.model_fields_set)
+    sky = Sky(**{"fog_enabled": fog_described} | fields_for(Sky, args))
+    with call.world.edit(f"set the sky to {args.preset}") as edit:
+        edit.set(sky)
+        edit.unset(Environment)
+    result = settled(sky).summary()
+    if suns := [entity.name for entity, light in call.world.having(Light) if light.light_type == "directional"]:
+        result["note"] = f"The directional light {suns[0]!r} shines as well. Delete it to leave the light to the sky."
+    return result

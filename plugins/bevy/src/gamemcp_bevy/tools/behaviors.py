@@ -1,0 +1,64 @@
+"""Animating entities."""
+
+from pydantic import Field
+
+from gamemcp import Arguments
+from gamemcp_bevy.tools._forward import forward
+from gamemcp_bevy.tools.inspection import Paged
+from gamemcp_bevy.values import Name
+from gamemcp_bevy.values.behaviors import Behavior
+
+
+class AddBehavior(Arguments):
+    entity: Name
+    behavior: Behavior
+    behavior_id: Name | None = Field(None, description="One that the entity already has is replaced.")
+
+
+class RemoveBehavior(Arguments):
+    entity: Name
+    behavior_id: Name | None = Field(None, description="Left out, all of them.")
+
+
+class ListBehaviors(Paged):
+    entity: Name | None = None
+
+
+class PauseBehaviors(Arguments):
+    paused: bool
+
+
+TOOLS = [
+    forward(
+        "gen_add_behavior",
+        AddBehavior,
+        "Animate an entity of the 3D world: orbit, spin, bob, look_at, pulse, path_follow or bounce. Several combine, "
+        "and children move along. Points are in metres, relative to its parent. Its stored transform does not change; "
+        "to see a later moment, give gen_screenshot wait_frames (60 a second).",
+        group="behaviors",
+        keywords="animation motion rotate float hover move patrol planet windmill",
+    ),
+    forward(
+        "gen_remove_behavior",
+        RemoveBehavior,
+        "Stop one or all of an entity's behaviours in the 3D world. It returns to its stored transform.",
+        group="behaviors",
+        keywords="animation delete still",
+    ),
+    forward(
+        "gen_list_behaviors",
+        ListBehaviors,
+        "List the behaviours of one entity or of the whole 3D world, with their ids and settings.",
+        group="behaviors",
+        read_only=True,
+        keywords="animations moving",
+    ),
+    forward(
+        "gen_pause_behaviors",
+        PauseBehaviors,
+        "Freeze all behaviours and waves of the 3D world where they are, or let them carry on.",
+        group="behaviors",
+        idempotent=True,
+        keywords="animation stop resume",
+    ),
+]
