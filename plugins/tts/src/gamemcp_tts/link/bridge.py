@@ -1,0 +1,195 @@
+"""Requests to the game, and finding out what became of those that get no answer."""
+
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import anyio
+
+from gamemcp import Bridge, NextAction, ToolError
+from gamemcp_tts.link import wire
+from gamemcp_tts.link.route import Route
+from gamemcp_tts.link.wire import FromGame, Message, ToGame
+from gamemcp_tts.settings import TtsSettings
+
+PING_SECONDS = 5.0
+# How long a request waits before the game is asked whether it is still there.
+PATIENCE_SECONDS = 1.0
+# Messages can overtake each other, so an answer is given this long after a later request has been answered.
+LOST_AFTER_SECONDS = 3.0
+UNCOMPILED_AFTER_SECONDS = 0.5
+_START = NextAction("games_start", "Start the game. The user then loads a save.", {"gameId": "tts"})
+
+
+@dataclass
+class _Request:
+    """Attributes are set as the request goes along.
+
+    Attributes:
+        payload: The message for the game.
+        doubt: Set by an error that may mean that this chunk did not compile.
+    """
+
+    payload: Message
+    id: int | None = None
+    doubt: anyio.Event | None = None
+    sent: anyio.Event = field(default_factory=anyio.Event)
+
+
+def is_chunk_error(message: Message) -> bool:
+    """Whether an error is from some editor's chunk. Errors carry no id, so it need not be ours."""
+    return message.get("messageID") == FromGame.ERROR and any(
+        "executeScript" in wire.text_of(message, key) for key in ("error", "errorMessagePrefix")
+    )
+
+
+class TtsBridge(Bridge):
+    """Attributes are for the game to read.
+
+    Attributes:
+        links: How many links were made. While it stays the same, no message was missed.
+    """
+
+    def __init__(self, settings: TtsSettings, on_message: Callable[[Message, bool], None]) -> None:
+        """`on_message` gets all but returns, and whether the message answers our request for the scripts."""
+        super().__init__(connect_timeout=15)
+        self.route = Route(settings, self._on_frame)
+        self.links = 0
+        self._on_message = on_message
+        self._requests: dict[int, _Request] = {}
+
+    async def run_link(self, ready: Callable[[], None]) -> None:
+        self.links += 1
+        await self.route.run(ready)
+
+    async def send(self, request_id: Any, method: str, params: Mapping[str, Any]) -> None:
+        request: _Request = params["request"]
+        request.id = request_id
+        self._requests[request_id] = request
+        payload = request.payload
+        if payload["messageID"] == ToGame.EXECUTE:
+            frame = {"type": "executeLua", "script": payload["script"], "guid": payload["guid"]}
+        else:
+            frame = {"type": "command", "payload": payload, "private": True}
+        await self.route.post(frame | {"requestId": request_id})
+        if payload["messageID"] == ToGame.CUSTOM and self.in_flight:
+            # Nothing acknowledges a custom message, so an answer to the next request stands in.
+            await self.route.post({"type": "executeLua", "script": "return true", "requestId": request_id})
+        request.sent.set()
+
+    async def check(self) -> None:
+        await self.ping(PING_SECONDS)
+
+    async def ping(self, seconds: float) -> None:
+        payload = {"messageID": ToGame.EXECUTE, "script": f'return "{secrets.token_hex(4)}"', "guid": wire.GLOBAL}
+        await self._ask(_Request(payload), seconds)
+
+    async def execute(self, script: str, guid: str, seconds: float, *, may_not_compile: bool = False) -> Any:
+        """What a chunk returned. None if the game has moved on without answering."""
+        payload = {"messageID": ToGame.EXECUTE, "script": script, "guid": guid}
+        return await self._ask_and_watch(_Request(payload, doubt=anyio.Event() if may_not_compile else None), seconds)
+
+    async def get_scripts(self, seconds: float) -> None:
+        """Returns once the scripts have gone to `on_message`."""
+        await self._ask_and_watch(_Request({"messageID": ToGame.GET_SCRIPTS}), seconds)
+
+    async def save_and_play(self, states: list[Message], seconds: float) -> None:
+        """Returns at the next load. The game is left alone meanwhile: it has no script to answer with."""
+        await self._ask(_Request({"messageID": ToGame.SAVE_AND_PLAY, "scriptStates": states}), seconds)
+
+    async def send_custom(self, message: Message, seconds: float) -> None:
+        await self.ping(seconds)
+        await self._ask_and_watch(_Request({"messageID": ToGame.CUSTOM, "customMessage": message}), seconds)
+
+    async def _ask(self, request: _Request, seconds: float) -> Any:
+        try:
+            return await self.request("send", {"request": request}, timeout=seconds)
+        finally:
+            if request.id is not None:
+                del self._requests[request.id]
+
+    async def _ask_and_watch(self, request: _Request, seconds: float) -> Any:
+        async with anyio.create_task_group() as group:
+            group.start_soon(self._watch, request)
+            try:
+                return await self._ask(request, seconds)
+            except ToolError as error:
+                # Raised out here, or the task group would wrap it.
+                failure = error
+            finally:
+                group.cancel_scope.cancel()
+        raise failure
+
+    async def _watch(self, request: _Request) -> None:
+        """The game never reports a crash or a lost answer. It takes requests in turn, so a later one shows both."""
+        await request.sent.wait()
+        doubt = request.doubt or anyio.Event()
+        with anyio.move_on_after(PATIENCE_SECONDS):
+            await doubt.wait()
+        while True:
+            try:
+                await self.ping(PATIENCE_SECONDS * 2)
+            except ToolError as error:
+                if error.code == "game_not_running":
+                    self.reject(request.id, _crashed())
+                    return
+            else:
+                if request.payload["messageID"] == ToGame.EXECUTE:
+                    await anyio.sleep(UNCOMPILED_AFTER_SECONDS if doubt.is_set() else LOST_AFTER_SECONDS)
+                    self.resolve(request.id, None)
+                    return
+            await anyio.sleep(PATIENCE_SECONDS)
+
+    def _on_frame(self, frame: Message) -> None:
+        match frame:
+            case {"type": "return", "requestId": int(request_id)}:
+                self.resolve(request_id, frame.get("returnValue"))
+            case {"type": "event", "payload": {"messageID": int()} as message}:
+                self._on_event(dict(message))
+            case {"type": "error", "message": str(text), "requestId": int(request_id)} if request_id in self._requests:
+                self._refuse(self._requests[request_id], text)
+            case {"type": "error", "message": str(text)} if text.startswith("command") and "requestId" not in frame:
+                # Other gateways do not say which command failed.
+                commands = self._waiting(ToGame.GET_SCRIPTS, ToGame.SAVE_AND_PLAY, ToGame.CUSTOM)
+                for request in commands:
+                    self._refuse(request, text, surely_this=len(commands) == 1)
+
+    def _on_event(self, message: Message) -> None:
+        is_load = message["messageID"] == FromGame.LOADED
+        if is_load and not isinstance(message.get("scriptStates"), list):
+            return
+        self._on_message(message, is_load and bool(self._waiting(ToGame.GET_SCRIPTS)))
+        if is_load:
+            for request in self._waiting(ToGame.GET_SCRIPTS, ToGame.SAVE_AND_PLAY):
+                self.resolve(request.id, None)
+        elif is_chunk_error(message):
+            for request in self._requests.values():
+                if request.doubt is not None:
+                    request.doubt.set()
+
+    def _waiting(self, *kinds: ToGame) -> list[_Request]:
+        return [request for request in self._requests.values() if request.payload["messageID"] in kinds]
+
+    def _refuse(self, request: _Request, reason: str, *, surely_this: bool = True) -> None:
+        only_the_receipt = request.payload["messageID"] == ToGame.CUSTOM and reason.startswith("executeLua")
+        if "refused" not in reason.lower():
+            message = f"The request did not get through: {reason[:200]}. It may have run: check before repeating it."
+            error = ToolError("send_failed", message, cause="environment", details={"executed": "unknown"})
+        elif only_the_receipt or not surely_this:
+            error = _crashed()
+        else:
+            error = ToolError(
+                "game_not_running",
+                "Tabletop Simulator is not running, or has no game loaded. Start it and load a save. The call did not "
+                "run.",
+                cause="environment",
+                next_actions=[_START],
+                details={"executed": False},
+            )
+        self.reject(request.id, error)
+
+
+def _crashed() -> ToolError:
+    message = "Tabletop Simulator closed or crashed during the call, which may have run. Start it and load a save."
+    return ToolError("game_closed", message, cause="game", next_actions=[_START], details={"executed": "unknown"})

@@ -1,0 +1,106 @@
+"""The two wire formats: one JSON message per connection with the game, and JSON lines with a gateway."""
+
+import json
+import re
+import sys
+from collections.abc import AsyncIterator, Mapping
+from enum import IntEnum
+from typing import Any
+
+import anyio
+from anyio.abc import ByteReceiveStream, SocketStream
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+Message = dict[str, Any]
+
+GLOBAL = "-1"
+ROUTE_TAG = "MCP"
+TAG_PREFIX = re.compile(r"<@([A-Z][A-Z0-9_]{0,31})@>")
+# In a gateway's hello and at the start of a clientId, it says that the other side knows our additions.
+OUR_NAME = "game-mcp"
+MAX_MESSAGE_BYTES = 256 * 1024 * 1024
+STREAM_ERRORS = (OSError, anyio.BrokenResourceError, anyio.ClosedResourceError)
+_SEND_SECONDS = 10
+_RECEIVE_SECONDS = 60
+
+
+class FromGame(IntEnum):
+    OPENED = 0
+    LOADED = 1
+    PRINT = 2
+    ERROR = 3
+    CUSTOM = 4
+    RETURN = 5
+    SAVED = 6
+    CREATED = 7
+
+
+class ToGame(IntEnum):
+    GET_SCRIPTS = 0
+    SAVE_AND_PLAY = 1
+    CUSTOM = 2
+    EXECUTE = 3
+
+
+def encode(message: Mapping[str, Any]) -> bytes:
+    """One line of pure ASCII, which no reader can split in the middle of a character."""
+    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+
+
+def decode(data: bytes | bytearray) -> Message | None:
+    """None for anything but a JSON object."""
+    try:
+        message = json.loads(data.decode("utf-8-sig", errors="replace"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return message if isinstance(message, dict) else None
+
+
+def text_of(message: Mapping[str, Any], key: str) -> str:
+    """A field that should be text, whatever the peer sent."""
+    value = message.get(key)
+    return "" if value is None else str(value)
+
+
+async def dial(host: str, port: int) -> SocketStream:
+    """Raises ConnectionRefusedError when nothing takes the connection, so nothing was sent."""
+    # Windows spends two seconds retrying a closed port, though an open one on loopback answers at once.
+    seconds = 0.5 if sys.platform == "win32" and host.startswith("127.") else 5
+    try:
+        with anyio.fail_after(seconds):
+            return await anyio.connect_tcp(host, port)
+    except OSError:
+        raise ConnectionRefusedError(f"connection refused at {host}:{port}") from None
+
+
+async def send_to_game(host: str, port: int, message: Mapping[str, Any]) -> None:
+    with anyio.fail_after(_SEND_SECONDS):
+        async with await dial(host, port) as stream:
+            await stream.send(encode(message))
+
+
+async def receive_from_game(stream: ByteReceiveStream) -> Message | None:
+    """The message of one connection. None if it is empty, garbled, too long or never finished."""
+    data = bytearray()
+    with anyio.move_on_after(_RECEIVE_SECONDS):
+        try:
+            async for piece in stream:
+                data += piece
+                if len(data) > MAX_MESSAGE_BYTES:
+                    return None
+        except STREAM_ERRORS:
+            # A peer that resets the connection may still have sent all of it.
+            pass
+    return decode(data)
+
+
+async def lines(stream: ByteReceiveStream) -> AsyncIterator[bytes]:
+    """The lines that are not blank, until the connection ends or a line is too long."""
+    buffered = BufferedByteReceiveStream(stream)
+    while True:
+        try:
+            line = await buffered.receive_until(b"\n", MAX_MESSAGE_BYTES)
+        except (anyio.IncompleteRead, anyio.DelimiterNotFound, *STREAM_ERRORS):
+            return
+        if line.strip():
+            yield line

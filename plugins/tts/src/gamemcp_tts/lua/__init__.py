@@ -1,0 +1,76 @@
+"""Writing the Lua that the game runs, and reading its answers. The game has no `load`, so code is joined as text."""
+
+import json
+import math
+import re
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from gamemcp_tts.link.wire import Message
+
+# The caller's code starts on line 1, and ahead of our locals, so it keeps its line numbers and sees none of them.
+OPENING = "local function chunk(print, sendExternalMessage, self, __answer_later, ...) "
+_NEEDS_ESCAPE = re.compile(r'[\x00-\x1f\x7f"\\]')
+
+
+def literal(value: Any) -> str:
+    """A JSON value as Lua. Characters beyond ASCII stay as they are: MoonSharp reads escaped bytes as characters."""
+    match value:
+        case None:
+            return "nil"
+        case bool():
+            return "true" if value else "false"
+        case int() | float() if math.isfinite(value):
+            return repr(value)
+        case str():
+            return '"' + _NEEDS_ESCAPE.sub(lambda found: f"\\{ord(found[0]):03d}", value) + '"'
+        case Mapping():
+            pairs = (f"[{literal(key)}]={literal(item)}" for key, item in value.items() if item is not None)
+            return "{" + ",".join(pairs) + "}"
+        case list() | tuple():
+            return "{" + ",".join(map(literal, value)) + "}"
+    raise TypeError(f"{value!r} has no Lua literal")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Code ready to send, and the token that marks its answer."""
+
+    text: str
+    token: str
+
+    def answer(self, returned: Any) -> Message | None:
+        """`prints`, `messages`, and `values` or `error` and `here`. None unless this chunk returned it."""
+        if not isinstance(returned, str) or not returned.startswith(self.token):
+            return None
+        try:
+            answer = json.loads(returned.removeprefix(self.token), strict=False)
+        except (ValueError, RecursionError):
+            return None
+        match answer:
+            case {"prints": list(), "messages": list()} if "error" in answer or isinstance(answer.get("values"), list):
+                return dict(answer)
+        return None
+
+
+def wrap(code: str, *, borrowed_self: str | None = None, listen_seconds: int = 0) -> Chunk:
+    """`borrowed_self` is the GUID of an object to stand for `self`, when the code does not run in its script."""
+    token = secrets.token_hex(8)
+    target = "self" if borrowed_self is None else f"getObjectFromGUID({literal(borrowed_self)})"
+    return Chunk(f'{OPENING}{code}\nend\n{_source("runtime")}return run("{token}", {target}, {listen_seconds})', token)
+
+
+def operation(name: str, arguments: Mapping[str, Any]) -> Chunk:
+    """A call of one of our own functions, named as `file.function`."""
+    file, function = name.split(".")
+    return wrap(f"{_source('common')}{_source(file)}return operations.{function}({literal(arguments)}, __answer_later)")
+
+
+@cache
+def _source(name: str) -> str:
+    lines = Path(__file__).with_name(f"{name}.lua").read_text(encoding="utf-8").splitlines()
+    return "".join(f"{code}\n" for line in lines if (code := line.strip()) and not code.startswith("--"))

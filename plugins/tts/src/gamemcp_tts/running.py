@@ -1,0 +1,190 @@
+"""Running Lua in the game: our own operations, and the caller's code."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import anyio
+
+from gamemcp import NextAction, ToolError
+from gamemcp_tts import lua
+from gamemcp_tts.console import without_our_tag
+from gamemcp_tts.link import wire
+from gamemcp_tts.link.bridge import LOST_AFTER_SECONDS, is_chunk_error
+from gamemcp_tts.link.wire import FromGame, Message
+from gamemcp_tts.locations import locate
+
+if TYPE_CHECKING:
+    from gamemcp_tts.game import Tabletop
+
+OPERATION_SECONDS = 30.0
+_MAX_LATE_OUTPUT = 10_000
+# Up to here upstream reports `return`, since it always waits this long.
+_SHORT_LISTEN_SECONDS = 0.25
+_REFUSAL = re.compile(r"<<(\w+)>>(.*)", re.DOTALL)
+_SYNTAX_ERROR = re.compile(r" near |expected|unfinished|malformed")
+
+
+async def operate(game: Tabletop, chunk: lua.Chunk) -> Any:
+    """The value of one of our own operations."""
+    answer = chunk.answer(await game.bridge.execute(chunk.text, wire.GLOBAL, OPERATION_SECONDS))
+    if answer is None:
+        raise _no_answer()
+    if "error" not in answer:
+        return next(iter(answer["values"]), None)
+    if (refusal := _REFUSAL.search(str(answer["error"]))) is None:
+        message = f"The game raised an error: {str(answer['error'])[:500]}"
+        raise ToolError("game_error", message, cause="game", details={"executed": "unknown"})
+    search = NextAction("tts_find_objects", "Look it up. What is inside a bag or deck is not on the table.")
+    actions = [search] if refusal[1] == "object_not_found" else []
+    raise ToolError(refusal[1], refusal[2], next_actions=actions, details={"executed": False})
+
+
+class Execution:
+    """One call of tts_execute_lua."""
+
+    def __init__(self, game: Tabletop, code: str, guid: str, *, max_seconds: float, listen_seconds: float) -> None:
+        self._game = game
+        self._code = code
+        self._guid = self._runs_in = guid
+        self._max_seconds = max_seconds
+        self._deadline = anyio.current_time() + max_seconds
+        self._listen_seconds = listen_seconds
+        self._quiet = anyio.CancelScope()
+        self._last_line = code.rstrip().count("\n") + 1
+        self._result: Message = {"prints": [], "customMessages": [], "finishedBy": "return", "timedOut": False}
+
+    async def run(self) -> Message:
+        console = self._game.console
+        with contextlib.ExitStack() as after_return:
+            chunk = await self._take_turn()
+            try:
+                with console.holding() as held:
+                    after_return.enter_context(console.signals(chunk.token, lambda _: self._restart_quiet()))
+                    await self._send(chunk, held)
+                    listens = self._listen_seconds > 0 and self._result["finishedBy"] == "return"
+                    if listens:
+                        after_return.enter_context(console.listening(self._take_late_output))
+            finally:
+                self._game.turn.release()
+            if listens:
+                await self._listen()
+        return self._result
+
+    async def _take_turn(self) -> lua.Chunk:
+        """Syntax errors carry no id, so only one chunk that may have one is under way at a time."""
+        with anyio.CancelScope(deadline=self._deadline):
+            if self._guid != wire.GLOBAL and not await self._game.ask("scripting.has_script", guid=self._guid):
+                # The game cannot run code in an object that has no script.
+                self._runs_in = wire.GLOBAL
+                self._result["ranIn"] = "Global"
+            chunk = lua.wrap(
+                self._code,
+                borrowed_self=None if self._runs_in == self._guid else self._guid,
+                listen_seconds=math.ceil(self._max_seconds) if self._listen_seconds else 0,
+            )
+            await self._game.turn.acquire()
+            return chunk
+        message = f"The game stayed busy for {self._max_seconds:g} s, so the script did not run. Try again."
+        raise ToolError("timeout", message, cause="game", details={"executed": False})
+
+    async def _send(self, chunk: lua.Chunk, held: list[Message]) -> None:
+        try:
+            seconds = self._deadline - anyio.current_time()
+            returned = await self._game.bridge.execute(chunk.text, self._runs_in, seconds, may_not_compile=True)
+        except ToolError as error:
+            if error.code != "timeout" or error.details.get("executed") is False:
+                raise
+            # Where a script stopped printing is the best clue to where it hangs.
+            held[:] = [message for message in held if is_chunk_error(message) or not self._take_late_output(message)]
+            note = "The game did not answer in time. The script may have run, or may still be running."
+            self._result |= {"finishedBy": "maxWait", "timedOut": True, "executed": "unknown", "note": note}
+            return
+        if (answer := chunk.answer(returned)) is not None:
+            self._take_answer(answer)
+        else:
+            self._fail(await self._claim_error(held))
+
+    def _take_answer(self, answer: Message) -> None:
+        self._game.console.expect_echoes(answer["prints"], answer["messages"])
+        self._result["prints"] += [without_our_tag(str(line)) for line in answer["prints"]]
+        self._result["customMessages"] += answer["messages"]
+        if "error" in answer:
+            place, here = locate(str(answer["error"])), locate(str(answer.get("here")))
+            in_mod = place is not None and here is not None and place.chunk != here.chunk
+            self._fail({"error": answer["error"], "guid": self._runs_in}, in_mod=in_mod)
+        elif values := answer["values"]:
+            self._result = {"returnValue": values[0], **self._result}
+            if len(values) > 1:
+                self._result["returnValues"] = values
+
+    async def _claim_error(self, held: list[Message]) -> Message:
+        """Why the chunk gave no answer. The error may arrive after the game's empty return."""
+        with anyio.CancelScope(deadline=min(self._deadline, anyio.current_time() + LOST_AFTER_SECONDS)):
+            while not any(map(self._may_be_ours, held)):
+                await anyio.sleep(0.01)
+        suspects = [message for message in held if self._may_be_ours(message)]
+        if not suspects:
+            raise _no_answer()
+        error = max(suspects, key=lambda message: bool(_SYNTAX_ERROR.search(wire.text_of(message, "error"))))
+        held.remove(error)
+        return error
+
+    def _may_be_ours(self, message: Message) -> bool:
+        return is_chunk_error(message) and wire.text_of(message, "guid") in (self._runs_in, "")
+
+    def _fail(self, message: Mapping[str, Any], *, in_mod: bool = False) -> None:
+        text = wire.text_of(message, "error")
+        error: Message = {"message": text, "guid": self._guid}
+        if in_mod:
+            error = self._game.scripts.describe_error(dict(message))
+        elif (place := locate(text)) is not None:
+            # An unclosed block is only noticed in our own lines, further down.
+            line = min(place.line, self._last_line)
+            error |= {"message": f"line {line}: {place.text}", "line": line}
+        if prefix := message.get("errorMessagePrefix"):
+            error["errorMessagePrefix"] = prefix
+        self._result |= {"error": error, "finishedBy": "error"}
+
+    async def _listen(self) -> None:
+        self._restart_quiet()
+        with anyio.CancelScope(deadline=self._deadline) as cap, self._quiet:
+            await anyio.sleep_forever()
+        if "error" in self._result:
+            return
+        if cap.cancelled_caught:
+            self._result |= {"finishedBy": "maxWait", "timedOut": True}
+        elif self._listen_seconds > _SHORT_LISTEN_SECONDS:
+            self._result["finishedBy"] = "quietAfterReturn"
+
+    def _restart_quiet(self) -> None:
+        self._quiet.deadline = anyio.current_time() + self._listen_seconds
+
+    def _take_late_output(self, message: Message) -> bool:
+        prints, messages = self._result["prints"], self._result["customMessages"]
+        if message["messageID"] == FromGame.PRINT and len(prints) < _MAX_LATE_OUTPUT:
+            prints.append(without_our_tag(wire.text_of(message, "message")))
+        elif message["messageID"] == FromGame.CUSTOM and len(messages) < _MAX_LATE_OUTPUT:
+            messages.append(message.get("customMessage"))
+        elif self._is_late_error(message):
+            self._fail(message)
+            self._quiet.cancel()
+        else:
+            return False
+        return True
+
+    def _is_late_error(self, message: Message) -> bool:
+        """From a callback that the chunk left behind. This chunk compiled, so a syntax error is another's."""
+        if "error" in self._result or not self._may_be_ours(message):
+            return False
+        place = locate(wire.text_of(message, "error"))
+        return place is not None and place.line <= self._last_line and not re.search(" near ['<]", place.text)
+
+
+def _no_answer() -> ToolError:
+    message = "The game gave no usable answer; it may have reloaded. The call may have run: check before repeating it."
+    return ToolError("answer_lost", message, cause="game", details={"executed": "unknown"})

@@ -1,0 +1,1 @@
+"""The Lua and XML of the loaded game: reading, bundling, pulling and pushing."""

@@ -1,0 +1,68 @@
+"""`<Include src="..."/>` in UI files."""
+
+import re
+
+from gamemcp_tts.scripts import parts
+from gamemcp_tts.scripts.parts import ROOT, Budget, InseparableError, Parts, Reader
+
+_SUFFIXES = (".xml",)
+# Comments are matched only to be stepped over.
+_INCLUDE = re.compile(
+    r"""<!--.*?(?:-->|\Z)|<Include\s+src\s*=\s*(["'])(?P<path>[^"<>\n]{1,500}?)\1\s*/>""", re.DOTALL | re.IGNORECASE
+)
+_MARKER = re.compile(r"<!-- include ([^<>\n]{1,500}) -->")
+
+
+def bundle(text: str, read: Reader) -> str:
+    return _expand(text, [ROOT], read, Budget())
+
+
+def unbundle(text: str) -> Parts:
+    found = Parts()
+    _collapse(text, ROOT, found, 0)
+    return found
+
+
+def _expand(text: str, chain: list[str], read: Reader, budget: Budget) -> str:
+    budget.spend(text, len(chain) - 1)
+
+    def replace(found: re.Match[str]) -> str:
+        if found["path"] is None:
+            return found[0]
+        target = parts.include_path(found["path"], chain[-1], _SUFFIXES)
+        if target in chain:
+            raise parts.bundle_error(f"{target} includes itself, through {chain[-1]}. Remove one of the includes.")
+        if (source := read(target)) is None:
+            raise parts.not_found(found[0], target, chain[-1])
+        marker, indent = f"<!-- include {found['path']} -->", _indent_before(text, found.start())
+        lines = [*_expand(source, [*chain, target], read, budget).split("\n"), marker]
+        return "\n".join([marker, *(indent + line if line else line for line in lines)])
+
+    return _INCLUDE.sub(replace, text)
+
+
+def _collapse(text: str, path: str, found: Parts, depth: int) -> None:
+    if depth > parts.MAX_NESTING:
+        raise InseparableError
+    markers = list(_MARKER.finditer(text))
+    closing = parts.closing_markers((index, marker[0]) for index, marker in enumerate(markers))
+    kept: list[str] = []
+    position = 0
+    for index, opening in enumerate(markers):
+        if index in closing and opening.start() >= position:
+            end = markers[closing[index]]
+            indent = _indent_before(text, end.start())
+            body = text[opening.end() : end.start() - len(indent)].removeprefix("\n").removesuffix("\n")
+            body = "\n".join(line.removeprefix(indent) for line in body.split("\n"))
+            _collapse(body, parts.include_path(opening[1], path, _SUFFIXES), found, depth + 1)
+            kept += [text[position : opening.start()], f'<Include src="{opening[1]}"/>']
+            position = end.end()
+    found.add(path, "".join([*kept, text[position:]]))
+
+
+def _indent_before(text: str, position: int) -> str:
+    """Empty unless there is only white space between the start of the line and `position`."""
+    start = position
+    while start > 0 and text[start - 1] in " \t":
+        start -= 1
+    return text[start:position] if start == 0 or text[start - 1] == "\n" else ""

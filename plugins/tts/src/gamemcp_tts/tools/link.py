@@ -1,0 +1,99 @@
+"""Running Lua, messaging the mod, and the link itself."""
+
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from gamemcp import Arguments, Result, ToolError, tool
+from gamemcp_tts.link.wire import GLOBAL
+from gamemcp_tts.running import OPERATION_SECONDS, Execution
+from gamemcp_tts.scripts.parts import MAX_SCRIPT_CHARACTERS
+from gamemcp_tts.tools.common import TtsContext
+
+_DEFAULT_WAIT_MS = 30_000
+_LONGEST_WAIT_MS = 120_000
+
+
+def _clamped(default: float) -> BeforeValidator:
+    """As upstream: too much is the most, and a negative number is the default."""
+
+    def clamp(value: Any) -> Any:
+        if isinstance(value, int | float):
+            return default if value < 0 else min(value, _LONGEST_WAIT_MS)
+        return value
+
+    return BeforeValidator(clamp)
+
+
+class ExecuteLua(Arguments):
+    script: str = Field(min_length=1, max_length=MAX_SCRIPT_CHARACTERS, description="Lua. Use `return` for a value.")
+    guid: str = Field(GLOBAL, max_length=64, description='The object to run it in, as `self`. "-1" is Global.')
+    max_wait_ms: Annotated[float, Field(ge=1, le=_LONGEST_WAIT_MS), _clamped(_DEFAULT_WAIT_MS)] = Field(
+        _DEFAULT_WAIT_MS, alias="maxWaitMs", description="The most to wait in all."
+    )
+    listen_ms: Annotated[float, Field(ge=0, le=_LONGEST_WAIT_MS), _clamped(0)] = Field(
+        0,
+        alias="listenAfterReturnMs",
+        description="For Wait.time and coroutines: keep collecting output until the script is quiet this long.",
+    )
+
+    @field_validator("guid")
+    @classmethod
+    def _global_by_default(cls, guid: str) -> str:
+        return guid.strip() or GLOBAL
+
+
+def _asked_wait(arguments: Mapping[str, Any]) -> float:
+    return float(arguments["max_wait_ms"]) / 1000
+
+
+@tool(requires="unsafe", group="lua", asked_wait=_asked_wait, keywords="run eval code console snippet debug variable")
+async def tts_execute_lua(ctx: TtsContext, args: ExecuteLua) -> Result:
+    """Run Lua in the live Tabletop Simulator game. Gives returnValue, prints, customMessages and any error with its
+    line.
+
+    Return tables, objects and vectors as they are, without JSON.encode. There is no require or load, and an endless
+    loop freezes the game. To change a script for good, use tts_push_scripts.
+    """
+    seconds = {"max_seconds": args.max_wait_ms / 1000, "listen_seconds": args.listen_ms / 1000}
+    result = await Execution(ctx.game, args.script, args.guid, **seconds).run()
+    return Result(result, is_error="error" in result)
+
+
+@tool(group="lua", keywords="onExternalMessage event trigger notify mod")
+async def tts_send_custom_message(
+    ctx: TtsContext, custom_message: Annotated[dict[str, Any], Field(alias="customMessage")]
+) -> dict[str, Any]:
+    """Send a JSON object to the mod's onExternalMessage(data) in Tabletop Simulator. Flat values are the safest.
+
+    What the mod prints or sends back arrives as events.
+    """
+    try:
+        json.dumps(custom_message, allow_nan=False)
+    except (ValueError, RecursionError):
+        message = "customMessage holds NaN or infinity, or is nested too deeply. Send plain JSON."
+        raise ToolError("invalid_argument", message, details={"executed": False}) from None
+    await ctx.game.bridge.send_custom(custom_message, OPERATION_SECONDS)
+    return {"ok": True}
+
+
+@tool(read_only=True, group="link", tags=["status"], keywords="connected running gateway editor port health")
+async def tts_status(ctx: TtsContext) -> dict[str, Any]:
+    """Say whether Tabletop Simulator answers and, separately, whether the gateway that shares its editor port does."""
+    return await ctx.game.status()
+
+
+@tool(group="link", destructive=False, idempotent=True, keywords="free 39998 in use Atom editor cannot connect")
+async def tts_release_port(ctx: TtsContext) -> dict[str, Any]:
+    """Give up Tabletop Simulator's editor port, for an editor that cannot share it. games_connect takes it back.
+
+    A gateway that another program runs is left alone.
+    """
+    route = ctx.game.bridge.route
+    held, route.released = route.gateway, True
+    if held is not None:
+        await held.say_farewell()
+    await ctx.game.bridge.close()
+    return {"released": held is not None}

@@ -1,0 +1,127 @@
+"""The scripts of the loaded game."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from gamemcp import ToolError, tool
+from gamemcp_tts.link.wire import GLOBAL
+from gamemcp_tts.scripts.bundles import unbundle
+from gamemcp_tts.scripts.folder import Folder
+from gamemcp_tts.scripts.live import Snapshot
+from gamemcp_tts.scripts.parts import KINDS, ROOT, Kind, digest
+from gamemcp_tts.scripts.plan import Guid
+from gamemcp_tts.scripts.pull import pull
+from gamemcp_tts.scripts.push import Push, Source
+from gamemcp_tts.scripts.search import search
+from gamemcp_tts.tools.common import (
+    CaseSensitive,
+    Limit,
+    LineCount,
+    Module,
+    Offset,
+    Query,
+    StartLine,
+    TtsContext,
+    excerpt,
+)
+
+
+class PushScripts(Source):
+    force: bool = Field(False, description="Overwrite scripts that changed in the game since they were read.")
+    reload: bool = Field(False, description="Reload even if no script changes.")
+    listen_ms: float = Field(
+        1000, alias="listenAfterLoadMs", ge=0, le=30_000, description="How long to collect errors after the reload."
+    )
+
+
+@tool(read_only=True, group="scripts", keywords="lua xml ui code which objects have scripts modules")
+async def tts_list_scripts(ctx: TtsContext, offset: Offset = 0, limit: Limit = 100) -> dict[str, Any]:
+    """List Global and each object with Lua or XML UI in the loaded Tabletop Simulator game, with sizes and modules."""
+    snapshot = await ctx.game.scripts.current()
+    listed = await ctx.game.host.in_thread(_describe, snapshot, offset, limit)
+    return {"savePath": snapshot.save_path, "total": len(snapshot.objects), "scripts": listed}
+
+
+def _describe(snapshot: Snapshot, offset: int, limit: int) -> list[dict[str, Any]]:
+    listed = []
+    for item in snapshot.objects[offset : offset + limit]:
+        entry: dict[str, Any] = {"guid": item.guid, "name": item.name}
+        entry |= {f"{kind}Lines": len(item.text(kind).splitlines()) for kind in KINDS}
+        if modules := [path for kind in KINDS for path in unbundle(kind, item.text(kind)).files if path != ROOT]:
+            entry["modules"] = modules
+        listed.append(entry)
+    return listed
+
+
+@tool(read_only=True, group="scripts", keywords="lua xml ui source code view show get global")
+async def tts_read_script(
+    ctx: TtsContext,
+    guid: Guid = GLOBAL,
+    kind: Kind = "lua",
+    module: Module = None,
+    start_line: StartLine = 1,
+    line_count: LineCount = 1000,
+) -> dict[str, Any]:
+    """Read the Lua or XML UI of Global or an object in the loaded Tabletop Simulator game. A bundle is shown as its
+    separate files, with the line numbers that errors use.
+    """
+    owner = (await ctx.game.scripts.current()).require(guid)
+    text = owner.text(kind)
+    shown = await ctx.game.host.in_thread(excerpt, kind, text, module, start_line, line_count)
+    ctx.game.scripts.read[guid, kind] = digest(text)
+    return {"guid": guid, "name": owner.name, **shown}
+
+
+@tool(read_only=True, group="scripts", keywords="grep find function definition usage lua xml ui code")
+async def tts_search_scripts(
+    ctx: TtsContext, query: Query, case_sensitive: CaseSensitive = False, offset: Offset = 0, limit: Limit = 100
+) -> dict[str, Any]:
+    """Find lines in all the Lua and XML UI of the loaded Tabletop Simulator game: gives object, module and line."""
+    objects = (await ctx.game.scripts.current()).objects
+    scripts = (({"guid": item.guid, "name": item.name}, kind, item.text(kind)) for item in objects for kind in KINDS)
+    return await ctx.game.host.in_thread(
+        lambda: search(scripts, query, case_sensitive=case_sensitive, offset=offset, limit=limit)
+    )
+
+
+@tool(group="scripts", destructive=False, idempotent=True, keywords="get lua scripts download export unbundle extract")
+async def tts_pull_scripts(
+    ctx: TtsContext,
+    folder: Annotated[str, Field(min_length=1, description="Absolute, or within the workspace.")] = "tts-scripts",
+) -> dict[str, Any]:
+    """Write the loaded Tabletop Simulator game's Lua and XML to a folder, unbundled, to edit and push back. A file
+    that was edited is never overwritten.
+    """
+    game, target = ctx.game, ctx.writable(folder)
+    async with game.scripts.busy:
+        snapshot = await game.scripts.current()
+        return await game.host.in_thread(
+            lambda: pull(snapshot, Folder(target, game.settings.include_paths), ctx.writable)
+        )
+
+
+@tool(read_only=True, group="scripts", keywords="diff dry run compare changes unsaved before save and play")
+async def tts_preview_push(ctx: TtsContext, args: Source) -> dict[str, Any]:
+    """Show what tts_push_scripts would do with the same source, changing nothing: the diff, scripts that changed in
+    the game meanwhile, and the unsaved objects that the reload would remove.
+    """
+    return await Push(ctx, args).preview()
+
+
+@tool(
+    requires=["write", "unsafe"],
+    group="scripts",
+    timeout=240,
+    keywords="save and play upload reload apply edit fix update lua xml ui bundle restore undo",
+)
+async def tts_push_scripts(ctx: TtsContext, args: PushScripts) -> dict[str, Any]:
+    """Change Lua or XML UI in Tabletop Simulator with Save & Play, and get the load errors with module and line.
+
+    Give edits, whole scripts or a source folder. Whatever you leave out is kept, and all is backed up first. The save
+    is reloaded, so unsaved changes to the table are lost: tts_preview_push shows that and the diff beforehand.
+    """
+    if not (args.folder or args.scripts or args.edits or args.backup or args.reload):
+        raise ToolError("invalid_argument", "Give edits, scripts, folder or backup; or reload, to only reload.")
+    async with ctx.game.scripts.busy:
+        return await Push(ctx, args).run(force=args.force, reload=args.reload, listen_seconds=args.listen_ms / 1000)
