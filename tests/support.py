@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # Programs and models that scripts/test fetches for the tests.
 TOOLS = ROOT / ".tools"
 IN_CI = bool(os.environ.get("CI"))
+_RECENT_PORTS = deque(maxlen=100)
 
 
 @dataclass
@@ -51,8 +53,12 @@ def shared_data(relative):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A loopback port on which nothing listens, and which this process has not been given lately."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            if (port := listener.getsockname()[1]) not in _RECENT_PORTS:
+                _RECENT_PORTS.append(port)
+                return port
 
 
 async def eventually(condition, seconds=30):

@@ -75,6 +75,8 @@ def _variant(schema):
 
 
 def _json(value):
+    if isinstance(value, Path):
+        value = f"~/{value.relative_to(Path.home()).as_posix()}"
     return "" if value is None else f"`{json.dumps(value, ensure_ascii=False, default=str)}`"
 
 
