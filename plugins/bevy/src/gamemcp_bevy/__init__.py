@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from gamemcp import Game, Host, hookimpl
+from gamemcp import Game, Host, Prompt, SettingOption, hookimpl
 from gamemcp_bevy.settings import BevySettings
 
 if TYPE_CHECKING:
@@ -28,8 +28,21 @@ def gamemcp_games(host: Host[BevySettings]) -> list[Game]:
 def gamemcp_instructions() -> str:
     return (
         "bevy: the gen_* tools build a 3D world; the engine starts by itself. Units are metres, Y is up, and entities "
-        "go by name. Build with gen_spawn_batch, look with gen_screenshot, then correct. gen_undo reverts one call."
+        "go by name. Build with gen_spawn_batch, look with gen_screenshot, then correct. gen_undo reverts one call; "
+        "gen_save_world keeps the result. Landscape, sound, play and exports are in game://bevy/guide."
     )
+
+
+@hookimpl
+def gamemcp_prompts() -> list[Prompt]:
+    from gamemcp_bevy.guidance import PROMPTS
+
+    return PROMPTS
+
+
+@hookimpl
+def gamemcp_options() -> list[SettingOption]:
+    return [SettingOption("--scene", "scene", "A saved world or a .glb file for Bevy to start with.", "FILE")]
 
 
 @hookimpl

@@ -5,7 +5,8 @@ import os
 import secrets
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ from pydantic import BaseModel
 
 from gamemcp import Capability, Check, Context, Game, Host, Media, Result, Setup, Tool, ToolError
 from gamemcp_bevy.bridge import EngineBridge
-from gamemcp_bevy.requirements import has_display, missing_pybevy
+from gamemcp_bevy.guidance import GUIDE
+from gamemcp_bevy.requirements import RENDERER_ADVICE, has_display, missing_pybevy
 from gamemcp_bevy.settings import BevySettings
 
 _STATUS_SECONDS = 5
-_TEST_PICTURE_SECONDS = 120
+_TRIAL_SECONDS = 120
 
 
 class BevyGame(Game):
@@ -35,7 +37,11 @@ class BevyGame(Game):
             keep_names=True,
             capabilities=[Capability("write", "Write pictures, exports and saved worlds outside the workspace.")],
             bridge=self.engine,
+            guide=GUIDE,
         )
+
+    def limitations(self) -> Sequence[str]:
+        return [reason] if (reason := missing_pybevy()) else []
 
     async def run(self, command: str, args: BaseModel | None = None, **more: Any) -> Result:
         """Run an engine command. `more` replaces or adds arguments, such as a path that has been checked."""
@@ -84,7 +90,8 @@ class BevyGame(Game):
             window = "off, by bevy.headless"
         else:
             window = "opens on first use" if has_display() else "none, as there is no display; pictures still work"
-        return [await self._check_renderer(), Check("window", "ok", window)]
+        checks = [await self._check_renderer(), Check("window", "ok", window)]
+        return [*checks, await self._check_scene(scene)] if (scene := self.host.settings.scene) else checks
 
     async def _stop(self, *, force: bool) -> Any:
         await self.engine.stop(force=force)
@@ -93,14 +100,29 @@ class BevyGame(Game):
     async def _check_renderer(self) -> Check:
         if reason := missing_pybevy():
             return Check("renderer", "warn", reason)
+        async with self._trial_engine() as trial:
+            try:
+                await trial.request("gen_screenshot", {"width": 64, "height": 48}, timeout=_TRIAL_SECONDS)
+            except ToolError as error:
+                log = trial.log_file.read_text("utf-8", "replace")[-500:] if trial.log_file.exists() else ""
+                return Check("renderer", "fail", f"{error.message}\n{log}".strip(), RENDERER_ADVICE)
+        return Check("renderer", "ok", "Bevy drew a test picture")
+
+    async def _check_scene(self, scene: Path) -> Check:
+        async with self._trial_engine() as trial:
+            try:
+                loaded = await trial.request("gen_load_world", {"path": str(scene)}, timeout=_TRIAL_SECONDS)
+            except ToolError as error:
+                return Check("scene", "fail", error.message, "Set bevy.scene to a saved world's folder or a .glb file.")
+        return Check("scene", "ok", f"{loaded['path']} has {loaded['entities']:,} entities")
+
+    @asynccontextmanager
+    async def _trial_engine(self) -> AsyncIterator[EngineBridge]:
+        """An engine with no window, on a world that is thrown away."""
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             trial = EngineBridge(self.host, Path(folder, "journals", "trial"), BevySettings(headless=True))
             self.add_bridge(trial)
             try:
-                await trial.request("gen_screenshot", {"width": 64, "height": 48}, timeout=_TEST_PICTURE_SECONDS)
-            except ToolError as error:
-                log = trial.log_file.read_text("utf-8", "replace")[-500:] if trial.log_file.exists() else ""
-                return Check("renderer", "fail", f"{error.message}\n{log}".strip())
+                yield trial
             finally:
                 await trial.stop()
-        return Check("renderer", "ok", "Bevy drew a test picture")

@@ -1,24 +1,19 @@
 """What commands work on."""
 
-import contextlib
-import shutil
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeVar
 
+from gamemcp import ToolError
 from gamemcp_bevy.requirements import has_display
 from gamemcp_bevy.settings import EngineConfig
 from gamemcp_bevy.view.view import View
 from gamemcp_bevy.world import World
-from gamemcp_bevy.world.journal import JOURNAL_FILE, open_world, other_journals
+from gamemcp_bevy.world.journal import JOURNAL_FILE, open_world
+from gamemcp_bevy.world.sessions import Session
 
 T = TypeVar("T")
-
-_JOURNALS_ALWAYS_KEPT = 20
-_KEEP_SECONDS = 30 * 24 * 3600
 
 
 class Engine:
@@ -32,12 +27,12 @@ class Engine:
     def __init__(self, config: EngineConfig, emit: Callable[[str, str], None]) -> None:
         self.config = config
         self.emit = emit
+        self.session = Session(config.folder)
+        self.session.claim()
         self.is_restart = (config.folder / JOURNAL_FILE).exists()
         self.world = open_world(config.folder)
         self.view = View(self.world, windowed=has_display() and not config.settings.headless, emit=emit)
         self._services: dict[Callable[[Engine], Any], Any] = {}
-        with contextlib.suppress(OSError):  # Another server may be tidying too.
-            _forget_old_journals(config.folder)
 
     def service(self, kind: "Callable[[Engine], T]") -> T:
         """This engine's one `kind(engine)`, made on first use: for state that is not part of the document."""
@@ -51,6 +46,7 @@ class Engine:
         """Become like a new engine, but keep the renderer. A service's `close()`, if it has one, is called."""
         with self.world.lock:
             self.world.reset()
+            self.session.mark_saved(self.session.state(), None)
             self.view.directors.clear()
             while self._services:
                 if close := getattr(self._services.popitem()[1], "close", None):
@@ -72,9 +68,7 @@ class Call:
     def view(self) -> View:
         return self.engine.view
 
-
-def _forget_old_journals(own: Path) -> None:
-    kept = {own, *other_journals(own)[:_JOURNALS_ALWAYS_KEPT]}
-    for folder in set(own.parent.iterdir()) - kept:
-        if time.time() - max(path.stat().st_mtime for path in [folder, *folder.iterdir()]) > _KEEP_SECONDS:
-            shutil.rmtree(folder)
+    def stop_if_cancelled(self) -> None:
+        """Call it just before a background command changes anything."""
+        if self.cancelled.is_set():
+            raise ToolError("cancelled", "The call was cancelled, and changed nothing.")

@@ -3,6 +3,7 @@
 Assets are named by their content and written first, so the save happens at one stroke, when world.json is replaced.
 """
 
+import contextlib
 import json
 import re
 import threading
@@ -24,6 +25,7 @@ PREVIOUS_FILE = "world.previous.json"
 RON_FILE = "world.ron"
 SKILL_FILE = "SKILL.md"
 _NOTES_MARK = "<!-- Saving rewrites the text above this line and keeps the text below it. -->"
+_HEADER_BYTES = 64 * 1024
 _saving = threading.Lock()
 
 
@@ -42,7 +44,7 @@ def save_world(world: World, folder: Path, name: str, description: str | None = 
         if old_skill and _NOTES_MARK not in old_skill and not (current.exists() or (folder / RON_FILE).exists()):
             raise ToolError("not_a_world", f"{folder} holds a skill that is not a world. Choose another name or path.")
         old, dropped = (file.read_bytes() if file.exists() else b"" for file in (current, previous))
-        old_header = header_of(old)
+        old_header = _header_of(old)
         if description is None:
             description = str(old_header.get("description", ""))
         new = _encode({"name": name, "description": description, **to_document(world)})
@@ -90,7 +92,14 @@ def assets_of(contents: Patch) -> list[str]:
     return sorted({asset_id for holder in holders for asset_id in holder.asset_ids()})
 
 
-def header_of(data: bytes) -> Json:
+def description_of(file: Path) -> str:
+    """Read from the file's first lines, where saving puts it; empty if it is not there."""
+    with contextlib.suppress(OSError, ValueError, AttributeError), file.open("rb") as stream:
+        return str(from_json(stream.read(_HEADER_BYTES), allow_partial=True).get("description", ""))
+    return ""
+
+
+def _header_of(data: bytes) -> Json:
     """A saved document, unchecked; empty if the bytes are not one."""
     try:
         document = json.loads(data)
@@ -102,15 +111,14 @@ def header_of(data: bytes) -> Json:
 def _encode(document: Json) -> bytes:
     """JSON with a line for each entity, so that it reads and diffs well."""
 
-    def block(mapping: Json, indent: bytes) -> bytes:
-        lines = (
-            indent + b"  " + to_json(key) + b": " + (block(value, b"  ") if nested else to_json(value))
-            for key, value in mapping.items()
-            for nested in [mapping is document and isinstance(value, dict) and bool(value)]
-        )
-        return b"{\n" + b",\n".join(lines) + b"\n" + indent + b"}"
+    def block(encoded: dict[str, bytes], indent: bytes) -> bytes:
+        lines = (b"\n  " + indent + to_json(key) + b": " + value for key, value in encoded.items())
+        return b"{" + b",".join(lines) + b"\n" + indent + b"}"
 
-    return block(document, b"") + b"\n"
+    def encode(value: object) -> bytes:
+        return block({k: to_json(v) for k, v in value.items()}, b"  ") if isinstance(value, dict) else to_json(value)
+
+    return block({key: encode(value) for key, value in document.items()}, b"") + b"\n"
 
 
 def _replace_document(current: Path, new: bytes, old: bytes | None, previous: Path) -> None:

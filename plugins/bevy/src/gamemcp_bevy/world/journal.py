@@ -37,12 +37,6 @@ def read_world(folder: Path) -> World:
     return _replay(folder)[0]
 
 
-def other_journals(folder: Path) -> list[Path]:
-    """The folders of other servers' worlds, most recently edited first. Some may be in use."""
-    files = [path for path in folder.parent.glob(f"*/{JOURNAL_FILE}") if path.parent != folder]
-    return [path.parent for path in sorted(files, key=lambda path: -path.stat().st_mtime)]
-
-
 class Journal:
     """The `Recorder` of a live world."""
 

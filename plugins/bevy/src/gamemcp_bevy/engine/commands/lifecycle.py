@@ -17,6 +17,8 @@ def status(call: Call) -> Json:
     return {
         "pid": os.getpid(),
         "entity_count": len(call.world.entities),
+        "unsaved": call.engine.session.is_unsaved,
+        "world_folder": call.engine.session.world_folder,
         "window": call.view.window,
         "renderer": {
             "started": call.view.renderer_started,

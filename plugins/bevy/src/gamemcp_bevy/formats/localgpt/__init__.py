@@ -1,0 +1,1 @@
+"""Worlds saved by LocalGPT, which are read and never written."""
