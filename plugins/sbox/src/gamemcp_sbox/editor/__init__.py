@@ -1,0 +1,1 @@
+"""The running editor, through its built-in server or Ozmium's."""

@@ -1,0 +1,1 @@
+"""Saved .scene and .prefab files, read with no editor."""

@@ -1,0 +1,86 @@
+"""Reading one file, and noticing when it changes."""
+
+import json
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from gamemcp import ToolError
+from gamemcp_sbox.model import MAX_DEPTH, SHAPE_ERRORS
+
+MAX_FILE_BYTES = 512 * 2**20
+# File times move in steps of up to this, so a write just after a read may leave them as they were.
+_CLOCK_STEP_SECONDS = 2
+
+
+def invalid(path: Path, problem: str, code: str = "invalid_scene") -> ToolError:
+    return ToolError(code, f"{path} {problem}", cause="state", details={"file": str(path)})
+
+
+def too_deep(path: Path) -> ToolError:
+    return invalid(path, f"is nested more than {MAX_DEPTH} deep, which is the limit. Flatten it.", "nested_too_deep")
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Turns what data of the wrong shape raises into an error that names the file."""
+    try:
+        yield
+    except RecursionError:
+        raise too_deep(path) from None
+    except SHAPE_ERRORS as error:
+        reason = f"{type(error).__name__}: {error}"[:300]
+        raise invalid(path, f"is not laid out as a scene or prefab ({reason}). Save it again in the editor.") from None
+
+
+def _signature(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+class Version:
+    """One state of a file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._signature = _signature(path)
+        self._checksum: int | None = None
+
+    def read(self) -> dict[str, Any]:
+        """The file's JSON, which is a scene or a prefab."""
+        if self._signature[0] > MAX_FILE_BYTES:
+            raise invalid(self.path, f"is larger than {MAX_FILE_BYTES >> 20} MB, which is the limit.", "file_too_large")
+        recent = self._is_recent()
+        content = self.path.read_bytes()
+        self._checksum = zlib.crc32(content) if recent else None
+        try:
+            document = json.loads(content)
+        except RecursionError:
+            raise too_deep(self.path) from None
+        except ValueError as error:
+            problem = f"is not valid JSON ({error}). It may be cut short, half merged, compiled, or not a scene."
+            raise invalid(self.path, problem) from None
+        if not isinstance(document, dict) or not (
+            isinstance(document.get("GameObjects"), list) or isinstance(document.get("RootObject"), dict)
+        ):
+            raise invalid(self.path, "is not a scene or prefab: it has neither GameObjects nor a RootObject.")
+        return document
+
+    def is_current(self) -> bool:
+        try:
+            if _signature(self.path) != self._signature:
+                return False
+            if self._checksum is not None:
+                recent = self._is_recent()
+                if zlib.crc32(self.path.read_bytes()) != self._checksum:
+                    return False
+                self._checksum = self._checksum if recent else None
+        except OSError:
+            return False
+        return True
+
+    def _is_recent(self) -> bool:
+        return abs(time.time() - self._signature[1] / 1e9) < _CLOCK_STEP_SECONDS

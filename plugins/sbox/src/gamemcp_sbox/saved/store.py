@@ -1,0 +1,83 @@
+"""Saved scenes as a source, kept in memory while their files stay as they are."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from gamemcp import Host
+from gamemcp_sbox.model import Component, Node, Scene, Source
+from gamemcp_sbox.saved import project
+from gamemcp_sbox.saved.documents import blaming
+from gamemcp_sbox.saved.loader import SavedScene, load
+from gamemcp_sbox.saved.properties import saved_properties
+
+_SCENES_KEPT = 4
+_MISSING_NAMED = 20
+
+
+class Store:
+    def __init__(self, configured: Path | None) -> None:
+        self._configured = configured
+        self._scenes: dict[tuple[Path, tuple[Path, ...]], SavedScene] = {}
+        self._lock = threading.Lock()
+
+    def locate(self, scene: str) -> Path:
+        return project.locate(scene, self._configured)
+
+    def open(self, path: Path, *, beside: Sequence[Path] = ()) -> SavedScene:
+        """A file in no project takes its prefabs from that of the files `beside` it, or the configured one."""
+        assets = project.Assets(self._roots([path, *beside]))
+        key = (path, assets.roots)
+        with self._lock:
+            saved = self._scenes.pop(key, None)
+            if (
+                saved is None
+                or not all(version.is_current() for version in saved.versions)
+                or any(map(assets.find, saved.missing))
+            ):
+                saved = load(path, assets)
+            self._scenes[key] = saved
+            if len(self._scenes) > _SCENES_KEPT:
+                del self._scenes[next(iter(self._scenes))]
+        return saved
+
+    def _roots(self, files: Sequence[Path]) -> list[Path]:
+        for file in files:
+            if roots := project.roots_around(file):
+                return roots
+        # With no sign of a project, any folder above the file may be the root.
+        guesses = [folder for file in files for folder in file.parents]
+        if self._configured is None:
+            return guesses
+        return project.assets_roots(project.project_folder(self._configured)) + guesses
+
+
+def missing_prefab_warnings(saved: SavedScene) -> list[str]:
+    if not saved.missing:
+        return []
+    more = len(saved.missing) - _MISSING_NAMED
+    names = ", ".join(saved.missing[:_MISSING_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return [f"{saved.path.name} uses prefabs that were not found, so each instance is one empty object: {names}."]
+
+
+class FileSource(Source):
+    name = "file"
+    unknown = frozenset(["isNetworkRoot"])
+
+    def __init__(self, host: Host[Any], store: Store, scene: str) -> None:
+        super().__init__()
+        self._in_thread = host.in_thread
+        self._store = store
+        self._wanted = scene
+        self._path = Path()
+
+    async def read_scene(self) -> Scene:
+        saved = await self._in_thread(lambda: self._store.open(self._store.locate(self._wanted)))
+        self._path = saved.path
+        self.warnings += missing_prefab_warnings(saved)
+        return saved.scene
+
+    async def properties(self, node: Node, component: Component) -> dict[str, Any]:
+        with blaming(self._path):
+            return {"propertyValues": "saved", "properties": saved_properties(component), "unreadable": None}
