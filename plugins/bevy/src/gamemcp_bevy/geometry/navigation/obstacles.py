@@ -20,12 +20,16 @@ def refuse_spans(spots: Spots, agent: Agent, cells: Ints, low: Floats, high: Flo
 
 
 def refuse_insides(spots: Spots, agent: Agent, cells: Ints, heights: Floats, faces_up: Flags, source: Ints) -> None:
-    """Refuse the spots within a solid: between an underside and the next top of the same mesh."""
+    """Refuse the spots within a solid: above an underside and below a top of the same mesh."""
     closed = np.flatnonzero(np.isin(source, source[~faces_up]))
     columns = np.unique(source[closed] * (cells.max(initial=0) + 1) + cells[closed], return_inverse=True)[1]
     order = order_by(columns, heights[closed])
     below, above = closed[order[:-1]], closed[order[1:]]
-    solid = (np.diff(columns[order]) == 0) & ~faces_up[below] & faces_up[above]
+    # A mesh may be several solids that overlap, so count how many have been entered on the way up.
+    entering = np.where(faces_up[closed[order]], -1, 1)
+    entered = np.cumsum(entering)
+    at_column_start = (entered - entering)[np.diff(columns[order], prepend=-1) > 0]
+    solid = (np.diff(columns[order]) == 0) & (entered > at_column_start[columns[order]])[:-1]
     below, above = below[solid], above[solid]
     refuse_spans(spots, agent, cells[below], heights[below], heights[above], source[below])
 

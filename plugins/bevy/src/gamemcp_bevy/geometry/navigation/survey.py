@@ -6,13 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from gamemcp_bevy.geometry.bounds import placed_parts
 from gamemcp_bevy.geometry.mesh import Floats
 from gamemcp_bevy.geometry.navigation.obstacles import SLACK, refuse_beside_walls, refuse_insides, refuse_spans
 from gamemcp_bevy.geometry.navigation.spots import Layout, Spots, Verdict
+from gamemcp_bevy.geometry.parts import parts_of
+from gamemcp_bevy.geometry.primitives import primitive
 from gamemcp_bevy.geometry.raster import Flags, Ints
+from gamemcp_bevy.geometry.solidity import obstacles
 from gamemcp_bevy.geometry.soup import Soup, soup_of
+from gamemcp_bevy.geometry.transforms import world_matrix
 from gamemcp_bevy.world import World
+from gamemcp_bevy.world.components.landscape import Water
 from gamemcp_bevy.world.components.navigation import Agent, AreaOverride
 
 
@@ -37,17 +41,17 @@ class Survey:
 
 
 def survey(world: World) -> Survey:
-    solids, owners, two_sided, water = [], [], [], []
+    solids, owners, two_sided = [], [], []
     for name, entity in sorted(world.entities.items()):
-        if not world.is_shown(entity):
-            continue
-        for part, matrix in placed_parts(world, entity):
-            if "water" in entity.components:
-                water.append((part.mesh, matrix))
-            elif part.solid:
-                solids.append((part.mesh, matrix))
-                owners.append(name)
-                two_sided.append(part.surface.double_sided)
+        for volume in obstacles(world, entity):
+            solids.append((volume.mesh, volume.matrix))
+            owners.append(name)
+            two_sided.append(any(p.surface.double_sided for p in parts_of(world, entity) if p.mesh is volume.mesh))
+    water = (
+        (primitive("Plane", x=sheet.size[0], z=sheet.size[1]), world_matrix(world, entity))
+        for entity, sheet in world.having(Water)
+        if world.is_shown(entity)
+    )
     return Survey(soup_of(solids), owners, np.array(two_sided, dtype=bool), soup_of(water))
 
 

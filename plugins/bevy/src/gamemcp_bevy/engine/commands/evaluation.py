@@ -1,0 +1,62 @@
+"""Measuring a world, and mending what the measurements show."""
+
+from gamemcp import ToolError
+from gamemcp_bevy.engine.assessment import assess
+from gamemcp_bevy.engine.commands.inspection import MOST_NAMES_LISTED
+from gamemcp_bevy.engine.commands.pictures import take_screenshot
+from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.registry import Json, command, pictures
+from gamemcp_bevy.geometry.cameras import current_camera
+from gamemcp_bevy.geometry.solidity import family, lineage
+from gamemcp_bevy.tools.evaluation import AutoRefine, EvaluateScene
+from gamemcp_bevy.tools.pictures import Screenshot
+from gamemcp_bevy.view.shot import Shot
+from gamemcp_bevy.worldgen.drafts import drafting
+from gamemcp_bevy.worldgen.likeness import compare
+from gamemcp_bevy.worldgen.repairs import repair
+
+
+@command(background=True)
+def gen_evaluate_scene(call: Call, args: EvaluateScene) -> Json:
+    world = call.world.copy()
+    focus = world.entity(args.focus_entity) if args.focus_entity else None
+    assessment = assess(call.view, world, Shot(args.width, args.height))
+    picture = assessment.picture
+    if focus:
+        assessment = assessment.about({entity.name for entity in (*family(world, focus), *lineage(world, focus))})
+        close_up = Screenshot(
+            width=args.width, height=args.height, camera_angle="entity_focus", highlight_entity=focus.name
+        )
+        picture = picture and take_screenshot(call, close_up)
+    result = assessment.report() | {"entity_count": len(world.entities)}
+    if args.reference_prompt:
+        result["reference"] = compare(world, args.reference_prompt)
+    return result | (pictures(picture.png()) if picture else {})
+
+
+@command(background=True)
+def gen_auto_refine(call: Call, args: AutoRefine) -> Json:
+    fixes: list[str] = []
+    iterations = 0
+    with drafting(call.world, "refine the scene") as draft:
+        # One camera throughout, so that the two pictures can be compared.
+        shot = Shot(args.width, args.height, current_camera(draft, args.width / args.height), draft)
+        before = after = assess(call.view, draft, shot)
+        while iterations < args.max_iterations and after.score < args.target_score:
+            if not (done := repair(draft, after.findings)):
+                break
+            fixes, iterations, after = fixes + done, iterations + 1, assess(call.view, draft, shot)
+        if call.cancelled.is_set():
+            raise ToolError("cancelled", "Refining was cancelled, and nothing was changed.", cause="state")
+    result = {
+        "before": before.report(),
+        "after": after.report(),
+        "reached_target": after.score >= args.target_score,
+        "iterations": iterations,
+        "fix_count": len(fixes),
+        "fixes": fixes[:MOST_NAMES_LISTED],
+    }
+    if args.reference_prompt:
+        result["reference"] = compare(draft, args.reference_prompt)
+    shown = (before.picture, after.picture) if fixes else (before.picture,)
+    return result | pictures(*(picture.png() for picture in shown if picture))
