@@ -86,6 +86,9 @@ class DoorSpec(Value):
     auto_close: bool = True
     auto_close_delay: Seconds = Field(3, description="Seconds after it is open and the player has left.")
     requires_key: Name | None = Field(None, description="The name or category of a collectible the player must hold.")
+    hinge: Vec3 | None = Field(
+        None, description="A point in its own space. Left out: its origin if that is near an edge, else its low edge."
+    )
 
 
 class Link(Value):

@@ -1,0 +1,75 @@
+"""What the commands that make a world playable share."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from gamemcp import ToolError
+from gamemcp_bevy.engine.engine import Call, Engine
+from gamemcp_bevy.engine.registry import Json
+from gamemcp_bevy.formats.gltf.importing import free_names
+from gamemcp_bevy.sim.session import Session
+from gamemcp_bevy.specs.base import MAX_PER_ENTITY
+from gamemcp_bevy.world import Component, Entity, Transform, World
+
+M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
+
+
+def _new_session(engine: Engine) -> Session:
+    return Session(engine.world)
+
+
+def session_of(engine: Engine) -> Session:
+    """The live world's play, which from now on answers to the window's keys."""
+    session = engine.view.directors["play"] = engine.service(_new_session)
+    return session
+
+
+def built(kind: type[M], args: BaseModel, **more: Any) -> M:
+    """A model made of the arguments that it has fields for."""
+    return kind(**{name: value for name, value in args if name in kind.model_fields} | more)
+
+
+def attach(call: Call, name: str, component: Component, *notes: str | None) -> Json:
+    """Put a component on an existing entity, as one undo step."""
+    with call.world.edit(f"set the {component.key} of {name}") as edit:
+        edit.put(edit.entity(name).having(component))
+    return outcome(name, component, *notes)
+
+
+def create(
+    call: Call, name: str, transform: Transform, *components: Component, notes: Iterable[str | None] = ()
+) -> Json:
+    with call.world.edit(f"add {name}") as edit:
+        edit.add(Entity(name, transform).having(*components))
+    return outcome(name, components[0], *notes)
+
+
+def outcome(name: str, component: Component, *notes: str | None) -> Json:
+    return {"name": name, component.key: component.summary(), **noted(*notes)}
+
+
+def noted(*notes: str | None) -> Json:
+    return {"notes": given} if (given := [note for note in notes if note]) else {}
+
+
+def free_name(world: World, wanted: str) -> str:
+    return free_names(world.entities.__contains__)(wanted)
+
+
+def extended(items: Iterable[T], item: T, what: str) -> tuple[T, ...]:
+    """With one more at the end, unless it is there already: a call that is repeated adds nothing."""
+    result = tuple(dict.fromkeys([*items, item]))
+    if len(result) > MAX_PER_ENTITY:
+        raise ToolError("too_many", f"An entity can have {MAX_PER_ENTITY} {what}. Put more on another entity.")
+    return result
+
+
+def unused(args: BaseModel, kind: str, users: Mapping[str, Set[str]], *kinds: str) -> str | None:
+    """A note on the arguments that were given and that only other kinds use. `users` has the kinds for each."""
+    fields = type(args).model_fields
+    given = (name for name in users if getattr(args, name) != fields[name].default)
+    names = [name for name in given if users[name].isdisjoint((kind, *kinds))]
+    return f"{' with '.join((kind, *kinds))} makes no use of {', '.join(names)}." if names else None

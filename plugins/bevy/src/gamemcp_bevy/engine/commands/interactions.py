@@ -1,0 +1,107 @@
+"""Triggers, teleporters, collectibles, doors and links."""
+
+from typing import get_args
+
+from gamemcp import ToolError, did_you_mean
+from gamemcp_bevy.engine.authoring import attach, built, create, extended, free_name, unused
+from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.registry import Json, command
+from gamemcp_bevy.specs.interactions import Link, Trigger
+from gamemcp_bevy.tools.interactions import AddCollectible, AddDoor, AddTeleporter, AddTrigger, LinkEntities
+from gamemcp_bevy.world import Entity, Transform, World
+from gamemcp_bevy.world.components.characters import Npc, Player
+from gamemcp_bevy.world.components.interactions import Collectible, Door, Links, Teleporter, Triggers
+from gamemcp_bevy.world.components.interface import Label
+from gamemcp_bevy.world.components.physics import Body
+
+_TRIGGER_USERS = {
+    "radius": {"proximity", "area_enter", "area_exit"},
+    "cooldown": {"proximity", "click", "area_enter", "area_exit", "collision"},
+    "interval": {"timer"},
+    "max_distance": {"click"},
+    "destination": {"teleport", "spawn", "animate"},
+    "text": {"show_text"},
+    "amount": {"add_score"},
+    "category": {"add_score"},
+    "state_key": {"toggle_state"},
+    "sound": {"play_sound"},
+    "animation": {"animate"},
+    "target_id": set(get_args(Trigger.model_fields["action"].annotation)) - {"add_score"},
+}
+_EVENT_SOURCES = {
+    "collected": (Collectible, "gen_add_collectible"),
+    "opened": (Door, "gen_add_door"),
+    "closed": (Door, "gen_add_door"),
+    "triggered": (Triggers, "gen_add_trigger"),
+}
+
+
+@command()
+def gen_add_trigger(call: Call, args: AddTrigger) -> Json:
+    world = call.world
+    held = world.entity(args.entity_id).get(Triggers)
+    target = world.entity(args.target_id or args.entity_id)
+    if args.action == "animate" and args.destination and (args.animation or _moves_by_itself(target)):
+        raise ToolError(
+            "invalid_argument",
+            "animate with a destination slides a plain entity: it takes no animation, and cannot move a door, a "
+            "character or a dynamic body. Use the teleport action for those.",
+        )
+    triggers = extended(held.items if held and not args.replace else (), built(Trigger, args), "triggers")
+    notes = unused(args, args.trigger_type, _TRIGGER_USERS, args.action), _no_such_item(world, args.requires_item)
+    return attach(call, args.entity_id, Triggers(items=triggers), *notes, _not_a_door(target, args.animation))
+
+
+@command()
+def gen_add_teleporter(call: Call, args: AddTeleporter) -> Json:
+    label = [Label(text=args.label, offset_y=0.2, visible_distance=40)] if args.label else []
+    name = args.name or free_name(call.world, args.label or "Teleporter")
+    return create(call, name, Transform(position=args.position), built(Teleporter, args), *label)
+
+
+@command()
+def gen_add_collectible(call: Call, args: AddCollectible) -> Json:
+    if call.world.entity(args.entity_id).get(Player):
+        raise ToolError("invalid_argument", "The player cannot collect itself. Name the entity to pick up.")
+    return attach(call, args.entity_id, built(Collectible, args))
+
+
+@command()
+def gen_add_door(call: Call, args: AddDoor) -> Json:
+    entity = call.world.entity(args.entity_id)
+    if _moves_by_itself(entity.lacking(Door)):
+        raise ToolError(
+            "invalid_argument",
+            f"{entity.name!r} is a character or a dynamic body, so it cannot be a door. For one that is pushed open, "
+            "use a revolute joint.",
+        )
+    return attach(call, args.entity_id, built(Door, args), _no_such_item(call.world, args.requires_key))
+
+
+@command()
+def gen_link_entities(call: Call, args: LinkEntities) -> Json:
+    source, target = call.world.entity(args.source_id), call.world.entity(args.target_id)
+    held = source.get(Links)
+    links = extended(held.items if held and not args.replace else (), built(Link, args), "links")
+    kind, tool = _EVENT_SOURCES.get(args.source_event, (None, ""))
+    silent = f"{source.name!r} has no {args.source_event} event until {tool} is called on it."
+    notes = silent if kind and kind.key not in source.components else None, _not_a_door(target, args.target_action)
+    return attach(call, source.name, Links(items=links), *notes)
+
+
+def _moves_by_itself(entity: Entity) -> bool:
+    body = entity.get(Body)
+    return bool(entity.get(Door) or entity.get(Npc) or entity.get(Player) or (body and body.body_type == "dynamic"))
+
+
+def _not_a_door(target: Entity, action: str | None) -> str | None:
+    if (action or "").removeprefix("play_animation:") in ("open", "close") and not target.get(Door):
+        return f"{target.name!r} is not a door, so only its is_open state will change. gen_add_door makes it swing."
+    return None
+
+
+def _no_such_item(world: World, item: str | None) -> str | None:
+    items = {name for entity, collectible in world.having(Collectible) for name in (entity.name, collectible.category)}
+    if item is None or item in items:
+        return None
+    return f"No collectible has the name or category {item!r} yet.{did_you_mean(item, sorted(items))}"
