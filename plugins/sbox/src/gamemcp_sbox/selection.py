@@ -67,7 +67,9 @@ def distance(node: Node, origin: Vector) -> float:
 
 
 def within(nodes: Sequence[Node], origin: Vector, radius: float) -> list[Node]:
-    return [node for node in nodes if distance(node, origin) <= radius]
+    """Distances are given to two places, so an object that is said to be on the edge counts as inside."""
+    reach = radius + 0.005
+    return [node for node in nodes if distance(node, origin) < reach]
 
 
 def first(nodes: Sequence[Node], count: int, order: str | None, origin: Vector | None = None) -> list[Node]:

@@ -86,6 +86,7 @@ class OzmiumSource(LiveSource):
                     values, component.enabled = dict(answer["properties"]), bool(answer["enabled"])
         if values is None:
             await self.complete([node])
+            component.enabled = next((fresh.enabled for fresh in node.components if fresh.type == component.type), None)
             self.warnings.append(f"Ozmium {problem}. Pass scene for the saved values.")
         return {"propertyValues": "live", "properties": values, "unreadable": None}
 

@@ -1,0 +1,92 @@
+"""Queries on a saved scene of 50,000 objects, over stdio, beside `json.load` of the same file."""
+
+import json
+import os
+import random
+import statistics
+import uuid
+
+import anyio.to_thread
+
+from tests.benchmarks.harness import Figure, RawClient, milliseconds
+
+GROUPS = 500
+GROUP_SIZE = 100
+ROUNDS = 3
+LATER_QUERIES = {
+    "summary": ("get_scene_summary", {}),
+    "search": ("find_game_objects", {"pathContains": "group 1", "hasComponent": "renderer", "sortBy": "name"}),
+    "radius": ("find_game_objects_in_radius", {"x": 0, "y": 0, "z": 0, "radius": 5000}),
+    "details": ("get_game_object_details", {"name": "Prop 99"}),
+    "whole hierarchy": ("get_scene_hierarchy", {}),
+}
+
+
+def write_scenes(folder):
+    """One scene of plain objects, and one of as many prefab instances. Both have the keys that the editor saves."""
+    rng = random.Random(1)
+
+    def guid():
+        return str(uuid.UUID(int=rng.getrandbits(128)))
+
+    def numbers(count, size):
+        return ",".join(f"{rng.uniform(-size, size):.4f}" for _ in range(count))
+
+    def thing(name, children=()):
+        renderer = {"__type": "Sandbox.ModelRenderer", "__guid": guid(), "__enabled": True, "Tint": "1,1,1,1"}
+        return {
+            "__guid": guid(), "__version": 2, "Flags": 0, "Name": name, "Position": numbers(3, 5000),
+            "Rotation": numbers(4, 1), "Scale": "1,1,1", "Tags": "prop", "Enabled": True, "NetworkMode": 2,
+            "NetworkFlags": 0, "NetworkOrphaned": 0, "NetworkTransmit": True, "OwnerTransfer": 1,
+            "Components": [renderer | {"Model": "models/dev/box.vmdl", "RenderType": "On", "MaterialOverride": None}],
+            "Children": list(children),
+        }
+
+    prop = thing("Prop")
+
+    def instance(name):
+        values = {"Name": name, "Position": numbers(3, 5000), "Rotation": numbers(4, 1)}
+        target = {"Type": "GameObject", "IdValue": prop["__guid"]}
+        overrides = [{"Target": target, "Property": key, "Value": value} for key, value in values.items()]
+        patch = {"AddedObjects": [], "RemovedObjects": [], "PropertyOverrides": overrides, "MovedObjects": []}
+        ids = {prop["__guid"]: (own := guid()), prop["Components"][0]["__guid"]: guid()}
+        return {"__guid": own, "__Prefab": "prop.prefab", "__PrefabInstancePatch": patch, "__PrefabIdToInstanceId": ids}
+
+    (folder / "prop.prefab").write_text(json.dumps({"RootObject": prop}))
+    for label, make in (("plain", thing), ("instances", instance)):
+        groups = [thing(f"Group {g}", [make(f"Prop {n}") for n in range(1, GROUP_SIZE)]) for g in range(GROUPS)]
+        (path := folder / f"{label}.scene").write_text(json.dumps({"GameObjects": groups}))
+        yield label, path
+
+
+def measure_scene(client, label, path):
+    def load():
+        with path.open() as stream:
+            return milliseconds(lambda: json.load(stream))
+
+    def ask(tool, arguments):
+        return milliseconds(lambda: client.call(tool, {**arguments, "scene": str(path)}))
+
+    loads, firsts = [], []
+    for number in range(ROUNDS):
+        # Each round changes the file, so each first query also shows that a change is noticed.
+        path.write_bytes(path.read_bytes().replace(b'"Group %d"' % number, b'"Moved %d"' % number))
+        os.utime(path, (10**9 + number, 10**9 + number))
+        loads.append(load())
+        firsts.append(ask("get_game_object_details", {"name": f"Moved {number}"}))
+    baseline = statistics.median(loads)
+    yield Figure(f"{label}: first query, after a change", statistics.median(firsts), baseline, "ms", at_most=5)
+    for name, query in LATER_QUERIES.items():
+        later = statistics.median(ask(*query) for _ in range(ROUNDS))
+        yield Figure(f"{label}: later query, {name}", later, baseline, "ms", at_most=0.5)
+
+
+def measure_all(folder):
+    (assets := folder / "Assets").mkdir()
+    scenes = list(write_scenes(assets))
+    with RawClient.gamemcp(folder / "home", "--only", "sbox", settings={"sbox.fallback_urls": "[]"}) as client:
+        return [figure for label, path in scenes for figure in measure_scene(client, label, path)]
+
+
+async def measure(folder):
+    return await anyio.to_thread.run_sync(measure_all, folder)

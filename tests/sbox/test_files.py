@@ -1,0 +1,169 @@
+"""Finding files, noticing changes, and bad ones."""
+
+import json
+import os
+import random
+
+import pytest
+
+from gamemcp_sbox.saved import documents
+from tests.sbox.arena import component, guid, instance, saved, target, write
+from tests.sbox.fuzz import damaged
+
+
+def chain(depth):
+    node = saved("leaf")
+    for level in range(depth - 1):
+        node = saved(f"level {level}", node)
+    return node
+
+
+async def test_a_scene_is_found_as_users_name_it(serve, project):
+    path = project / "Assets/scenes/arena.scene"
+    spellings = [
+        "ARENA",
+        "arena.scene",
+        "scenes/arena",
+        "Scenes\\Arena.scene",
+        "Assets/scenes/arena.scene",
+        f'"{path}"',
+    ]
+    async with serve(project=project / "arena.sbproj") as client:
+        for spelling in spellings:
+            assert (await client.ok("get_scene_summary", scene=spelling))["totalObjects"] == 40
+        assert (await client.ok("get_scene_summary", scene="drone"))["totalObjects"] == 3
+        error = await client.fails("get_scene_summary", scene="arnea")
+        assert ("'arena'?" in error["message"], error["savedScenes"]) == (True, ["Assets/scenes/arena.scene"])
+        write(project / "Assets/old/arena.scene")
+        assert len((await client.fails("get_scene_summary", scene="arena"))["candidates"]) == 2
+        for odd in ("a\0b", "x" * 5000, str(project), "~nobody"):
+            assert (await client.fails("get_scene_summary", scene=odd))["code"] in ("invalid_path", "scene_not_found")
+
+
+async def test_without_a_project_the_assets_root_and_libraries_are_found_from_the_file(serve, project):
+    write(project / "Libraries/props/Assets/barrel.prefab", saved("Barrel", saved("Lid")))
+    stubs = instance("barrel.prefab", "a"), instance("prefabs/gun.prefab", "b"), instance("../out.prefab", "c")
+    write(project / "out.prefab", saved("Outside", saved("The assets")))
+    file = write(project / "Assets/maps/deep/yard.scene", *stubs)
+    async with serve() as client:
+        summary = await client.ok("get_scene_summary", scene=str(file))
+        assert "sbox.project" in (await client.fails("get_scene_summary", scene="yard"))["message"]
+    assert summary["totalObjects"] == 5
+    assert summary["warnings"][0].endswith(": ../out.prefab.")
+
+
+async def test_a_bom_and_crlf_change_nothing(serve, project):
+    async with serve(project=project) as client:
+        before = await client.ok("get_scene_hierarchy", scene="arena")
+        for file in project.glob("Assets/*/*"):
+            file.write_text(file.read_text(encoding="utf-8"), encoding="utf-8-sig", newline="\r\n")
+        assert await client.ok("get_scene_hierarchy", scene="arena") == before
+
+
+async def test_a_changed_prefab_is_noticed_even_if_its_size_and_time_are_not(serve, project, monkeypatch):
+    gun = project / "Assets/Prefabs/Gun.prefab"
+    # As on a disk whose clock has not ticked.
+    monkeypatch.setattr(documents, "_signature", lambda path: (path.stat().st_size, 0))
+    monkeypatch.setattr(documents, "_CLOCK_STEP_SECONDS", float("inf"))
+    async with serve(project=project) as client:
+        assert "Muzzle" in await client.ok("get_scene_hierarchy", scene="arena")
+        gun.write_bytes(gun.read_bytes().replace(b"Muzzle", b"Nozzle"))
+        assert "Nozzle" in await client.ok("get_scene_hierarchy", scene="arena")
+        gun.unlink()
+        assert "Warning: " in await client.ok("get_scene_hierarchy", scene="arena")
+
+
+async def test_an_old_file_is_read_once_until_it_changes(serve, tmp_path, monkeypatch):
+    file = write(tmp_path / "a.scene", saved("One"))
+    os.utime(file, (10**9, 10**9))
+    reads, read = [], documents.Version.read
+    monkeypatch.setattr(documents.Version, "read", lambda version: reads.append(version) or read(version))
+    async with serve() as client:
+        for _ in range(3):
+            await client.ok("get_scene_summary", scene=str(file))
+        write(file, saved("Two"))
+        assert "Two" in await client.ok("get_scene_hierarchy", scene=str(file))
+    assert len(reads) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        (b'{"GameObjects": [{"Name": "cut', "invalid_scene"),
+        (b"", "invalid_scene"),
+        (b"\x89PNG\xff\x00", "invalid_scene"),
+        (b'{"Title": "a project"}', "invalid_scene"),
+        (b'{"GameObjects": [7]}', "invalid_scene"),
+        (b'{"GameObjects": [{"Position": "1,5;2,5;0;1,5"}]}', "invalid_scene"),
+        (json.dumps({"GameObjects": [chain(101)]}).encode(), "nested_too_deep"),
+        (b'{"GameObjects":' + b'[{"Children":' * 100_000, "nested_too_deep"),
+    ],
+    ids=["truncated", "empty", "binary", "other", "shape", "position", "deep", "bottomless"],
+)
+async def test_a_bad_file_is_named(serve, tmp_path, content, code):
+    (file := tmp_path / "bad.scene").write_bytes(content)
+    async with serve() as client:
+        error = await client.fails("get_scene_summary", scene=str(file))
+    assert (error["code"], "bad.scene" in error["message"]) == (code, True)
+
+
+async def test_the_deepest_scene_allowed_can_be_returned_whole(serve, tmp_path):
+    file = write(tmp_path / "deep.scene", chain(100))
+    async with serve() as client:
+        reply = await client.call(
+            "get_game_object_details", scene=str(file), name="level 98", includeChildrenRecursive=True
+        )
+    assert not reply.is_error
+
+
+async def test_loops_and_explosions_are_refused_before_expanding(serve, tmp_path, monkeypatch):
+    write(tmp_path / "a.prefab", saved("A", instance("b.prefab", "b")))
+    write(tmp_path / "b.prefab", saved("B", instance("A.prefab", "a")))
+    for level in range(40):
+        write(tmp_path / f"deep{level}.prefab", instance(f"deep{level + 1}.prefab", "x"))
+    for level in range(9):
+        write(tmp_path / f"wide{level}.prefab", saved("W", *[instance(f"wide{level + 1}.prefab", "x")] * 10))
+    write(tmp_path / "user.scene", instance("cut.prefab", "x"))
+    (tmp_path / "cut.prefab").write_text("{")
+    async with serve() as client:
+
+        async def refusal(name):
+            return await client.fails("get_scene_summary", scene=str(tmp_path / name))
+
+        assert "includes itself (a.prefab > b.prefab > a.prefab)" in (await refusal("a.prefab"))["message"]
+        assert (await refusal("deep0.prefab"))["code"] == "nested_too_deep"
+        assert (await refusal("wide0.prefab"))["code"] == "too_many_objects"
+        assert (await refusal("user.scene"))["file"].endswith("cut.prefab")
+        monkeypatch.setattr(documents, "MAX_FILE_BYTES", 10)
+        assert (await refusal("a.prefab"))["code"] == "file_too_large"
+
+
+async def test_damaged_files_never_crash_a_tool(serve, project):
+    rng = random.Random(5)
+    arena = project / "Assets/scenes/arena.scene"
+    units = json.loads(arena.read_bytes())["GameObjects"][1]
+    units["Children"][0]["__PrefabInstancePatch"] |= {
+        "AddedObjects": [
+            {"Id": target("X"), "Parent": target("gun"), "Data": saved("X", components=[component("A", "a")])}
+        ],
+        "MovedObjects": [{"Id": target("muzzle"), "NewParent": target("X")}],
+        "RemovedObjects": [{"Id": target("skin", "Component")}],
+    }
+    write(arena, units)
+    clean = write(project / "Assets/clean.scene", units)
+    files = {file: json.loads(file.read_bytes()) for file in project.glob("Assets/*/*")}
+    calls = [
+        ("get_scene_summary", {"scene": str(arena)}),
+        ("get_game_object_details", {"scene": str(arena), "id": guid("Units"), "includeChildrenRecursive": True}),
+        ("get_component_properties", {"scene": str(arena), "name": "Drone", "componentType": "Health"}),
+        ("sbox_diff_scenes", {"before": str(clean), "after": str(arena)}),
+        ("sbox_check_references", {"scene": str(arena)}),
+    ]
+    async with serve() as client:
+        for _ in range(150):
+            file = rng.choice(list(files))
+            file.write_text(json.dumps(damaged(files[file], rng)))
+            for tool, arguments in calls:
+                result = await client.runtime.call(tool, arguments)
+                assert not result.is_error or result.value["code"] != "internal_error", result.value
+            file.write_text(json.dumps(files[file]))
