@@ -1,0 +1,1 @@
+"""From a config entry to a running process."""

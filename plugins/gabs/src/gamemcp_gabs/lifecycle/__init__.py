@@ -1,0 +1,1 @@
+"""Starting, watching, attaching to and stopping one game."""

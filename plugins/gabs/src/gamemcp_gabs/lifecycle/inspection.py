@@ -1,0 +1,81 @@
+"""Looking at a game's processes. These read the process table, so call them in a thread."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import psutil
+
+from gamemcp.processes import Process
+from gamemcp_gabs import system
+from gamemcp_gabs.state.records import Claim, Endpoint
+
+# A process's start time is rounded to the system's clock tick, and drifts with the clock.
+_START_SLACK_SECONDS = 2
+
+
+def find_workload(endpoint: Endpoint, child: Process | None) -> Process | None:
+    """The game itself, behind any launcher: it listens on the port and was given the token.
+
+    A container's port proxy listens too, but has no token, and so is never signalled.
+    """
+    if child is not None and child.alive() and listens(child.pid, endpoint.port):
+        return child
+    for pid in _listeners(endpoint.port):
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if pid != os.getpid() and process.environ().get("GABP_TOKEN") == endpoint.token:
+                return Process(pid, process.create_time())
+    return None
+
+
+def listens(pid: int, port: int) -> bool:
+    with contextlib.suppress(psutil.Error, OSError):
+        sockets = psutil.Process(pid).net_connections("tcp")
+        return any(item.status == psutil.CONN_LISTEN and item.laddr[1:] == (port,) for item in sockets)
+    return False
+
+
+def left_behind(claim: Claim, log: Path) -> list[Process]:
+    """What a launcher started before it exited. Windows remembers the parent; elsewhere they still hold its log."""
+    log_name = str(log.resolve())
+    found = []
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if pid == os.getpid() or process.create_time() < claim.created_at - _START_SLACK_SECONDS:
+                continue
+            if system.NAME == "windows":
+                descends = claim.child is not None and process.ppid() == claim.child.pid
+            else:
+                descends = any(item.path == log_name and item.fd in (1, 2) for item in process.open_files())
+            if descends:
+                found.append(Process(pid, process.create_time()))
+    return found
+
+
+def bridge_environment(processes: Sequence[Process], endpoint: Endpoint) -> dict[str, object]:
+    """Whether any of the game's processes has this launch's port and token. The token itself is not reported."""
+    report: dict[str, object] = {"readable": False}
+    for process in processes:
+        with contextlib.suppress(psutil.Error, OSError):
+            # macOS gives an empty environment for a process that it protects.
+            if environment := psutil.Process(process.pid).environ():
+                port, token = environment.get("GABP_SERVER_PORT"), environment.get("GABP_TOKEN")
+                matches = (port, token) == (str(endpoint.port), endpoint.token)
+                report = {"readable": True, "pid": process.pid, "present": bool(port and token), "matches": matches}
+                if matches:
+                    break
+    return report
+
+
+def _listeners(port: int) -> Iterable[int]:
+    try:
+        sockets = psutil.net_connections("tcp")
+    except (psutil.Error, OSError):
+        # macOS shows the whole table only to root.
+        return (pid for pid in psutil.pids() if listens(pid, port))
+    return {
+        item.pid for item in sockets if item.pid and item.status == psutil.CONN_LISTEN and item.laddr[1:] == (port,)
+    }

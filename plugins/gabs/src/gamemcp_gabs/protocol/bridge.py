@@ -1,0 +1,151 @@
+"""The core's bridge contract over GABP: requests, events and attention."""
+
+import asyncio
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import anyio
+
+from gamemcp import Bridge, ToolError
+from gamemcp_gabp import _wire as wire
+from gamemcp_gabs.protocol.connection import Connection, as_object, refusal
+from gamemcp_gabs.protocol.results import MAX_NESTING, is_too_deep
+from gamemcp_gabs.state.records import Endpoint, new_id
+
+HANDSHAKE_SECONDS = 10.0
+CHECK_SECONDS = 3.0
+# How long an answer to attention/current is trusted, from a game that also announces every change.
+_ATTENTION_TRUST_SECONDS = 1.0
+_MOST_DEPARTURES = 10
+
+
+class GabpBridge(Bridge):
+    """Reconnecting is left to the `Watcher`, which knows whether the game is still there and still ours.
+
+    Args:
+        wanted_channels: The event channels to subscribe to, or None for all.
+        on_end: Called when a link that was ready has ended.
+
+    Attributes:
+        connection: The current connection, once the game has welcomed it.
+        departures: Ways in which the game has left the specification.
+    """
+
+    def __init__(self, wanted_channels: Callable[[], Sequence[str] | None], on_end: Callable[[], None]) -> None:
+        super().__init__(connect_timeout=HANDSHAKE_SECONDS)
+        self.launch_id: str | None = None
+        self.connection: Connection | None = None
+        self.methods: frozenset[str] = frozenset()
+        self.departures: set[str] = set()
+        self._endpoint: Endpoint | None = None
+        self._wanted_channels = wanted_channels
+        self._on_end = on_end
+        self._call_slots: anyio.Semaphore | None = None
+        self._announces_attention = False
+        self._attention_changes = 0
+        self._calm_until = -math.inf
+
+    async def aim(self, launch_id: str | None, endpoint: Endpoint | None) -> None:
+        """Leave any earlier launch, and dial this one from now on."""
+        if launch_id != self.launch_id:
+            self.launch_id, self._endpoint = launch_id, endpoint
+            await self.close()
+            self.last_error = None
+            self.departures.clear()
+
+    def new_request_id(self) -> str:
+        return new_id()
+
+    async def run_link(self, ready: Callable[[], None]) -> None:
+        if self.launch_id is None or self._endpoint is None:
+            raise ToolError("not_connected", f"{self.game.id} is not running.", cause="state")
+        connection = await Connection.open(self.game.id, self._endpoint, self.launch_id, self._receive)
+        try:
+            await self._subscribe(connection)
+            slots = connection.limit("maxConcurrentRequests")
+            self._call_slots = anyio.Semaphore(slots, fast_acquire=True) if slots else None
+            self.connection, self.methods = connection, frozenset(connection.offers("methods"))
+            self._calm_until = -math.inf
+            ready()
+            raise await asyncio.shield(connection.ended)
+        finally:
+            connection.close()
+            if self.connection is connection:
+                self.connection = None
+                self._on_end()
+
+    async def send(self, request_id: Any, method: str, params: Mapping[str, Any]) -> None:
+        if self.connection is None:
+            raise anyio.ClosedResourceError
+        self.connection.send(request_id, method, params)
+
+    async def call_tool(self, params: Mapping[str, Any]) -> Any:
+        if self._call_slots is None:
+            return await self.request("tools/call", params)
+        async with self._call_slots:
+            return await self.request("tools/call", params)
+
+    async def check(self) -> None:
+        """GABP has no ping. Any answer to a cheap request will do, a refusal too."""
+        try:
+            await self.request("attention/current" if self.reports_attention else "tools/list", timeout=CHECK_SECONDS)
+        except ToolError as error:
+            if "gabpCode" not in error.details:
+                raise
+
+    @property
+    def reports_attention(self) -> bool:
+        return "attention/current" in self.methods and "attention/ack" in self.methods
+
+    async def attention(self) -> dict[str, Any] | None:
+        if not self.reports_attention or anyio.current_time() < self._calm_until:
+            return None
+        changes = self._attention_changes
+        item = as_object(as_object(await self.request("attention/current")).get("attention"))
+        if item and item.get("state") != "cleared":
+            return item
+        if self._announces_attention and changes == self._attention_changes:
+            self._calm_until = anyio.current_time() + _ATTENTION_TRUST_SECONDS
+        return None
+
+    async def _subscribe(self, connection: Connection) -> None:
+        wanted = self._wanted_channels()
+        offered = connection.offers("events")
+        channels = [name for name in offered if wanted is None or name in wanted or name in wire.ATTENTION_CHANNELS]
+        self._announces_attention = False
+        if channels:
+            # A game that is slow to confirm still gets its calls.
+            with anyio.move_on_after(CHECK_SECONDS):
+                response = await connection.ask("events/subscribe", {"channels": channels})
+                subscribed = as_object(response.get("result")).get("subscribed")
+                self._announces_attention = isinstance(subscribed, list) and "attention/opened" in subscribed
+
+    def _receive(self, message: wire.Message) -> None:
+        if (problem := wire.departure(message)) and len(self.departures) < _MOST_DEPARTURES:
+            self.departures.add(problem)
+        if message["type"] == "event":
+            self._record_event(str(message.get("channel")), message.get("payload"))
+        elif message["type"] == "response":
+            if is_too_deep(message):
+                text = f"The answer is nested more than {MAX_NESTING} deep, so it cannot be passed on."
+                self.reject(message["id"], ToolError("protocol_error", text, cause="game", details={"executed": True}))
+            elif message.get("error") is not None:
+                self.reject(message["id"], refusal(message["error"]))
+            else:
+                self.resolve(message["id"], message.get("result"))
+
+    def _record_event(self, channel: str, payload: Any) -> None:
+        if channel in wire.ATTENTION_CHANNELS:
+            self._attention_changes += 1
+            self._calm_until = -math.inf
+        if is_too_deep(payload):
+            payload = f"A payload nested more than {MAX_NESTING} deep was left out."
+        fields = as_object(payload)
+        worded = (payload, *(fields.get(key) for key in ("message", "text", "summary")))
+        text = next((value for value in worded if isinstance(value, str)), None)
+        severe = str(fields.get("level") or fields.get("severity")).lower() in ("error", "fatal")
+        kind = "error" if severe and channel != "attention/cleared" else channel
+        data = {"channel": channel[:200]} | ({} if text is payload else {"payload": payload})
+        self.game.events.emit(kind, json.dumps(payload, ensure_ascii=False)[:200] if text is None else text, **data)

@@ -1,0 +1,50 @@
+"""The `[gabs]` table of config.toml, and where the plugin's files are."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from pydantic import Field
+
+from gamemcp import Host, Settings, UserPath
+
+CLAIM_FILE = "claim.json"
+_GAME_FOLDER_PREFIX = "game-"
+
+
+class GabsSettings(Settings):
+    config_dir: UserPath = Field(
+        default_factory=lambda: Path.home() / ".gabs", description="The folder that holds GABS's config.json."
+    )
+    stop_verify_seconds: float = Field(
+        15, gt=0, le=600, description="How long a game that has no stop or kill hook is given to end."
+    )
+
+
+class Folders:
+    """Each config folder has a state folder of its own, since two configs may use one id for different games."""
+
+    def __init__(self, host: Host[GabsSettings]) -> None:
+        self.config_dir = host.settings.config_dir
+        self.config_file = self.config_dir / "config.json"
+        identity = os.fsencode(os.path.normcase(self.config_dir.resolve()))
+        self.state = host.state_dir / hashlib.sha256(identity).hexdigest()[:12]
+
+    def of_game(self, game_id: str) -> Path:
+        # The prefix keeps an id such as `con` from naming a device on Windows.
+        return self.state / (_GAME_FOLDER_PREFIX + re.sub(r"[^\w.-]", lambda found: quote(found[0], safe=""), game_id))
+
+    def game_ids(self) -> list[str]:
+        """The games that have a state folder."""
+        try:
+            # Not pathlib: this runs before every games_* call.
+            with os.scandir(self.state) as entries:
+                names = [entry.name for entry in entries if entry.name.startswith(_GAME_FOLDER_PREFIX)]
+        except OSError:
+            return []
+        return sorted(unquote(name.removeprefix(_GAME_FOLDER_PREFIX)) for name in names)
+
+    def is_claimed(self, game_id: str) -> bool:
+        return (self.of_game(game_id) / CLAIM_FILE).exists()

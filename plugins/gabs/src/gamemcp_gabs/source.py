@@ -1,0 +1,67 @@
+"""The games of the config file, and those that left it while they were running."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from gamemcp import Check, Game, GameSource, Host, Setup, ToolError
+from gamemcp_gabs.config.file import ConfigFile
+from gamemcp_gabs.settings import Folders, GabsSettings
+
+if TYPE_CHECKING:
+    from gamemcp_gabs.game import ConfiguredGame
+
+_ADD_A_GAME = "gamemcp games add NAME --target PROGRAM"
+
+
+class ConfiguredGames(GameSource):
+    def __init__(self, host: Host[GabsSettings]) -> None:
+        self._host = host
+        self._folders = Folders(host)
+        self._file = ConfigFile(self._folders)
+        self._games: dict[str, ConfiguredGame] = {}
+
+    async def refresh(self) -> Sequence[Game]:
+        changed = self._file.is_new(content := self._file.read())
+        if changed:
+            self._file.load(content)
+        ids = dict.fromkeys(self._file.game_ids)
+        claimed = [other for other in self._folders.game_ids() if other not in ids and self._folders.is_claimed(other)]
+        if changed or [*ids, *claimed] != list(self._games):
+            from gamemcp_gabs.game import ConfiguredGame
+
+            self._games = {
+                game_id: self._games.get(game_id) or ConfiguredGame(game_id, self._folders, self._file)
+                for game_id in [*ids, *claimed]
+            }
+            for game_id, game in self._games.items():
+                game.configure(self._file.config.games.get(game_id))
+        return list(self._games.values())
+
+    def report(self) -> Mapping[str, Any]:
+        fields = {
+            "currentConfigRevision": self._file.revision,
+            "configWarnings": self._file.warnings,
+            "configError": self._file.error and f"{self._file.path}: {self._file.error}",
+        }
+        return {key: value for key, value in fields.items() if value}
+
+    async def setup(self, user: Setup) -> None:
+        user.say(f"Games are read from {self._file.path}, the file that GABS uses.")
+        if self._file.error is not None:
+            raise ToolError("config_invalid", f"{self._file.path}: {self._file.error}", cause="config")
+        user.say(f"Games: {', '.join(self._games)}" if self._games else f"It has none yet. Add one: {_ADD_A_GAME}")
+        if (key := self._file.config.api_key) and user.confirm(
+            "Use its apiKey as the token of 'gamemcp serve --http'?"
+        ):
+            user.save("http_token", key)
+
+    async def doctor(self) -> Sequence[Check]:
+        path = self._file.path
+        if self._file.error is not None:
+            return [Check("config", "fail", str(self._file.error), f"Edit {path}. Until then no game can be started.")]
+        if not self._file.game_ids:
+            return [Check("config", "warn", f"There is no game in {path}.", f"Run: {_ADD_A_GAME}")]
+        warnings = [Check("config", "warn", warning, f"Edit {path}") for warning in self._file.warnings]
+        return [Check("config", "ok", f"{path} ({self._file.revision})"), *warnings]

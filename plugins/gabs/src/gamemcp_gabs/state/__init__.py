@@ -1,0 +1,1 @@
+"""What servers share about a game, on disk."""
