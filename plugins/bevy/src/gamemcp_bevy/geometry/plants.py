@@ -95,7 +95,7 @@ def _palm() -> list[Piece]:
     frond = [(root, arch, left), (root, right, arch), (arch, tip, left), (arch, right, tip)]
     return [
         Piece(np.vstack(trunk), ("#7d6444", "#9a7f58"), solid=True),
-        Piece(_around(frond, 8, 1) + spine[-1], ("#3f8a35", "#74ab3c"), thin=True),
+        Piece(_around(frond, 8, 1) + spine[-1], ("#1c6b3c", "#35864a"), thin=True),
     ]
 
 

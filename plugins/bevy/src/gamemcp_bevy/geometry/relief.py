@@ -16,7 +16,10 @@ _SEABED = -0.3
 def terrain_mesh(terrain: Terrain) -> Mesh:
     """Without colours. Its vertices are rows of rising z, each of rising x."""
     x, z = np.meshgrid(*(np.linspace(-side / 2, side / 2, terrain.resolution) for side in terrain.size))
-    y = _levelled(terrain, x, z, terrain.height_scale * _relief(terrain, x, z))
+    relief = _relief(terrain, x, z)
+    # Even round a low island the sea gets deep enough to hide where the terrain ends.
+    scale = np.where(relief < 0, max(terrain.height_scale, min(*terrain.size, 100) / 5), terrain.height_scale)
+    y = _levelled(terrain, x, z, scale * relief)
     return make_mesh(np.stack([x, y, z], axis=-1).reshape(-1, 3), grid_triangles(*x.shape))
 
 
@@ -35,10 +38,10 @@ def _relief(terrain: Terrain, x: Floats, z: Floats) -> Floats:
         case "island":
             offshore = from_centre * (1 - 0.4 * noise)
             shelf = 0.42 * smoothstep(1.05, 0.5, offshore)
-            summits = smoothstep(0.95, 0.2, offshore) * (0.12 + 1.6 * hills**2.5)
+            summits = smoothstep(0.9, 0.2, (offshore + from_centre) / 2) * (0.08 + 1.6 * hills**2.5)
             raw = _SEABED + (shelf + summits) * smoothstep(1.0, 0.85, from_centre)
             # Flattening what is near sea level makes beaches and shallows.
-            raw *= 1 - 0.6 * np.exp(-((raw / 0.14) ** 2))
+            raw *= 1 - 0.72 * np.exp(-((raw / 0.2) ** 2))
             return np.asarray(np.where(raw > 0, raw / max(float(raw.max()), 1e-9), raw))
         case "mountains":
             return np.asarray(np.clip(1 - 1.6 * np.abs(noise), 0, 1) ** 2 * (0.55 + 0.45 * hills))

@@ -52,17 +52,20 @@ def focus_on(world: World, moved: Mapping[str, Entity], entity: Entity, aspect: 
     return next((camera for camera in cameras if _in_sight(others, camera, box)), cameras[0])
 
 
-def sightings(world: World, moved: Mapping[str, Entity], camera: Camera, width: int, height: int) -> Iterator[Sighting]:
-    """The pixels of the centres of entities that are in view, those that look largest first."""
+def sightings(
+    world: World, moved: Mapping[str, Entity], camera: Camera, width: int, height: int, subject: str | None = None
+) -> Iterator[Sighting]:
+    """The pixels of the centres of entities in view: the subject, even if covered, then those that look largest."""
     shown = [e for e in world.entities.values() if world.is_shown(moved.get(e.name, e))]
     boxes = [shown_bounds(world, moved, entity) for entity in shown]
     corners = np.array(boxes).reshape(-1, 2, 3)
     x, y, depth = project(camera, corners.mean(axis=1), width, height).T
     in_frame = np.flatnonzero((depth > 0) & (x >= 0) & (x < width) & (y >= 0) & (y < height))
     apparent = np.linalg.norm(corners[in_frame, 1] - corners[in_frame, 0], axis=1) / depth[in_frame]
+    apparent = np.where([shown[index].name == subject for index in in_frame], np.inf, apparent)
     still = Solids(world, lambda entity: not _is_moved(world, moved, entity))
     for index in in_frame[np.argsort(-apparent, kind="stable")][:_MOST_SIGHT_LINES]:
-        if _in_sight(still, camera, boxes[index]):
+        if shown[index].name == subject or _in_sight(still, camera, boxes[index]):
             yield Sighting(shown[index].name, float(x[index]), float(y[index]))
 
 

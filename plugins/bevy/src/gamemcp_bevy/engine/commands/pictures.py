@@ -66,7 +66,8 @@ def gen_screenshot(call: Call, args: Screenshot) -> Json:
     }
     if args.include_annotations:
         with call.world.lock:
-            seen = sightings(call.world, picture.frame.entities, picture.camera, args.width, args.height)
+            moved = picture.frame.entities
+            seen = sightings(call.world, moved, picture.camera, args.width, args.height, args.highlight_entity)
             labelled = annotate(picture.image, seen)
         result["annotations"] = [{"name": name, "pixel": [round(x), round(y)]} for name, x, y in labelled]
     return result | pictures(picture.png())

@@ -22,7 +22,7 @@ def _emitters(world: World) -> dict[str, tuple[Entity, Emitter]]:
 
 def _is_only_a_sound(entity: Entity, name: str) -> bool:
     """Whether it is what an emitter with a position gets to sit on."""
-    return entity.name == name and entity.components.keys() == {Emitters.key}
+    return entity.name in (name, f"{name}_sound") and entity.components.keys() == {Emitters.key}
 
 
 def _attach(edit: Transaction, entity: Entity, emitter: Emitter) -> None:
@@ -35,8 +35,8 @@ def _detach(edit: Transaction, entity: Entity, name: str) -> None:
     held = entity.get(Emitters)
     if kept := tuple(item for item in (held.items if held else ()) if item.name != name):
         edit.put(entity.having(Emitters(items=kept)))
-    elif _is_only_a_sound(entity, name) and not edit.children(name):
-        edit.delete(name)
+    elif _is_only_a_sound(entity, name) and not edit.children(entity.name):
+        edit.delete(entity.name)
     else:
         edit.put(entity.lacking(Emitters))
 

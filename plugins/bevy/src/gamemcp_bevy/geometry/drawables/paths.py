@@ -7,6 +7,7 @@ from gamemcp_bevy.geometry.mesh import Floats, Mesh, faceted, grid_triangles, ma
 from gamemcp_bevy.geometry.noise import chance
 from gamemcp_bevy.geometry.paint import MATT, linear, mix, painted
 from gamemcp_bevy.geometry.parts import Part, drawable
+from gamemcp_bevy.geometry.primitives import primitive
 from gamemcp_bevy.geometry.routes import centre_line
 from gamemcp_bevy.geometry.transforms import transform_points, world_matrix
 from gamemcp_bevy.world import Entity, World
@@ -15,18 +16,19 @@ from gamemcp_bevy.world.components.landscape import Path, Terrain, Water
 _STEP = 0.35
 _MOST_COLUMNS = 24
 _PAVINGS = {
-    "stone": ("#8f8b84", "#b9b4a9", 2, 2),
-    "cobblestone": ("#67625d", "#a39c90", 1, 1),
-    "wood": ("#6f4b2b", "#a97c4c", 1, _MOST_COLUMNS),
-    "dirt": ("#bb9c6c", "#c6a878", 1, 1),
-    "sand": ("#dcc590", "#e6d2a2", 1, 1),
-    "grass": ("#8db052", "#9bbb5e", 1, 1),
     "custom": ("#cccccc", "#cccccc", 1, 1),
+    "grass": ("#8db052", "#9bbb5e", 1, 1),
+    "sand": ("#dcc590", "#e6d2a2", 1, 1),
+    "dirt": ("#bb9c6c", "#c6a878", 1, 1),
+    "cobblestone": ("#67625d", "#a39c90", 1, 1),
+    "stone": ("#8f8b84", "#b9b4a9", 2, 2),
+    "wood": ("#6f4b2b", "#a97c4c", 1, _MOST_COLUMNS),
 }
 """Two shades, and how many steps long and wide a tile of one shade is."""
 _KERB = np.array([(-0.1, -0.1), (-0.08, 0.12), (0.08, 0.12), (0.1, -0.1)])
 """Across and up, in metres."""
 _DECK_ABOVE_WAVES = 0.15
+_STEPS_BETWEEN_STILTS = 8
 
 
 @drawable(Path, uses=[Terrain, Water])
@@ -35,7 +37,9 @@ def path_parts(world: World, entity: Entity, path: Path) -> list[Part]:
     rightwards = _rightwards(line)
     columns = int(np.clip(path.width / _STEP, 2, _MOST_COLUMNS))
     across = np.linspace(-path.width / 2, path.width / 2, columns + 1)
-    grid = _draped(world, entity, line[:, None] + across[:, None] * rightwards[:, None], path.raised)
+    # Where paths of two materials cross, they would flicker at the same height.
+    lift = path.raised + 0.004 * list(_PAVINGS).index(path.material)
+    grid = _draped(world, entity, line[:, None] + across[:, None] * rightwards[:, None], lift)
     dark, light, tile_length, tile_width = _PAVINGS[path.material]
     row, column = np.divmod(np.arange((len(line) - 1) * columns).repeat(6), columns)
     tile_row = row // tile_length
@@ -47,7 +51,20 @@ def path_parts(world: World, entity: Entity, path: Path) -> list[Part]:
         mesh = faceted(kerb.reshape(-1, 3), grid_triangles(*kerb.shape[:2]))
         stones = chance(1, np.arange(len(mesh.positions)) // 36, edge)
         parts.append(Part(painted(mesh, entity, mix(linear("#6b6863"), linear("#908c85"), stones)), MATT))
+    if path.material == "wood":
+        parts += _stilts(world, entity, grid[::-_STEPS_BETWEEN_STILTS, [0, -1]].reshape(-1, 3))
     return parts
+
+
+def _stilts(world: World, entity: Entity, tops: Floats) -> list[Part]:
+    """Posts at those of these points that are over water, which make a jetty of a wooden path."""
+    xz = transform_points(world_matrix(world, entity), tops)[:, ::2]
+    tops = tops[water_at(world, xz).height > np.nan_to_num(terrain_at(world, xz).height, nan=-np.inf)]
+    if not len(tops):
+        return []
+    post = primitive("Cuboid", x=0.22, y=4.0, z=0.22)
+    corners = (post.positions[post.triangles.ravel()] + (tops - (0, 1.4, 0))[:, None]).reshape(-1, 3)
+    return [Part(painted(make_mesh(corners, np.arange(len(corners))), entity, linear("#5a4029")[None]), MATT)]
 
 
 def _rightwards(line: Floats) -> Floats:

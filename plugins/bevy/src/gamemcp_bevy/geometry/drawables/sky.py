@@ -29,11 +29,11 @@ class _Preset:
 
 
 _DAY = _Preset(55, 150, 1.0, 0.14, "#2f6fd0 #bcdcf5 #fff4dc #ffffff #fff7ea #d6e4ff", 0.35)
-_SUNSET = _Preset(10, 270, 3.0, 0.45, "#27397e #e8907c #ffb347 #8a5a86 #ffc080 #dcc0dc", 0.45)
+_SUNSET = _Preset(10, 270, 3.0, 0.36, "#27397e #e8907c #ffb347 #8a5a86 #ffc080 #dcc0dc", 0.45)
 _PRESETS = {
     "day": _DAY,
     "sunset": _SUNSET,
-    "night": _Preset(35, 40, 0.12, 0.04, "#04071a #16234a #44568c #1a2340 #b4c6ff #8496e0", 0.2, stars=1.0),
+    "night": _Preset(35, 40, 0.16, 0.1, "#04071a #16234a #44568c #1a2340 #b4c6ff #90a2e8", 0.2, stars=1.0),
     "overcast": _Preset(55, 150, 0.2, 0.55, "#8d97a3 #c8d0d8 #d8dce0 #a9b1bb #f0f3f8 #e4e9f0", 1.0),
     "custom": _DAY,
 }

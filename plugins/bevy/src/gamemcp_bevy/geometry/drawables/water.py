@@ -17,6 +17,8 @@ from gamemcp_bevy.world.components.landscape import Terrain, Water
 _SURFACE = Surface(color=(1.0, 1.0, 1.0, 1.0), roughness=0.18, alpha_mode="blend", double_sided=True)
 _FINE_LINES, _COARSE_LINES = 129, 17
 _OPEN_SEA_DEPTH = 50.0
+_TURQUOISE = (0.01, 0.3, -0.03)
+"""What the shallows add to water, by how blue it is."""
 
 
 @drawable(Water, uses=[Terrain])
@@ -30,7 +32,7 @@ def water_parts(world: World, entity: Entity, water: Water) -> list[Part]:
     floods_terrain = (depth > 0).any()
     depth = np.nan_to_num(depth, nan=_OPEN_SEA_DEPTH)
     if floods_terrain:
-        shallows = 0.6 * colors + 0.4 * linear("#40e0c8")
+        shallows = colors + colors[:, 2:] * _TURQUOISE
         colors = mix(shallows, 0.45 * colors, smoothstep(0.3, 4.0, depth))
         alpha = 1 - (1 - water.opacity) ** (0.35 + np.maximum(depth, 0))
     shown_swell = np.outer(calm_z, calm_x).ravel()
@@ -54,7 +56,8 @@ def _grid_lines(water: Water, axis: int, shores: Floats) -> tuple[Floats, Floats
     """Lines that are close together near land, and for each the share of the swell that it can show."""
     half = water.size[axis] / 2
     start, end = (shores[:, axis].min(), shores[:, axis].max()) if len(shores) else (-64.0, 64.0)
-    start, end = np.clip((start, end), -half, half)
+    margin = 0.02 * (end - start)
+    start, end = np.clip((start - margin, end + margin), -half, half)
     fine = np.linspace(start, end, int(np.clip((end - start) * 2, 2, _FINE_LINES)))
     coarse = np.linspace(-half, half, _COARSE_LINES)
     lines = np.unique(np.concatenate([fine, coarse[(coarse < start) | (coarse > end)]]))
