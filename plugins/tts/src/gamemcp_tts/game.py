@@ -28,7 +28,7 @@ _CAPABILITIES = (
 
 
 class Tabletop(Game):
-    """Attributes are what the tools work with.
+    """The link, the console and the scripts, and starting and stopping the game.
 
     Attributes:
         turn: Held while the caller's Lua is on its way.

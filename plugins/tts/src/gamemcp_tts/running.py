@@ -14,7 +14,7 @@ from gamemcp import NextAction, ToolError
 from gamemcp_tts import lua
 from gamemcp_tts.console import without_our_tag
 from gamemcp_tts.link import wire
-from gamemcp_tts.link.bridge import LOST_AFTER_SECONDS, is_chunk_error
+from gamemcp_tts.link.bridge import LOST_AFTER_SECONDS, is_chunk_error, is_syntax_error
 from gamemcp_tts.link.wire import FromGame, Message
 from gamemcp_tts.locations import locate
 
@@ -26,7 +26,6 @@ _MAX_LATE_OUTPUT = 10_000
 # Up to here upstream reports `return`, since it always waits this long.
 _SHORT_LISTEN_SECONDS = 0.25
 _REFUSAL = re.compile(r"<<(\w+)>>(.*)", re.DOTALL)
-_SYNTAX_ERROR = re.compile(r" near |expected|unfinished|malformed")
 
 
 async def operate(game: Tabletop, chunk: lua.Chunk) -> Any:
@@ -125,12 +124,12 @@ class Execution:
     async def _claim_error(self, held: list[Message]) -> Message:
         """Why the chunk gave no answer. The error may arrive after the game's empty return."""
         with anyio.CancelScope(deadline=min(self._deadline, anyio.current_time() + LOST_AFTER_SECONDS)):
-            while not any(map(self._may_be_ours, held)):
+            while not any(map(is_syntax_error, filter(self._may_be_ours, held))):
                 await anyio.sleep(0.01)
         suspects = [message for message in held if self._may_be_ours(message)]
         if not suspects:
             raise _no_answer()
-        error = max(suspects, key=lambda message: bool(_SYNTAX_ERROR.search(wire.text_of(message, "error"))))
+        error = max(suspects, key=is_syntax_error)
         held.remove(error)
         return error
 
@@ -182,7 +181,7 @@ class Execution:
         if "error" in self._result or not self._may_be_ours(message):
             return False
         place = locate(wire.text_of(message, "error"))
-        return place is not None and place.line <= self._last_line and not re.search(" near ['<]", place.text)
+        return place is not None and place.line <= self._last_line and not is_syntax_error(message)
 
 
 def _no_answer() -> ToolError:

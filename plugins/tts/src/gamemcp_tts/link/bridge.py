@@ -1,6 +1,6 @@
 """Requests to the game, and finding out what became of those that get no answer."""
 
-import secrets
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,12 +19,13 @@ PATIENCE_SECONDS = 1.0
 # Messages can overtake each other, so an answer is given this long after a later request has been answered.
 LOST_AFTER_SECONDS = 3.0
 UNCOMPILED_AFTER_SECONDS = 0.5
+_SYNTAX_ERROR = re.compile(r" near |unfinished |malformed ")
 _START = NextAction("games_start", "Start the game. The user then loads a save.", {"gameId": "tts"})
 
 
 @dataclass
 class _Request:
-    """Attributes are set as the request goes along.
+    """One request on its way.
 
     Attributes:
         payload: The message for the game.
@@ -44,8 +45,12 @@ def is_chunk_error(message: Message) -> bool:
     )
 
 
+def is_syntax_error(message: Message) -> bool:
+    return is_chunk_error(message) and bool(_SYNTAX_ERROR.search(wire.text_of(message, "error")))
+
+
 class TtsBridge(Bridge):
-    """Attributes are for the game to read.
+    """The four things that the game can be asked, over whichever route is open.
 
     Attributes:
         links: How many links were made. While it stays the same, no message was missed.
@@ -82,7 +87,7 @@ class TtsBridge(Bridge):
         await self.ping(PING_SECONDS)
 
     async def ping(self, seconds: float) -> None:
-        payload = {"messageID": ToGame.EXECUTE, "script": f'return "{secrets.token_hex(4)}"', "guid": wire.GLOBAL}
+        payload = {"messageID": ToGame.EXECUTE, "script": "return true", "guid": wire.GLOBAL}
         await self._ask(_Request(payload), seconds)
 
     async def execute(self, script: str, guid: str, seconds: float, *, may_not_compile: bool = False) -> Any:
@@ -163,7 +168,7 @@ class TtsBridge(Bridge):
         if is_load:
             for request in self._waiting(ToGame.GET_SCRIPTS, ToGame.SAVE_AND_PLAY):
                 self.resolve(request.id, None)
-        elif is_chunk_error(message):
+        elif is_syntax_error(message):
             for request in self._requests.values():
                 if request.doubt is not None:
                     request.doubt.set()

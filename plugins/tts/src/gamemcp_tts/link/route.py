@@ -26,7 +26,7 @@ _ATTEMPTS = 3
 
 
 class Route:
-    """Attributes are those of the current link.
+    """Makes one link at a time, and remembers between them whether the port may be taken.
 
     Attributes:
         released: The port was given up on request, so it is not taken again until this is cleared.

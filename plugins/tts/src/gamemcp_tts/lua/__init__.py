@@ -67,7 +67,8 @@ def wrap(code: str, *, borrowed_self: str | None = None, listen_seconds: int = 0
 def operation(name: str, arguments: Mapping[str, Any]) -> Chunk:
     """A call of one of our own functions, named as `file.function`."""
     file, function = name.split(".")
-    return wrap(f"{_source('common')}{_source(file)}return operations.{function}({literal(arguments)}, __answer_later)")
+    call = f"return perform({literal(function)}, {literal(arguments)}, __answer_later)"
+    return wrap(_source("common") + _source(file) + call)
 
 
 @cache

@@ -58,7 +58,8 @@ function operations.deal(args)
     object = ok and remainder or object
     object.deal(args.count, color)
   end
-  return { from = source, count = args.count, to = colors, left = held < math.huge and held - args.count * #colors or nil }
+  local left = source.type ~= "Infinite" and held - args.count * #colors or nil
+  return { from = source, count = args.count, to = colors, left = left }
 end
 
 function operations.shuffle(args)

@@ -38,12 +38,27 @@ local function summary(object)
   return fields
 end
 
--- An object that is being destroyed raises when it is read, and is left out.
+local unreadable
+
+-- One object that raises when it is read, as one being destroyed does, must not cost the whole list.
 local function map(objects, view)
   local views = {}
   for _, object in ipairs(objects or {}) do
     local ok, fields = pcall(view, object)
-    if ok and fields then views[#views + 1] = fields end
+    if not ok then
+      unreadable = unreadable or { count = 0, error = tostring(fields) }
+      unreadable.count = unreadable.count + 1
+    elseif fields then
+      views[#views + 1] = fields
+    end
   end
   return views
+end
+
+local function perform(name, args, answer_later)
+  local result = operations[name](args, answer_later)
+  if unreadable and type(result) == "table" and result[1] == nil and next(result) then
+    result.unreadable = unreadable
+  end
+  return result
 end

@@ -11,8 +11,8 @@ local function has_tag(tags, wanted)
 end
 
 local function mentions(query, guid, name, description, notes, tags)
-  local text = table.concat({ guid or "", name or "", description or "", notes or "", table.concat(tags or {}, "\n") }, "\n")
-  return string.find(string.lower(text), string.lower(query), 1, true) ~= nil
+  local texts = { guid or "", name or "", description or "", notes or "", table.concat(tags or {}, "\n") }
+  return string.find(string.lower(table.concat(texts, "\n")), string.lower(query), 1, true) ~= nil
 end
 
 local function page(items, args, view)

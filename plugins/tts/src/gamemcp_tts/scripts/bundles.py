@@ -9,14 +9,16 @@ from gamemcp_tts.scripts.parts import ROOT, InseparableError, Kind, Parts, Reade
 
 def bundle(kind: Kind, text: str, read: Reader) -> str:
     """Raises ToolError, naming what is missing."""
-    return (lua_bundles if kind == "lua" else xml_bundles).bundle(normalised(text), read)
+    join = lua_bundles.bundle if kind == "lua" else xml_bundles.bundle
+    return join(normalised(text), read)
 
 
 @lru_cache(maxsize=16)
 def unbundle(kind: Kind, text: str) -> Parts:
     """A text that cannot be taken apart is its own only file. The result is shared, so do not change it."""
+    split = lua_bundles.unbundle if kind == "lua" else xml_bundles.unbundle
     try:
-        return (lua_bundles if kind == "lua" else xml_bundles).unbundle(normalised(text))
+        return split(normalised(text))
     except InseparableError:
         return Parts({ROOT: normalised(text)})
 

@@ -78,7 +78,7 @@ def shared_guid(guid: str) -> ToolError:
 
 
 class LiveScripts:
-    """Attributes follow the game's messages.
+    """Follows the game's messages, and fetches the scripts on demand.
 
     Attributes:
         latest: The scripts as the game last sent them.

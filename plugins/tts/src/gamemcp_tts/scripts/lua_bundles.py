@@ -31,10 +31,12 @@ _SUFFIXES = (".ttslua", ".lua")
 _REGISTRATION = re.compile(r'__bundle_register\("([^"]+)", function\(')
 _INCLUDE = re.compile(r"[ \t]*#include[ \t]+(\S.*)")
 _MARKER = re.compile(r"----([ \t]*#include[ \t]+(\S.*))")
+# Other bundlers, such as TypeScriptToLua, bring a `require` of their own.
+_OWN_REQUIRE = re.compile(r"^(?:local )?function require\(", re.MULTILINE)
 # Comments and strings are matched only to be stepped over.
 _REQUIRE = re.compile(
     r"""(?:--)?\[(=*)\[.*?(?:\]\1\]|\Z) | --[^\n]* | "(?:[^"\\\n]|\\.)*+"? | '(?:[^'\\\n]|\\.)*+'?
-    | (?<![\w.:]) require \s*+ (?P<bracket>\(\s*+)? (?P<name>"[^"\n]+"|'[^'\n]+'|\[\[[^\]\n]{1,500}\]\])
+    | (?<![\w:]) (?<![^.]\.) require \s*+ (?P<bracket>\(\s*+)? (?P<name>"[^"\n]+"|'[^'\n]+'|\[\[[^\]\n]{1,500}\]\])
       (?(bracket)\s*+\))""",
     re.DOTALL | re.VERBOSE,
 )
@@ -47,7 +49,7 @@ def bundle(text: str, read: Reader) -> str:
         return text
     budget = Budget()
     modules = {_ROOT_MODULE: _expand(text, ROOT, read, budget, set())}
-    unscanned = [_ROOT_MODULE]
+    unscanned = [] if _OWN_REQUIRE.search(text) else [_ROOT_MODULE]
     while unscanned:
         needed_by = unscanned.pop()
         for name in _required(modules[needed_by]):

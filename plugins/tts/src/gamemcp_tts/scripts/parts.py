@@ -27,7 +27,7 @@ class InseparableError(Exception):
 
 @dataclass
 class Parts:
-    """Attributes are filled in while unbundling.
+    """The files that a script unbundles to.
 
     Attributes:
         files: The text of each, by path.

@@ -54,12 +54,14 @@ class Plan:
     before: Snapshot
     changes: dict[Slot, str] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
+    shared_guids: set[str] = field(default_factory=set)
     conflicts: list[Slot] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def merged(self) -> list[Scripted]:
-        """Every script and UI that the game has, with the changes made."""
-        objects = dict(self.before.by_guid)
+        """Every script and UI that the game has, with the changes made. One left out of this is not touched."""
+        # The game might give the script of a shared GUID to the wrong object.
+        objects = {item.guid: item for item in self.before.objects if item.guid not in self.shared_guids}
         for (guid, kind), text in self.changes.items():
             owner = objects.get(guid) or Scripted(guid, self.names[guid])
             objects[guid] = replace(owner, lua=text) if kind == "lua" else replace(owner, xml=text)
@@ -86,9 +88,13 @@ def from_folder(folder: Folder) -> dict[Slot, Wanted]:
         raise ToolError("no_scripts", message, details={"executed": False})
     wanted = {}
     for slot, path in found.items():
+        text = read_text(path)
         try:
-            wanted[slot] = Wanted(bundle(slot[1], read_text(path), folder.read_source), path)
+            wanted[slot] = Wanted(bundle(slot[1], text, folder.read_source), path)
         except ToolError as error:
+            if digest(text) == folder.record.scripts.get(record_key(slot)):
+                # The game's own copy, which was never bundled. It must not hold up the other files.
+                continue
             raise ToolError(error.code, f"{path.name}: {error.message}", details=error.details) from None
     return wanted
 
@@ -99,8 +105,8 @@ def from_backup(path: Path) -> dict[Slot, Wanted]:
     except (ValueError, RecursionError):
         stored = None
     match stored:
-        case {"version": 1, "scriptStates": list()}:
-            objects = Snapshot(stored).by_guid.values()
+        case {"version": 1, "scriptStates": list(states)}:
+            objects = Snapshot({"scriptStates": states}).by_guid.values()
             return {(item.guid, kind): Wanted(item.text(kind)) for item in objects for kind in KINDS}
     raise ToolError(
         "backup_unreadable", f"{path} is no backup that this game-mcp can read. Give one that a push named."
@@ -138,6 +144,7 @@ def make_plan(
     plan = Plan(snapshot, names={item["guid"]: item["name"] or item["type"] for item in table})
     plan.names |= {guid: item.name for guid, item in snapshot.by_guid.items()}
     holders = Counter(item["guid"] for item in table)
+    plan.shared_guids = snapshot.ambiguous | {guid for guid, count in holders.items() if count > 1}
     for slot, script in wanted.items():
         (guid, kind), label = slot, script.file.name if script.file else record_key(slot)
         if guid not in plan.names:
@@ -147,7 +154,7 @@ def make_plan(
             plan.warnings.append(f"Skipped {label}: {absent}")
         elif unbundle(kind, script.text).files == unbundle(kind, snapshot.text(slot)).files:
             continue
-        elif holders[guid] > 1 or guid in snapshot.ambiguous:
+        elif guid in plan.shared_guids:
             raise shared_guid(guid)
         elif script.file and not script.text.strip():
             plan.warnings.append(f'Skipped {label}, which is empty. To remove a script or UI, give "" in scripts.')

@@ -61,6 +61,8 @@ class Push:
         table = await self._game.ask("scripting.census")
         plan = await self._plan(await self._game.scripts.current(), table)
         unsaved = await self._unsaved(plan.before, table)
+        for slot in plan.changes.keys() - plan.conflicts:
+            self._game.scripts.read.setdefault(slot, digest(plan.before.text(slot)))
         changes = await self._game.host.in_thread(
             lambda: [plan.label(slot) | {"diff": plan.diff(slot)} for slot in plan.changes]
         )
@@ -202,8 +204,8 @@ def _refuse_conflicts(plan: Plan) -> None:
         names = ", ".join(f"the {kind} of {plan.names[guid]} ({guid})" for guid, kind in plan.conflicts[:10])
         raise ToolError(
             "changed_in_game",
-            f"Nothing was pushed: {names} is not what was read, so it has changed or another save is loaded. Read or "
-            "pull it again and merge, or pass force to overwrite it.",
+            f"Nothing was pushed: {names} is not what was read, so it has changed or another save is loaded. Read it "
+            "again (for a folder, pull) and merge, or pass force to overwrite it.",
             cause="state",
             next_actions=[NextAction("tts_preview_push", "With the same arguments, shows what would be overwritten.")],
             details={"executed": False, "conflicts": [*map(plan.label, plan.conflicts)], "warnings": plan.warnings},

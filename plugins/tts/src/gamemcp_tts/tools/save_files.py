@@ -125,8 +125,10 @@ def tts_save_inspect(
     limit: Limit = 100,
 ) -> dict[str, Any]:
     """Show one object of a Tabletop Simulator save file: its fields and what it holds, or its Lua or XML."""
-    if script is None and (module or start_line != 1):
-        raise ToolError("invalid_argument", "module and startLine are for reading a script: give script too.")
+    if script is None and (module or start_line != 1 or line_count != 1000):
+        raise ToolError("invalid_argument", "module, startLine and lineCount are for a script: give script too.")
+    if script is not None and (whole or offset):
+        raise ToolError("invalid_argument", "whole and offset are for an object's fields: leave out script.")
     save = _open(ctx, path)[1]
     node = save if object in ("-1", "Global") else saves.find_node(save, object)
     identity = {"guid": "-1", "name": "Global"} if node is save else _placed(node)
