@@ -10,18 +10,12 @@ import pytest
 
 from gamemcp_bevy.world.journal import JOURNAL_FILE
 from tests.bevy.helpers import RED, cube, document, engine_of, need_renderer, pixels, where
+from tests.bevy.processes import engine_process, has_ended
 from tests.support import eventually, run_cli
 
 
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 async def kill_engine(bevy):
-    psutil.Process((await engine_of(bevy).request("status"))["pid"]).kill()
+    (await engine_process(bevy)).kill()
     await eventually(lambda: not engine_of(bevy).running)
 
 
@@ -48,7 +42,7 @@ async def test_an_edit_torn_by_a_crash_is_dropped(bevy):
 
 async def test_stopping_keeps_the_world(bevy):
     await cube(bevy)
-    engine = psutil.Process((await engine_of(bevy).request("status"))["pid"])
+    engine = await engine_process(bevy)
     await bevy.ok("games_stop", gameId="bevy")
     assert has_ended(engine)
     assert (await bevy.ok("gen_scene_info"))["entity_count"] == 1

@@ -49,11 +49,11 @@ class EngineBridge(JsonLinesBridge):
 
     async def locate(self) -> Endpoint:
         if self._process is not None:
-            code = await self._end_process(force=False)
+            what = "lost its link" if self.running else f"ended unexpectedly (exit code {self.exit_code})"
+            await self._end_process(force=False)
             self.game.events.emit(
                 "warning",
-                f"The Bevy engine ended unexpectedly (exit code {code}) and is restarting with every acknowledged "
-                f"edit. Its log is {self.log_file}.",
+                f"The Bevy engine {what} and is restarting with every acknowledged edit. Its log is {self.log_file}.",
             )
         config = EngineConfig(
             token=secrets.token_urlsafe(32),
@@ -98,10 +98,10 @@ class EngineBridge(JsonLinesBridge):
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
 
-    async def _end_process(self, *, force: bool) -> int | None:
+    async def _end_process(self, *, force: bool) -> None:
         process, self._process = self._process, None
         if process is None:
-            return None
+            return
         assert process.stdin is not None and process.stdout is not None
         with contextlib.suppress(OSError):
             process.stdin.close()  # The engine's signal to exit.
@@ -111,7 +111,6 @@ class EngineBridge(JsonLinesBridge):
             process.kill()
             await _exited(process)
         process.stdout.close()
-        return process.returncode
 
 
 async def _exited(process: "subprocess.Popen[bytes]") -> None:

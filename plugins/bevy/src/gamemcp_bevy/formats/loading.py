@@ -9,6 +9,7 @@ from pathlib import Path
 from gamemcp import ToolError, did_you_mean
 from gamemcp_bevy.formats.files import read_bytes
 from gamemcp_bevy.formats.gltf.importing import Imported, free_names, import_gltf
+from gamemcp_bevy.formats.gltf.materials import check_texture
 from gamemcp_bevy.formats.localgpt.worlds import read_localgpt
 from gamemcp_bevy.formats.saves import RON_FILE, SKILL_FILE, WORLD_FILE, read_save
 from gamemcp_bevy.geometry.parts import parts_of
@@ -71,10 +72,13 @@ def load_world(file: Path, assets: AssetStore) -> Loaded:
         else:
             edit.merge(read_save(file, assets))
     # In the live world, one entity that cannot be built would fail every look at it.
+    textures_checked: set[bytes | None] = {None}
     for entity in trial.entities.values():
         if any(any(component.asset_ids()) for component in entity.components.values()):
             try:
-                parts_of(trial, entity)
+                for texture in {part.surface.texture for part in parts_of(trial, entity)} - textures_checked:
+                    check_texture(texture or b"")
+                    textures_checked.add(texture)
             except ValueError as error:
                 raise ToolError("invalid_world", f"In {file}, {entity.name!r} is damaged: {error}.") from error
     return Loaded(trial.contents(), lost)

@@ -26,6 +26,9 @@ RON_FILE = "world.ron"
 SKILL_FILE = "SKILL.md"
 _NOTES_MARK = "<!-- Saving rewrites the text above this line and keeps the text below it. -->"
 _HEADER_BYTES = 64 * 1024
+_LEFT_BY_A_KILLED_SAVE = re.compile(
+    r"\.+(world\.json\.new|(world\.(previous\.json|json\.new)|SKILL\.md)\.[0-9a-f]{8}\.tmp)"
+)
 _saving = threading.Lock()
 
 
@@ -60,6 +63,9 @@ def save_world(world: World, folder: Path, name: str, description: str | None = 
             back_up(skill)
         notes = (old_skill or "").partition(_NOTES_MARK)[2] or "\n"
         write_atomic(skill, _skill(name, description, folder, len(world.entities)) + notes)
+        for file in folder.iterdir():
+            if _LEFT_BY_A_KILLED_SAVE.fullmatch(file.name):
+                file.unlink(missing_ok=True)
         return previous.exists()
 
 

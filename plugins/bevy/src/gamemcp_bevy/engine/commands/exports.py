@@ -13,11 +13,13 @@ from gamemcp_bevy.engine.registry import Json, command
 from gamemcp_bevy.formats.files import writing
 from gamemcp_bevy.formats.gltf.writing import Export
 from gamemcp_bevy.formats.html.page import make_page
+from gamemcp_bevy.geometry.parts import drawn_keys
 from gamemcp_bevy.tools.exports import ExportScreenshot
 from gamemcp_bevy.view.shot import Shot
 from gamemcp_bevy.world import World
 
-_KEPT_BY_GLTF = {"shape", "mesh", "model", "material", "light", "camera", "terrain", "water", "path", "foliage", "sign"}
+_KEPT_BY_GLTF = {"material", "light", "camera"}
+"""Besides everything that is drawn."""
 _KEPT_BY_HTML = _KEPT_BY_GLTF | {"behaviors", "behaviors_paused", "label", "environment", "sky", "haze"}
 
 
@@ -72,4 +74,5 @@ def _write(call: Call, path: Path, data: bytes) -> Json:
 
 
 def _other_kinds(world: World, kept: set[str]) -> list[str]:
-    return sorted({*world.singletons, *(key for entity in world.entities.values() for key in entity.components)} - kept)
+    undrawn = (key for entity in world.entities.values() for key in entity.components.keys() - drawn_keys(entity))
+    return sorted({*world.singletons, *undrawn} - kept)

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json
 
 from gamemcp import ToolError
 from gamemcp_bevy.formats.files import MAX_FILE_BYTES, read_bytes, within
@@ -47,7 +48,7 @@ class Container:
         self._bytes_loaded = 0
         text, self._binary = _split_glb(data) if data.startswith(b"glTF") else (data, b"")
         try:
-            self.tree: Json = json.loads(text)
+            self.tree: Json = from_json(text.decode("utf-8-sig").rstrip("\0"))
         except ValueError as error:
             if data.startswith(b"version https://git-lfs"):
                 raise ValueError("it is a Git LFS pointer; run git lfs pull") from error

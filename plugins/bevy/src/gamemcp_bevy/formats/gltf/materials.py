@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from gamemcp import ToolError
 from gamemcp_bevy.formats.gltf.container import Container, Json, too_large
 from gamemcp_bevy.geometry.mesh import Floats, srgb_to_linear
 from gamemcp_bevy.geometry.parts import Surface
@@ -84,12 +83,12 @@ class MaterialReader:
         return source
 
     def _measure_average(self, source: int) -> Floats:
-        pixel = _decode(self._file.image(source), source).convert("RGB").resize((1, 1), Image.Resampling.BOX)
+        pixel = _decode(self._file.image(source), f"image {source}").convert("RGB").resize((1, 1), Image.Resampling.BOX)
         return np.asarray(pixel, dtype=np.float64).ravel() / 255
 
     def _encode_texture(self, source: int) -> bytes:
         """Written anew, so that the renderer never meets a file that only we could decode."""
-        image = _decode(self._file.image(source), source)
+        image = _decode(self._file.image(source), f"image {source}")
         is_photo = image.format == "JPEG"
         image = image.convert("RGB" if is_photo else "RGBA")
         if max(image.size) > MAX_TEXTURE_SIDE:
@@ -127,7 +126,14 @@ def encode_material(surface: Surface, texture_index: int | None) -> Json:
     return material | ({"extensions": extensions} if extensions else {})
 
 
-def _decode(data: bytes, source: int) -> Image.Image:
+def check_texture(data: bytes) -> None:
+    """Raise ValueError unless the renderer can take it."""
+    image = _decode(data, "a texture")
+    if image.format == "WEBP" or max(image.size) > MAX_TEXTURE_SIDE:
+        raise ValueError(f"a texture is not a PNG or JPEG file of up to {MAX_TEXTURE_SIDE} pixels a side")
+
+
+def _decode(data: bytes, name: str) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(data), formats=_IMAGE_FORMATS)
         if image.width * image.height > MAX_IMAGE_PIXELS:
@@ -136,7 +142,7 @@ def _decode(data: bytes, source: int) -> Image.Image:
     except Image.DecompressionBombError as error:
         raise too_large("pixels in one texture", MAX_IMAGE_PIXELS) from error
     except (OSError, SyntaxError) as error:
-        raise ToolError("invalid_gltf", f"The model's image {source} is not a whole PNG, JPEG or WebP file.") from error
+        raise ValueError(f"{name} is not a whole PNG, JPEG or WebP file") from error
     return image
 
 

@@ -23,6 +23,7 @@ MAX_PARTS = 100_000
 MAX_PLACED_VERTICES = 50_000_000
 """Counting a mesh each time that it is used."""
 
+_FAINTEST_REAL_SUN = 20
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _UNDERSTOOD = {
     "KHR_lights_punctual",
@@ -144,7 +145,7 @@ class _Reader:
         light = Light(
             light_type=source["type"],
             color=linear_to_srgb(source.get("color", (1, 1, 1))),
-            intensity=source.get("intensity", 1) * (1 if source["type"] == "directional" else 4 * math.pi),
+            intensity=self._intensity(source),
             direction=triple(-matrix[:3, 2] / length) if length else (0, -1, 0),
             range=source.get("range") or 20,
             outer_angle=outer,
@@ -153,6 +154,14 @@ class _Reader:
         self._model.lights.append(
             (str(source.get("name") or node.get("name") or "light"), triple(matrix[:3, 3]), light)
         )
+
+    def _intensity(self, light: Json) -> float:
+        intensity: float = light.get("intensity", 1)
+        if light["type"] != "directional":
+            return intensity * 4 * math.pi  # Candela to lumens.
+        # Many exporters write about 3 for daylight. Taken as lux, that sun would put the whole world in the dark.
+        is_ours = str(self._file.tree["asset"].get("generator")).startswith("game-mcp")
+        return intensity if is_ours or intensity >= _FAINTEST_REAL_SUN else intensity * 1000 / math.pi
 
     def _parts(self, mesh: int, skin: int | None) -> list[Part]:
         if (mesh, skin) not in self._meshes:

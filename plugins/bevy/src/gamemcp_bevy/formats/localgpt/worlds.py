@@ -32,6 +32,7 @@ MAX_RON_BYTES = 64 * 1024 * 1024
 _BOOKKEEPING = {"version", "meta", "next_entity_id", "id", "chunk", "creation_id"}
 _FILES_BESIDE = ("npcs.ron", "history.jsonl", "layout/blockout.ron")
 _ADVICE = {"avatar": "avatar (add a player with gen_spawn_player)"}
+_PLANE_SIZE = {"x": 10.0, "z": 10.0}
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
 
 
@@ -132,7 +133,9 @@ class _Reader:
     def _component(self, entity: Entity, key: str, value: Any) -> Component | None:
         match key:
             case "shape":
-                return Shape(kind=getattr(value, "name", value), dimensions=_fields(getattr(value, "value", {})))
+                size = _tagged(value)
+                kind = size.pop("type")
+                return Shape(kind=kind, dimensions=_PLANE_SIZE | size if kind == "plane" else size)
             case "material":
                 return self._build(Material, _material(_fields(value)), f"{entity.name}.material")
             case "light":
