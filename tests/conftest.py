@@ -1,4 +1,5 @@
 import os
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -31,9 +32,11 @@ def _away_from_the_user(tmp_path_factory):
         patch.setenv("GAMEMCP_HOME", str(user / "gamemcp"))
         patch.setenv("GAMEMCP_STEAM_DIR", str(user / "no-steam"))
         # A test that loads every plugin must not reach a real editor or game on its usual port.
-        patch.setenv("GAMEMCP_SBOX_FALLBACK_URLS", "[]")
-        for name in ("COMMAND", "EDITOR", "GATEWAY"):
-            patch.setenv(f"GAMEMCP_TTS_{name}_PORT", str(free_port()))
+        if find_spec("gamemcp_sbox"):
+            patch.setenv("GAMEMCP_SBOX_FALLBACK_URLS", "[]")
+        if find_spec("gamemcp_tts"):
+            for name in ("COMMAND", "EDITOR", "GATEWAY"):
+                patch.setenv(f"GAMEMCP_TTS_{name}_PORT", str(free_port()))
         # Compiling shaders on the CPU is most of a first picture's cost.
         patch.setenv("MESA_SHADER_CACHE_DIR", str(TOOLS / "shader-cache"))
         yield

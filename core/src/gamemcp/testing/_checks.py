@@ -27,7 +27,9 @@ async def check_tools(
     """
     extra = {} if hooks is None else {plugin: hooks}
     async with open_runtime(Options(home=home, only=[plugin], plugins=extra, settings=settings or {})) as runtime:
-        faults = [f"{problem['subject']}: {problem['problem']}" for problem in runtime._problems()]
+        # A stray variable on the author's machine is no fault of the plugin.
+        problems = [problem for problem in runtime._problems() if problem["subject"] != "settings"]
+        faults = [f"{problem['subject']}: {problem['problem']}" for problem in problems]
         for entry in runtime._registry.catalogue.entries:
             if entry.game.host.name == plugin:
                 faults += [f"{entry.name}: {fault}" for fault in _faults(entry)]
