@@ -23,7 +23,7 @@ LATER_QUERIES = {
 
 
 def write_scenes(folder):
-    """One scene of plain objects, and one of as many prefab instances. Both have the keys that the editor saves."""
+    """Scenes of plain objects, of prefab instances, and of objects that leave out every default, as old files do."""
     rng = random.Random(1)
 
     def guid():
@@ -35,9 +35,20 @@ def write_scenes(folder):
     def thing(name, children=()):
         renderer = {"__type": "Sandbox.ModelRenderer", "__guid": guid(), "__enabled": True, "Tint": "1,1,1,1"}
         return {
-            "__guid": guid(), "__version": 2, "Flags": 0, "Name": name, "Position": numbers(3, 5000),
-            "Rotation": numbers(4, 1), "Scale": "1,1,1", "Tags": "prop", "Enabled": True, "NetworkMode": 2,
-            "NetworkFlags": 0, "NetworkOrphaned": 0, "NetworkTransmit": True, "OwnerTransfer": 1,
+            "__guid": guid(),
+            "__version": 2,
+            "Flags": 0,
+            "Name": name,
+            "Position": numbers(3, 5000),
+            "Rotation": numbers(4, 1),
+            "Scale": "1,1,1",
+            "Tags": "prop",
+            "Enabled": True,
+            "NetworkMode": 2,
+            "NetworkFlags": 0,
+            "NetworkOrphaned": 0,
+            "NetworkTransmit": True,
+            "OwnerTransfer": 1,
             "Components": [renderer | {"Model": "models/dev/box.vmdl", "RenderType": "On", "MaterialOverride": None}],
             "Children": list(children),
         }
@@ -52,8 +63,12 @@ def write_scenes(folder):
         ids = {prop["__guid"]: (own := guid()), prop["Components"][0]["__guid"]: guid()}
         return {"__guid": own, "__Prefab": "prop.prefab", "__PrefabInstancePatch": patch, "__PrefabIdToInstanceId": ids}
 
+    def lean(name):
+        renderer = {"__type": "ModelRenderer"}
+        return {"Id": guid(), "Name": name, "Enabled": True, "Position": numbers(3, 5000), "Components": [renderer]}
+
     (folder / "prop.prefab").write_text(json.dumps({"RootObject": prop}))
-    for label, make in (("plain", thing), ("instances", instance)):
+    for label, make in (("plain", thing), ("instances", instance), ("lean", lean)):
         groups = [thing(f"Group {g}", [make(f"Prop {n}") for n in range(1, GROUP_SIZE)]) for g in range(GROUPS)]
         (path := folder / f"{label}.scene").write_text(json.dumps({"GameObjects": groups}))
         yield label, path

@@ -14,6 +14,14 @@ def _away_from_the_default_ports(monkeypatch):
     monkeypatch.setenv("GAMEMCP_SBOX_FALLBACK_URLS", "[]")
 
 
+@pytest.fixture(autouse=True)
+def _patient_enough_for_a_loaded_machine(monkeypatch):
+    monkeypatch.setattr("gamemcp_sbox.game.HEALTH_SECONDS", 60)
+    monkeypatch.setattr("gamemcp_sbox.editor.console._POLL_SECONDS", 30)
+    monkeypatch.setattr("gamemcp_sbox.editor.connection._FALLBACK_CONNECT_SECONDS", 30)
+    monkeypatch.setattr("gamemcp_sbox.editor.connection._INTRODUCTION_SECONDS", 30)
+
+
 @pytest.fixture(params=list(_EDITORS))
 def kind(request):
     """The source that a test runs against. Parametrize it to choose among them."""

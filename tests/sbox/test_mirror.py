@@ -15,6 +15,7 @@ async def test_a_write_needs_its_grant_and_then_changes_the_scene(serve, editor)
     async with serve(editor) as client:
         assert (await client.fails("sbox_editor_create_game_object", name="Box"))["capability"] == "sbox.write"
     async with serve(editor, allow=["sbox.write"]) as client:
+        await client.ok("games_connect", gameId="sbox")
         created = await client.ok("create_game_object", name="Box")
         assert (await client.ok("get_game_object_details", name="Box"))["id"] == created["Id"]
     assert editor.ran("create_game_object") == [{"name": "Box"}]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from gamemcp import ToolError
@@ -14,6 +15,7 @@ Json = dict[str, Any]
 MAX_ROOTS_LISTED = 250
 MAX_OTHER_MATCHES = 50
 _BONE, _PROCEDURAL_BONE = 4, 8
+_TYPE_OF = attrgetter("type")
 
 
 def identity(node: Node) -> Json:
@@ -22,7 +24,7 @@ def identity(node: Node) -> Json:
 
 
 def _types(node: Node) -> list[str]:
-    return [component.type for component in node.components]
+    return list(map(_TYPE_OF, node.components))
 
 
 def _is_animated(node: Node) -> bool:
@@ -146,7 +148,7 @@ def hierarchy_lines(nodes: Sequence[Node], depths: Sequence[int], *, count_child
         name = node.name if node.name.isprintable() else " ".join(node.name.splitlines())
         state = " (disabled)" if node.enabled is False else ""
         tags = f" #{' #'.join(node.tags)}" if node.tags else ""
-        types = f" [{', '.join([component.type for component in node.components])}]" if node.components else ""
+        types = f" [{', '.join(map(_TYPE_OF, node.components))}]" if node.components else ""
         count = f"  children:{len(node.children)}" if count_children else ""
         lines.append(f"{'  ' * depth}- {name} (ID: {node.id}){state}{tags}{types}{count}")
     return lines

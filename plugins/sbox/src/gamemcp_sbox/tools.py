@@ -204,7 +204,8 @@ def sbox_check_references(
     limit: Annotated[int, Field(alias="maxResults", ge=1, le=100_000, description="For each list.")] = 100,
 ) -> Json:
     """Find broken references in the saved scenes and prefabs of an s&box project: missing prefabs, objects and
-    components, and unreadable files. Use it after deleting, moving or merging. Needs no editor."""
+    components, and unreadable files. Use it after deleting, moving or merging. Needs no editor, so a prefab from a
+    cloud package counts as missing too."""
     from gamemcp_sbox.saved.references import check_references
 
     return check_references(project or ctx.game.settings.project, scene, limit)

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import anyio
 import httpx2
@@ -118,7 +118,9 @@ class Link(ABC):
             if (failure := self._failure(tool, reply.texts[0] if reply.texts else "", flagged)) is not None:
                 raise failure
         except ToolError as error:
-            raise _with_outcome(error, changes) from None
+            if not changes or error.code == "editor_error":
+                raise
+            raise _with_outcome(error, error.details.get("executed", "unknown")) from None
         return reply
 
     async def _request(self, method: str, params: Mapping[str, Any]) -> Any:
@@ -147,10 +149,8 @@ def _read_content(blocks: list[Any]) -> Reply:
     return Reply(texts, [Media(base64.b64decode(image["data"]), as_text(image["mimeType"])) for image in images])
 
 
-def _with_outcome(error: ToolError, changes: bool) -> ToolError:
-    if not changes or error.code == "editor_error":
-        return error
-    executed = error.details.get("executed", "unknown")
+def _with_outcome(error: ToolError, executed: Literal[False, "unknown"]) -> ToolError:
+    """The same failure, saying whether the call ran."""
     outcome = "The call may have run, or may yet: check before repeating it." if executed else "The call did not run."
     details = error.details | {"executed": executed}
     return ToolError(

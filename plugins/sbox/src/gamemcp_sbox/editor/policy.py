@@ -16,7 +16,7 @@ OZMIUM_READ_ONLY = frozenset(
     }
 )
 _NEVER_READ_ONLY = {"console_command", "run_console_command", "install_package"}
-_ONLY_WRITES = {"batch_transform"}
+_ONLY_WRITES = {"batch_transform", "ui_probe_batch"}
 _UNSAFE_WORDS = {
     *("console", "command", "cmd", "concmd", "convar", "cvar"),
     *("install", "package", "library", "publish"),

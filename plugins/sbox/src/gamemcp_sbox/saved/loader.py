@@ -1,5 +1,6 @@
 """From a saved file to a scene, with its prefab instances expanded."""
 
+import gc
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -53,7 +54,16 @@ class _Prefab:
 
 
 def load(path: Path, assets: Assets) -> SavedScene:
-    return _Loader(assets).load(path)
+    # Loading makes no garbage, yet the collector's passes over the growing scene would double its time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _Loader(assets).load(path)
+    finally:
+        if collecting:
+            gc.enable()
+            # The passes that are due are made now, once, and not during the next query.
+            gc.collect(1)
 
 
 class _Loader:
@@ -178,7 +188,7 @@ def _settle(
     for node in nodes:
         get = (node.data or {}).get
         try:
-            node.name = as_text(get("Name") or "GameObject")
+            node.name = "GameObject" if (name := get("Name")) is None else as_text(name)
             node.enabled = get("Enabled") is True
             node.network_mode = NETWORK_MODES.get(get("NetworkMode", _SNAPSHOT))
             node.tags = tags = _with_tags(inherited, own) if (own := get("Tags")) else inherited
