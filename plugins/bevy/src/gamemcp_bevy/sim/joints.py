@@ -73,6 +73,8 @@ class Joiner:
             return triple(on_a), triple(on_b)
         if joint.anchor_a or joint.anchor_b:
             pivot = on_a if joint.anchor_a else on_b
+        elif joint.joint_type in ("prismatic", "fixed") and loose[0] != loose[1]:
+            pivot = on_a if loose[0] else on_b  # These do not turn, and are firmest with no lever.
         else:
             pivot = (on_a + on_b) / 2 if loose[0] == loose[1] else on_b if loose[0] else on_a
         return triple(pivot), triple(pivot)

@@ -5,9 +5,11 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from typing import Any
 
+import numpy as np
+
 from gamemcp import ToolError
 from gamemcp_bevy.geometry.navigation import Route, find_path
-from gamemcp_bevy.geometry.solidity import lineage
+from gamemcp_bevy.geometry.solidity import blocks_walking, lineage
 from gamemcp_bevy.geometry.transforms import Triple, triple
 from gamemcp_bevy.sim import vectors
 from gamemcp_bevy.sim.avatar import Avatar
@@ -145,12 +147,17 @@ class Pilot:
             max_slope=MAX_SLOPE_DEGREES,
             step_height=min(STEP_HEIGHT, avatar.height / 2),
         )
-        reach = 1.0
-        if self._entity is not None:
-            box = self._stage.box(self._entity.name)
-            reach += math.hypot(abs(box[0, :3]).sum(), abs(box[2, :3]).sum()) / 2
+        goal, reach = self.goal, 1.0
+        if self._entity is not None and self._entity.name in world.entities:
+            width, height, depth = np.abs(self._stage.box(self._entity.name)[:3, :3]).sum(axis=1).tolist()
+            reach += math.hypot(width, depth) / 2
+            if blocks_walking(world, self._entity) and goal[1] + height / 2 > avatar.feet[1] + STEP_HEIGHT:
+                # The ground nearest to the middle of a wall may be on its far side.
+                side = self._stage.nearest_point(self._entity.name, avatar.feet)
+                outward = vectors.unit(vectors.level(vectors.minus(avatar.feet, side)))
+                goal = vectors.plus(side, vectors.scaled(outward, 2 * avatar.radius))
         try:
-            return find_path(self._with_doors_as_walls(world), avatar.feet, self.goal, agent, reach)
+            return find_path(self._with_doors_as_walls(world), avatar.feet, goal, agent, reach)
         except ToolError as error:
             self._problem = error.message
             return None
@@ -158,7 +165,7 @@ class Pilot:
     def _with_doors_as_walls(self, world: World) -> World:
         if self._shut:
             world = world.copy()
-            world.apply(Patch({door.name: door.lacking(Door) for door in self._shut}))
+            world.apply(Patch({door.name: self._stage.as_shown(door.name).lacking(Door) for door in self._shut}))
         return world
 
     def _has_arrived(self) -> bool:

@@ -68,7 +68,7 @@ class Rules:
                 if stage.is_on(e)
                 for timer in triggers_of(e, "timer")
             ]
-            self._timers = {key: self._timers.get(key, now + (key[2].interval or 0)) for key in wanted}
+            self._timers = {key: self._timers.get(key, now - STEP_SECONDS + (key[2].interval or 0)) for key in wanted}
             self._timers_revision = revision
         for key, due in list(self._timers.items()):
             name, number, trigger = key

@@ -77,4 +77,6 @@ def _simple(kind: str, half: Triple, scale: Triple) -> SharedShape | None:
             return capsule(x, 2 * y)
         case "Cylinder" if is_round:
             return SharedShape.cylinder(y, x)
+        case "Cone" if is_round:
+            return SharedShape.cone(y, x)
     return None

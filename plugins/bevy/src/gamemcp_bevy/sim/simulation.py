@@ -1,15 +1,17 @@
 """One run of play, in fixed steps. The window and playtests both drive this."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
 from gamemcp_bevy.geometry.behaviors import posed_entities
 from gamemcp_bevy.geometry.solidity import family
+from gamemcp_bevy.geometry.transforms import Triple
 from gamemcp_bevy.sim import vectors
 from gamemcp_bevy.sim.actions import Actions
 from gamemcp_bevy.sim.avatar import FALL_METRES, Avatar
 from gamemcp_bevy.sim.camera import Rig
-from gamemcp_bevy.sim.character import Character
+from gamemcp_bevy.sim.character import SOLIDS, Character
 from gamemcp_bevy.sim.doors import Doors
 from gamemcp_bevy.sim.effects import Effects
 from gamemcp_bevy.sim.encounters import Encounters
@@ -25,6 +27,8 @@ from gamemcp_bevy.sim.zones import dialogue_of
 from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.behaviors import Behaviors, BehaviorsPaused
 from gamemcp_bevy.world.components.characters import Npc, Player
+from gamemcp_bevy.world.components.interface import Label
+from gamemcp_bevy.world.components.staging import Camera
 from gamemcp_bevy.world.step import Patch
 
 _STEPS_BETWEEN_SWEEPS = 60
@@ -115,6 +119,7 @@ class Simulation:
         if avatar is None or not through_own_camera:
             return
         frame.camera = self.camera.pose(avatar)
+        overlay.labels = [pair for pair in overlay.labels if self._is_in_sight(frame.camera, *pair)]
         overlay.crosshair = self.camera.mode == "first_person"
         if vectors.ground_distance(frame.camera.position, avatar.eyes) < avatar.radius * 2 and (
             abs(frame.camera.position[1] - avatar.position[1]) < avatar.height
@@ -140,6 +145,13 @@ class Simulation:
         if speech := self.talk.speech:
             report["dialogue"] = speech._asdict()
         return report
+
+    def _is_in_sight(self, camera: Camera, label: Label, top: Triple) -> bool:
+        way = vectors.minus(vectors.raised(top, max(label.offset_y, 0.1)), camera.position)
+        metres = math.hypot(*way)
+        return metres < label.visible_distance + abs(label.offset_y) and not self.stage.physics.cast(
+            camera.position, vectors.unit(way), metres, SOLIDS
+        )
 
     def _cast_characters(self) -> None:
         """Give a character to each player and NPC whose body is new."""

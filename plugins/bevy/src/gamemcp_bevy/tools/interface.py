@@ -50,8 +50,8 @@ TOOLS = [
     forward(
         "gen_add_label",
         AddLabel,
-        "Float a name above an entity of the 3D world, replacing any it had. It keeps its size on the screen, "
-        "follows the entity and shows through walls.",
+        "Float a name above an entity of the 3D world, replacing any it had. It keeps its size on the screen "
+        "and follows the entity. Walls hide it during play.",
         group="ui",
         idempotent=True,
         keywords="nameplate tag caption text",
