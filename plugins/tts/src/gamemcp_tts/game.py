@@ -1,22 +1,25 @@
 """Tabletop Simulator as the core sees it."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anyio
 
 from gamemcp import Capability, Check, Context, Game, NextAction, Setup, Tool, ToolError
-from gamemcp_tts import lua, saves
-from gamemcp_tts.console import Console
+from gamemcp_tts import saves
 from gamemcp_tts.guide import GUIDE
-from gamemcp_tts.link.bridge import TtsBridge
 from gamemcp_tts.link.wire import ROUTE_TAG, Message
-from gamemcp_tts.running import Execution, operate
-from gamemcp_tts.scripts.live import LiveScripts
 from gamemcp_tts.settings import TtsSettings
+
+if TYPE_CHECKING:
+    from gamemcp_tts.console import Console
+    from gamemcp_tts.link.bridge import TtsBridge
+    from gamemcp_tts.scripts.live import LiveScripts
 
 START_SECONDS = 30.0
 STOP_SECONDS = 20.0
@@ -28,15 +31,11 @@ _CAPABILITIES = (
 
 
 class Tabletop(Game):
-    """The link, the console and the scripts, and starting and stopping the game.
-
-    Attributes:
-        turn: Held while the caller's Lua is on its way.
-    """
+    """The link, the console and the scripts, each loaded on first use; and starting and stopping the game."""
 
     def __init__(self, settings: TtsSettings, tools: Iterable[Tool]) -> None:
         self.settings = settings
-        self.bridge = TtsBridge(settings, self._hear)
+        self._save_path = ""
         super().__init__(
             "tts",
             name="Tabletop Simulator",
@@ -45,19 +44,39 @@ class Tabletop(Game):
             main_loop=5,
             keep_names=True,
             capabilities=_CAPABILITIES,
-            bridge=self.bridge,
             aliases=["tabletop", "tabletop-simulator"],
             guide=GUIDE,
         )
-        self.scripts = LiveScripts(self)
-        self.console = Console(self.events, self.scripts.describe_error)
+
+    @cached_property
+    def bridge(self) -> TtsBridge:
+        from gamemcp_tts.link.bridge import TtsBridge
+
+        self.add_bridge(bridge := TtsBridge(self.settings, self._hear))
+        return bridge
+
+    @cached_property
+    def scripts(self) -> LiveScripts:
+        from gamemcp_tts.scripts.live import LiveScripts
+
+        return LiveScripts(self)
+
+    @cached_property
+    def console(self) -> Console:
+        from gamemcp_tts.console import Console
+
+        return Console(self.events, self.scripts.describe_error)
 
     @cached_property
     def turn(self) -> anyio.Lock:
+        """Held while the caller's Lua is on its way."""
         return anyio.Lock(fast_acquire=True)
 
     async def ask(self, operation: str, /, **arguments: Any) -> Any:
         """Call one of the functions in our Lua files."""
+        from gamemcp_tts import lua
+        from gamemcp_tts.running import operate
+
         return await operate(self, lua.operation(operation, arguments))
 
     def path(self, given: str) -> Path:
@@ -70,12 +89,12 @@ class Tabletop(Game):
     @property
     def data_dir(self) -> Path:
         """The folder that holds `Saves` and `Mods`."""
-        loaded = Path(self.scripts.latest.save_path) if self.scripts.latest else Path()
-        seen = next((folder.parent for folder in loaded.parents if folder.name == "Saves"), None)
+        seen = next((folder.parent for folder in Path(self._save_path).parents if folder.name == "Saves"), None)
         return self.settings.data_dir or seen or saves.usual_data_dir()
 
     def _hear(self, message: Message, fetched: bool) -> None:
         self.scripts.note(message, fetched=fetched)
+        self._save_path = self.scripts.latest.save_path if self.scripts.latest else ""
         if not fetched:
             self.console.hear(message)
 
@@ -102,8 +121,8 @@ class Tabletop(Game):
             if problem.code == "timeout":
                 detail = "The game is open but silent: it has no save loaded, is loading, or is stuck in a script."
             status |= {"code": problem.code, "detail": detail}
-        elif self.scripts.latest is not None:
-            status["savePath"] = self.scripts.latest.save_path
+        elif self._save_path:
+            status["savePath"] = self._save_path
         return status
 
     async def poll_events(self) -> None:
@@ -174,8 +193,8 @@ class Tabletop(Game):
             checks = [Check("installed", "warn", "in no Steam library", "Only games_start needs it: set steam_dir.")]
         status = await self.status()
         if "mode" not in status:
-            severity: Any = "warn" if status["code"] == "no_gateway" else "fail"
-            return [*checks, Check("editor port", severity, status["detail"], "Then run gamemcp doctor again.")]
+            problem, _, fix = status["detail"].partition(". ")
+            return [*checks, Check("editor port", "warn" if status["code"] == "no_gateway" else "fail", problem, fix)]
         checks.append(
             Check("editor port", "ok", "free to hold" if status["holdsEditorPort"] else "shared by a gateway")
         )
@@ -184,6 +203,8 @@ class Tabletop(Game):
         return [*checks, Check("game", "ok", "answers"), await self._check_lua()]
 
     async def _check_lua(self) -> Check:
+        from gamemcp_tts.running import Execution
+
         code = 'return {text = "é世\\"", nested = {{0.1}}}'
         try:
             result = await Execution(self, code, "-1", max_seconds=10, listen_seconds=0).run()

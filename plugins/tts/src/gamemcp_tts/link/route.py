@@ -115,7 +115,7 @@ class Route:
         settings = self._settings
         if settings.mode == "client" or not settings.is_local:
             why = "tts.mode is client" if settings.is_local else "tts.host is another machine"
-            message = f"No gateway answers at {settings.host}:{settings.gateway_port}, and {why}. Start the editor's."
+            message = f"No gateway answers at {settings.host}:{settings.gateway_port}, and {why}. Start the gateway."
             raise ToolError("no_gateway", message, cause="environment")
         if self.released:
             raise _released()

@@ -5,40 +5,18 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any
 
-from pydantic import Field, model_validator
-
-from gamemcp import Arguments, ToolError
+from gamemcp import ToolError
 from gamemcp_tts.link.wire import GLOBAL, Message
 from gamemcp_tts.scripts.bundles import bundle, editable_files, unbundle
 from gamemcp_tts.scripts.diffs import diff_lines
 from gamemcp_tts.scripts.folder import Folder, file_label, read_text, record_key
 from gamemcp_tts.scripts.live import Scripted, Slot, Snapshot, shared_guid
-from gamemcp_tts.scripts.parts import KINDS, MAX_SCRIPT_CHARACTERS, ROOT, Kind, digest, normalised
+from gamemcp_tts.scripts.parts import KINDS, ROOT, Kind, digest, normalised
+from gamemcp_tts.scripts.source import Edit, Replacement
 
 _MAX_DIFF_LINES = 400
-
-Guid = Annotated[str, Field(max_length=64, description='The object. "-1" is Global.')]
-
-
-class Replacement(Arguments):
-    guid: Guid = GLOBAL
-    lua: str | None = Field(None, max_length=MAX_SCRIPT_CHARACTERS, description='The whole script. "" removes it.')
-    xml: str | None = Field(None, max_length=MAX_SCRIPT_CHARACTERS, description='The whole UI. "" removes it.')
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.lua is None and self.xml is None:
-            raise ValueError("give lua, xml or both")
-        return self
-
-
-class Edit(Arguments):
-    guid: Guid = GLOBAL
-    kind: Kind = "lua"
-    old: str = Field(min_length=1, description="Text that occurs exactly once in the script and its modules.")
-    new: str
 
 
 @dataclass

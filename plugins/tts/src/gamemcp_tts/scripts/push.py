@@ -7,12 +7,11 @@ import json
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import anyio
-from pydantic import Field, model_validator
 
-from gamemcp import Arguments, Context, NextAction, ToolError, files
+from gamemcp import Context, NextAction, ToolError, files
 from gamemcp_tts import saves
 from gamemcp_tts.link import wire
 from gamemcp_tts.link.bridge import is_chunk_error
@@ -22,7 +21,8 @@ from gamemcp_tts.scripts.bundles import unbundle
 from gamemcp_tts.scripts.folder import RECORD_NAME, Folder, record_key
 from gamemcp_tts.scripts.live import Slot, Snapshot
 from gamemcp_tts.scripts.parts import ROOT, digest, normalised
-from gamemcp_tts.scripts.plan import Edit, Plan, Replacement, Wanted
+from gamemcp_tts.scripts.plan import Plan, Wanted
+from gamemcp_tts.scripts.source import Source
 
 if TYPE_CHECKING:
     from gamemcp_tts.game import Tabletop
@@ -33,19 +33,6 @@ VERIFY_PAUSE_SECONDS = 0.5
 _VERIFY_ATTEMPTS = 4
 _MAX_EXPORTED = 200
 _MAX_LISTED = 50
-
-
-class Source(Arguments):
-    folder: str | None = Field(None, description="A pulled folder, or an editor's project folder.")
-    scripts: list[Replacement] = Field([], max_length=1000, description="Whole scripts, given here.")
-    edits: list[Edit] = Field([], max_length=1000, description="Replacements within the game's current scripts.")
-    backup: str | None = Field(None, description="A backup that an earlier push named, to restore its scripts.")
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if bool(self.folder) + bool(self.scripts or self.edits) + bool(self.backup) > 1:
-            raise ValueError("give only one of folder, backup, or scripts and edits")
-        return self
 
 
 class Push:

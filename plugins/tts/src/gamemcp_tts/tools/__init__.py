@@ -1,4 +1,4 @@
-"""Every tool, the most useful first."""
+"""Every tool, the most useful first. Handlers import what does the work, so that declaring them stays cheap."""
 
 from gamemcp_tts.tools import changing, link, looking, save_files, scripts
 

@@ -7,9 +7,7 @@ import anyio
 from pydantic import BeforeValidator, Field, model_validator
 
 from gamemcp import Arguments, ToolError, tool
-from gamemcp_tts import lua
 from gamemcp_tts.link import wire
-from gamemcp_tts.running import operate
 from gamemcp_tts.scripts.parts import MAX_SCRIPT_CHARACTERS
 from gamemcp_tts.tools.common import Guid, Seat, TtsContext
 
@@ -69,6 +67,9 @@ async def tts_spawn_object(ctx: TtsContext, args: Spawn) -> Any:
 
     Data with a script or UI anywhere in it also needs tts.unsafe.
     """
+    from gamemcp_tts import lua
+    from gamemcp_tts.running import operate
+
     arguments = args.model_dump(exclude={"data"})
     if args.data is not None:
         if _holds_code(args.data):

@@ -8,7 +8,6 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from gamemcp import Arguments, Result, ToolError, tool
 from gamemcp_tts.link.wire import GLOBAL
-from gamemcp_tts.running import OPERATION_SECONDS, Execution
 from gamemcp_tts.scripts.parts import MAX_SCRIPT_CHARACTERS
 from gamemcp_tts.tools.common import TtsContext
 
@@ -57,6 +56,8 @@ async def tts_execute_lua(ctx: TtsContext, args: ExecuteLua) -> Result:
     Return tables, objects and vectors as they are, without JSON.encode. There is no require or load, and an endless
     loop freezes the game. To change a script for good, use tts_push_scripts.
     """
+    from gamemcp_tts.running import Execution
+
     seconds = {"max_seconds": args.max_wait_ms / 1000, "listen_seconds": args.listen_ms / 1000}
     result = await Execution(ctx.game, args.script, args.guid, **seconds).run()
     return Result(result, is_error="error" in result)
@@ -75,7 +76,7 @@ async def tts_send_custom_message(
     except (ValueError, RecursionError):
         message = "customMessage holds NaN or infinity, or is nested too deeply. Send plain JSON."
         raise ToolError("invalid_argument", message, details={"executed": False}) from None
-    await ctx.game.bridge.send_custom(custom_message, OPERATION_SECONDS)
+    await ctx.game.bridge.send_custom(custom_message, _DEFAULT_WAIT_MS / 1000)
     return {"ok": True}
 
 

@@ -13,7 +13,6 @@ from gamemcp import ToolError, tool
 from gamemcp_tts import saves
 from gamemcp_tts.saves import Node
 from gamemcp_tts.scripts.parts import Kind
-from gamemcp_tts.scripts.search import search
 from gamemcp_tts.tools.common import (
     CaseSensitive,
     Limit,
@@ -23,7 +22,6 @@ from gamemcp_tts.tools.common import (
     Query,
     StartLine,
     TtsContext,
-    excerpt,
 )
 
 _SCRIPT_KEYS: dict[Kind, str] = {"lua": "LuaScript", "xml": "XmlUI"}
@@ -125,6 +123,8 @@ def tts_save_inspect(
     limit: Limit = 100,
 ) -> dict[str, Any]:
     """Show one object of a Tabletop Simulator save file: its fields and what it holds, or its Lua or XML."""
+    from gamemcp_tts.scripts import views
+
     if script is None and (module or start_line != 1 or line_count != 1000):
         raise ToolError("invalid_argument", "module, startLine and lineCount are for a script: give script too.")
     if script is not None and (whole or offset):
@@ -133,7 +133,7 @@ def tts_save_inspect(
     node = save if object in ("-1", "Global") else saves.find_node(save, object)
     identity = {"guid": "-1", "name": "Global"} if node is save else _placed(node)
     if script is not None:
-        return identity | excerpt(script, node.text(_SCRIPT_KEYS[script]), module, start_line, line_count)
+        return identity | views.excerpt(script, node.text(_SCRIPT_KEYS[script]), module, start_line, line_count)
     bulky = () if whole else (*saves.NESTINGS, "ObjectStates", *_SCRIPT_KEYS.values())
     children = node.children()
     return identity | {
@@ -154,6 +154,8 @@ def tts_save_search_scripts(
     limit: Limit = 100,
 ) -> dict[str, Any]:
     """Find lines in all the Lua and XML of a Tabletop Simulator save file, also inside bags, states and attachments."""
+    from gamemcp_tts.scripts import views
+
     save = _open(ctx, path)[1]
 
     def scripts() -> Iterator[tuple[dict[str, Any], Kind, str]]:
@@ -162,7 +164,7 @@ def tts_save_search_scripts(
                 if text := node.text(key):
                     yield {"path": "-1", "name": "Global"} if node is save else node.brief(), kind, text
 
-    return search(scripts(), query, case_sensitive=case_sensitive, offset=offset, limit=limit)
+    return views.search(scripts(), query, case_sensitive=case_sensitive, offset=offset, limit=limit)
 
 
 @tool(read_only=True, group="saves", keywords="recent latest files workshop mods saved objects folder where")

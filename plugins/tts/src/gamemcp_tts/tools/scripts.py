@@ -6,14 +6,8 @@ from pydantic import Field
 
 from gamemcp import ToolError, tool
 from gamemcp_tts.link.wire import GLOBAL
-from gamemcp_tts.scripts.bundles import unbundle
-from gamemcp_tts.scripts.folder import Folder
-from gamemcp_tts.scripts.live import Snapshot
-from gamemcp_tts.scripts.parts import KINDS, ROOT, Kind, digest
-from gamemcp_tts.scripts.plan import Guid
-from gamemcp_tts.scripts.pull import pull
-from gamemcp_tts.scripts.push import Push, Source
-from gamemcp_tts.scripts.search import search
+from gamemcp_tts.scripts.parts import KINDS, Kind, digest
+from gamemcp_tts.scripts.source import Guid, Source
 from gamemcp_tts.tools.common import (
     CaseSensitive,
     Limit,
@@ -23,7 +17,6 @@ from gamemcp_tts.tools.common import (
     Query,
     StartLine,
     TtsContext,
-    excerpt,
 )
 
 
@@ -38,20 +31,11 @@ class PushScripts(Source):
 @tool(read_only=True, group="scripts", keywords="lua xml ui code which objects have scripts modules")
 async def tts_list_scripts(ctx: TtsContext, offset: Offset = 0, limit: Limit = 100) -> dict[str, Any]:
     """List Global and each object with Lua or XML UI in the loaded Tabletop Simulator game, with sizes and modules."""
+    from gamemcp_tts.scripts import views
+
     snapshot = await ctx.game.scripts.current()
-    listed = await ctx.game.host.in_thread(_describe, snapshot, offset, limit)
+    listed = await ctx.game.host.in_thread(views.listing, snapshot, offset, limit)
     return {"savePath": snapshot.save_path, "total": len(snapshot.objects), "scripts": listed}
-
-
-def _describe(snapshot: Snapshot, offset: int, limit: int) -> list[dict[str, Any]]:
-    listed = []
-    for item in snapshot.objects[offset : offset + limit]:
-        entry: dict[str, Any] = {"guid": item.guid, "name": item.name}
-        entry |= {f"{kind}Lines": len(item.text(kind).splitlines()) for kind in KINDS}
-        if modules := [path for kind in KINDS for path in unbundle(kind, item.text(kind)).files if path != ROOT]:
-            entry["modules"] = modules
-        listed.append(entry)
-    return listed
 
 
 @tool(read_only=True, group="scripts", keywords="lua xml ui source code view show get global")
@@ -66,9 +50,11 @@ async def tts_read_script(
     """Read the Lua or XML UI of Global or an object in the loaded Tabletop Simulator game. A bundle is shown as its
     separate files, with the line numbers that errors use.
     """
+    from gamemcp_tts.scripts import views
+
     owner = (await ctx.game.scripts.current()).require(guid)
     text = owner.text(kind)
-    shown = await ctx.game.host.in_thread(excerpt, kind, text, module, start_line, line_count)
+    shown = await ctx.game.host.in_thread(views.excerpt, kind, text, module, start_line, line_count)
     ctx.game.scripts.read[guid, kind] = digest(text)
     return {"guid": guid, "name": owner.name, **shown}
 
@@ -78,10 +64,12 @@ async def tts_search_scripts(
     ctx: TtsContext, query: Query, case_sensitive: CaseSensitive = False, offset: Offset = 0, limit: Limit = 100
 ) -> dict[str, Any]:
     """Find lines in all the Lua and XML UI of the loaded Tabletop Simulator game: gives object, module and line."""
+    from gamemcp_tts.scripts import views
+
     objects = (await ctx.game.scripts.current()).objects
     scripts = (({"guid": item.guid, "name": item.name}, kind, item.text(kind)) for item in objects for kind in KINDS)
     return await ctx.game.host.in_thread(
-        lambda: search(scripts, query, case_sensitive=case_sensitive, offset=offset, limit=limit)
+        lambda: views.search(scripts, query, case_sensitive=case_sensitive, offset=offset, limit=limit)
     )
 
 
@@ -93,6 +81,9 @@ async def tts_pull_scripts(
     """Write the loaded Tabletop Simulator game's Lua and XML to a folder, unbundled, to edit and push back. A file
     that was edited is never overwritten.
     """
+    from gamemcp_tts.scripts.folder import Folder
+    from gamemcp_tts.scripts.pull import pull
+
     game, target = ctx.game, ctx.writable(folder)
     async with game.scripts.busy:
         snapshot = await game.scripts.current()
@@ -106,6 +97,8 @@ async def tts_preview_push(ctx: TtsContext, args: Source) -> dict[str, Any]:
     """Show what tts_push_scripts would do with the same source, changing nothing: the diff, scripts that changed in
     the game meanwhile, and the unsaved objects that the reload would remove.
     """
+    from gamemcp_tts.scripts.push import Push
+
     return await Push(ctx, args).preview()
 
 
@@ -121,6 +114,8 @@ async def tts_push_scripts(ctx: TtsContext, args: PushScripts) -> dict[str, Any]
     Give edits, whole scripts or a source folder. Whatever you leave out is kept, and all is backed up first. The save
     is reloaded, so unsaved changes to the table are lost: tts_preview_push shows that and the diff beforehand.
     """
+    from gamemcp_tts.scripts.push import Push
+
     if not (args.folder or args.scripts or args.edits or args.backup or args.reload):
         raise ToolError("invalid_argument", "Give edits, scripts, folder or backup; or reload, to only reload.")
     async with ctx.game.scripts.busy:
