@@ -59,6 +59,7 @@ class Node:
     network_mode: str | None = None
     network_root: bool | None = None
     parent: Node | None = None
+    depth: int = 0
     active: bool | None = None
 
     @property
@@ -111,10 +112,10 @@ class Scene:
                 pending += reversed(node.children)
 
     def _adopt(self, parent: Node | None, children: Iterable[Node]) -> list[Node]:
-        inherited = True if parent is None else parent.active
+        inherited, depth = (True, 0) if parent is None else (parent.active, parent.depth + 1)
         kept = []
         for child in children:
-            child.parent = parent
+            child.parent, child.depth = parent, depth
             child.active = False if child.enabled is False else inherited and child.enabled
             if (child.tags and IGNORE_TAG in child.tags) or IGNORE_MARKER in child.name.lower():
                 self.ignored.append(child)

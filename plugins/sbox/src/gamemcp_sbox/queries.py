@@ -30,11 +30,10 @@ class Query:
         return self._answer(counts)
 
     async def hierarchy(self, root_id: str | None, *, root_only: bool, include_disabled: bool) -> str:
-        roots = selection.identified(self._scene, root_id, None) if root_id else self._scene.roots
-        walk = partial(reports.visible, roots, root_only=root_only, include_disabled=include_disabled)
-        nodes, depths = await self._in_thread(walk)
+        walk = partial(selection.shown, self._scene, root_id, root_only=root_only, include_disabled=include_disabled)
+        nodes = await self._in_thread(walk)
         await self._if_affordable(self._source.complete_tags(nodes))
-        lines = await self._in_thread(partial(reports.hierarchy_lines, nodes, depths, count_children=root_only))
+        lines = await self._in_thread(partial(reports.hierarchy_lines, nodes, count_children=root_only))
         return "\n".join(self._source.provenance_lines(self._scene.info) + lines)
 
     async def matching(

@@ -123,32 +123,17 @@ def summary(source: Source, scene: Scene, *, completed: bool) -> Json:
     }
 
 
-def visible(roots: Sequence[Node], *, root_only: bool, include_disabled: bool) -> tuple[list[Node], list[int]]:
-    """The objects that the hierarchy shows, and the depth of each."""
-    nodes, depths = [], []
-    levels = [iter(roots)]
-    while levels:
-        depth = len(levels) - 1
-        for node in levels[-1]:
-            if include_disabled or node.enabled is not False:
-                nodes.append(node)
-                depths.append(depth)
-                if node.children and not root_only:
-                    levels.append(iter(node.children))
-                    break
-        else:
-            levels.pop()
-    return nodes, depths
-
-
-def hierarchy_lines(nodes: Sequence[Node], depths: Sequence[int], *, count_children: bool) -> list[str]:
+def hierarchy_lines(nodes: Sequence[Node], *, count_children: bool) -> list[str]:
+    """The first object is at the margin."""
+    top = nodes[0].depth if nodes else 0
     lines = []
-    for node, depth in zip(nodes, depths, strict=True):
+    for node in nodes:
         # A line break in a name would pass for another object.
         name = node.name if node.name.isprintable() else " ".join(node.name.splitlines())
         state = " (disabled)" if node.enabled is False else ""
         tags = f" #{' #'.join(node.tags)}" if node.tags else ""
-        types = f" [{', '.join(map(_TYPE_OF, node.components))}]" if node.components else ""
-        count = f"  children:{len(node.children)}" if count_children else ""
-        lines.append(f"{'  ' * depth}- {name} (ID: {node.id}){state}{tags}{types}{count}")
+        parts = node.components
+        types = parts[0].type if len(parts) == 1 else ", ".join(map(_TYPE_OF, parts))
+        line = f"{'  ' * (node.depth - top)}- {name} (ID: {node.id}){state}{tags}{types and f' [{types}]'}"
+        lines.append(f"{line}  children:{len(node.children)}" if count_children else line)
     return lines

@@ -55,6 +55,21 @@ def _with_path(scene: Scene, wanted: str) -> list[Node]:
     return found
 
 
+def shown(scene: Scene, root_id: str | None, *, root_only: bool, include_disabled: bool) -> list[Node]:
+    """The objects that the hierarchy lists."""
+    if not root_id and not root_only and include_disabled:
+        return scene.nodes
+    nodes = []
+    pending = identified(scene, root_id, None) if root_id else scene.roots[::-1]
+    while pending:
+        node = pending.pop()
+        if include_disabled or node.enabled is not False:
+            nodes.append(node)
+            if node.children and not root_only:
+                pending += reversed(node.children)
+    return nodes
+
+
 def with_tag(nodes: Sequence[Node], tag: str) -> list[Node]:
     tag = tag.strip().lower()
     return [node for node in nodes if node.tags and tag in node.tags]
