@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -44,9 +45,9 @@ def batches(client):
 
 def edits(small, large):
     with RawClient.bare_echo() as bare:
-        echo, in_small, in_large = interleaved(
-            lambda: bare.median_ms(*ECHO), lambda: small.median_ms(*MOVE), lambda: large.median_ms(*MOVE)
-        )
+        calls = [(bare, ECHO), (small, MOVE), (large, MOVE)]
+        trials = [partial(client.median_ms, *call, calls=40) for client, call in calls]
+        echo, in_small, in_large = interleaved(*trials, rounds=25)
     return [
         Figure("One edit, to a bare echo", in_small, echo, "ms", at_most=3),
         Figure("One edit among 10,000 entities, to one among 100", in_large, in_small, "ms", at_most=1.5),

@@ -2,8 +2,10 @@
 
 import pytest
 
+from gamemcp import ToolError
 from gamemcp.testing import check_tools
-from gamemcp_bevy.limits import MAX_BATCH, MAX_PARENT_DEPTH
+from gamemcp_bevy.limits import MAX_BATCH, MAX_ENTITIES, MAX_PARENT_DEPTH
+from gamemcp_bevy.world import Entity, World
 from tests.bevy.helpers import RED, cube, document
 
 SIZES = {
@@ -83,18 +85,6 @@ async def test_every_edit_is_one_step_of_undo_and_redo(bevy):
         assert (await bevy.fails(tool))["code"] == f"nothing_to_{tool[4:]}"
 
 
-async def test_the_largest_batch_can_be_filtered_and_paged(bevy):
-    await bevy.ok("gen_spawn_batch", entities=[box(f"Box{i:04}", position=[i, 0, 0]) for i in range(MAX_BATCH)])
-    await bevy.ok("gen_set_light", name="sun")
-    first = await bevy.ok("gen_scene_info", limit=500)
-    assert first["types"] == {"light": 1, "primitive": MAX_BATCH}
-    assert first["bounds"]["size"] == [MAX_BATCH, 1, 1]
-    second = await bevy.ok("gen_scene_info", offset=first["next_offset"])
-    assert second["entities"][0]["name"] == f"Box{len(first['entities']):04}"
-    assert (await bevy.ok("gen_scene_info", name_contains="box001"))["matched"] == 10
-    assert [e["name"] for e in (await bevy.ok("gen_scene_info", entity_type="light"))["entities"]] == ["sun"]
-
-
 @pytest.mark.parametrize(
     ("tool", "arguments", "cause"),
     [
@@ -139,3 +129,26 @@ async def test_bad_input_names_its_cause_and_changes_nothing(bevy, tool, argumen
         "redo_count": 1,
         "entity_count": 0,
     }
+
+
+def test_a_world_refuses_one_entity_too_many():
+    world = World()
+    with world.edit("fill") as edit:
+        for number in range(MAX_ENTITIES):
+            edit.add(Entity(str(number)))
+    with pytest.raises(ToolError, match="limit is 100,000"), world.edit("overfill") as edit:
+        edit.add(Entity("one more"))
+    assert len(world.entities) == MAX_ENTITIES
+
+
+# Last, because every later `document` would replay this batch from the journal.
+async def test_the_largest_batch_can_be_filtered_and_paged(bevy):
+    await bevy.ok("gen_spawn_batch", entities=[box(f"Box{i:04}", position=[i, 0, 0]) for i in range(MAX_BATCH)])
+    await bevy.ok("gen_set_light", name="sun")
+    first = await bevy.ok("gen_scene_info", limit=500)
+    assert first["types"] == {"light": 1, "primitive": MAX_BATCH}
+    assert first["bounds"]["size"] == [MAX_BATCH, 1, 1]
+    second = await bevy.ok("gen_scene_info", offset=first["next_offset"])
+    assert second["entities"][0]["name"] == f"Box{len(first['entities']):04}"
+    assert (await bevy.ok("gen_scene_info", name_contains="box001"))["matched"] == 10
+    assert [e["name"] for e in (await bevy.ok("gen_scene_info", entity_type="light"))["entities"]] == ["sun"]

@@ -170,3 +170,46 @@ def test_every_setting_of_the_sky_changes_the_light():
     fog = look(fog_enabled=True, fog_color="#00f", fog_start=1, fog_end=9).fog
     assert (fog.color, fog.start, fog.end) == ((0, 0, 1, 1), 1, 9)
     assert look(preset="custom", sun_altitude=3).dome.horizon == pytest.approx(look(preset="sunset").dome.horizon)
+
+
+def extreme_landscape(random):
+    def pick(*choices):
+        return choices[random.integers(len(choices))]
+
+    def size():
+        return pick(0.01, 30, 100_000), pick(0.01, 30, 100_000)
+
+    area = {"center": (pick(0, 1e6), 0), "size": size(), "height": pick(None, -1e6)}
+    there_and_back = [(0, 0, 0), (pick(0.01, 9), pick(0, 1e6), 0), (0, 0, 0), (0, 5, 0), (0, 0, pick(1e-5, 4))]
+    return [
+        Terrain(
+            size=size(),
+            resolution=pick(2, 9),
+            height_scale=pick(0, 10_000),
+            noise_type=pick("flat", "simplex", "perlin"),
+            noise_frequency=pick(1e-300, 10),
+            landform=pick("hills", "island", "canyon", "plateau", "mountains"),
+            level_areas=pick([], [area]),
+        ),
+        Water(size=size(), opacity=pick(0, 1), wave_height=pick(0, 10_000)),
+        Path(points=there_and_back, width=pick(0.01, 100_000), curved=pick(True, False), border=True, material="wood"),
+        Foliage(radius=pick(0.01, 12), density=pick(0, 1e-300, 1), scale_range=pick((0.01, 0.01), (1, 100))),
+    ]
+
+
+@pytest.mark.filterwarnings("error")
+def test_whatever_is_accepted_can_be_built_and_probed():
+    random = np.random.default_rng(7)
+    placings = [
+        Transform(),
+        Transform(position=(1e6, -1e6, 1e6)),
+        Transform(rotation_degrees=(90, 0, 0)),
+        Transform(scale=(1e-6, -1e6, 1)),
+    ]
+    for _ in range(40):
+        kinds = extreme_landscape(random)
+        world = world_of(**{c.key: Entity(c.key, placings[random.integers(4)]).having(c) for c in kinds})
+        for entity in world.entities.values():
+            assert all(np.isfinite(part.mesh.colors).all() for part in parts_of(world, entity))
+        assert np.isfinite(surface_at(world, [(0, 0), (1e6, 1e6)]).normal).all()
+        Solids(world).cast((0, 9, 0), (0, -1, 0))

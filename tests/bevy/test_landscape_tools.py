@@ -50,6 +50,15 @@ async def test_water_and_foliage_say_when_nothing_of_them_shows(bevy):
     assert await ground(bevy, [500, 0]) == [{"x": 500, "z": 0, "height": None, "water_height": 7}]
 
 
+async def test_a_world_holds_only_so_many_plants(bevy):
+    meadow = {"foliage_type": "grass", "radius": 55, "density": 1}
+    for _ in range(5):
+        await bevy.ok("gen_add_foliage", meadow)
+    assert "limit is 100,000" in (await bevy.fails("gen_add_foliage", meadow))["message"]
+    assert (await bevy.ok("gen_add_foliage", meadow, name="grass_patch_2"))["count"] > 19_000
+    await bevy.ok("gen_clear_scene")
+
+
 async def test_the_ground_is_found_on_under_and_through_a_roof(bevy):
     await bevy.ok("gen_add_terrain", noise_type="flat", resolution=2)
     await cube(bevy, "roof", position=[0, 4, 0])

@@ -108,3 +108,31 @@ async def test_equal_meshes_and_materials_are_shared_and_an_idle_engine_draws_no
     assert renderer["meshes_and_materials"] == 2
     await cube(bevy)
     assert (await engine_of(bevy).request("status"))["renderer"] == renderer
+
+
+async def assert_each_shows(bevy, tool, name, changes):
+    """Each change is made on top of those before it."""
+    before = await shoot(bevy)
+    for change in changes:
+        await bevy.ok(tool, change, name=name)
+        after = await shoot(bevy)
+        assert (abs(after - before).max(axis=2) > 8).sum() > 10, change
+        before = after
+
+
+async def test_every_setting_of_a_material_shows(bevy):
+    await face_the_origin(bevy)
+    await bevy.ok("gen_spawn_primitive", name="ball", shape="Sphere", scale=[5, 5, 5], color=[0.6, 0.1, 0.1, 0.4])
+    modes = [{"alpha_mode": mode} for mode in ("add", "multiply", "mask:0.3", "mask:0.5", "opaque")]
+    others = [{"reflectance": 1}, {"roughness": 0.2}, {"metallic": 1}, {"emissive": GREEN}, {"unlit": True}]
+    await assert_each_shows(bevy, "gen_modify_entity", "ball", modes + others)
+
+
+async def test_every_setting_of_a_light_shows(bevy):
+    await face_the_origin(bevy)
+    await cube(bevy, "wall", dimensions={"x": 12, "y": 9, "z": 0.1})
+    await cube(bevy, "obstacle", position=[0, 0, 1.5])
+    await bevy.ok("gen_set_light", name="night", intensity=0, shadows=False)
+    await bevy.ok("gen_set_light", name="lamp", light_type="spot", position=[1, 0, 4])
+    changes = {"shadows": False, "outer_angle": 0.5, "inner_angle": 0.45, "direction": [0, 0.3, -1], "intensity": 9000}
+    await assert_each_shows(bevy, "gen_set_light", "lamp", [*({k: v} for k, v in changes.items()), {"range": 3}])

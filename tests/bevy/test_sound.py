@@ -89,6 +89,7 @@ class Speakers:
         pipe = folder / "samples"
         os.mkfifo(pipe)
         self.config.write_text(f'pcm.default {{ type file slave.pcm {{ type null }} file "{pipe}" format raw }}')
+        self.pitches = set()
         self._blocks = deque(maxlen=5)
         self._closing = threading.Event()
         self._pipe = pipe.open("r+b", buffering=0)
@@ -101,6 +102,7 @@ class Speakers:
                 while missing := 8 * RATE // 10 - len(block):
                     block += self._pipe.read(missing)
                 self._blocks.append(np.frombuffer(block, np.float32).reshape(-1, 2))
+                self.pitches.add(round(peak_hertz(self._blocks[-1][:, 0])))
                 time.sleep(0.1)
 
     def recent(self):
@@ -134,7 +136,7 @@ async def test_the_window_plays_a_source_from_its_side_and_ambience_from_both(be
     await cube(bevy, "fridge", position=[3, 0, 0])
     await bevy.ok("gen_audio_emitter", name="hum", entity="fridge", sound={"type": "hum", "frequency": 440})
     await heard(lambda left, right: right > 0.04 and right > 3 * left > 0)
-    assert peak_hertz(speakers.recent()[1]) == pytest.approx(440, abs=3)
+    assert 440 in speakers.pitches
     await bevy.ok("gen_set_camera", position=[0, 0, 0], look_at=[0, 0, 1])
     await heard(lambda left, right: left > 3 * right > 0)
     await bevy.ok("gen_modify_entity", name="fridge", position=[30, 0, 0])
@@ -143,3 +145,11 @@ async def test_the_window_plays_a_source_from_its_side_and_ambience_from_both(be
     await heard(lambda left, right: left > 0.02 and right == pytest.approx(left, rel=0.2))
     await bevy.ok("gen_undo")
     await heard(lambda left, right: left == right == 0)
+
+
+async def test_the_window_plays_a_cue_once(bevy, display, speakers):
+    await display.window()
+    speakers.pitches.clear()
+    await bevy.ok("gen_add_notification", text="Rich!", sound="coin")
+    await eventually(lambda: 1320 in speakers.pitches, 60)
+    await eventually(lambda: not speakers.recent().any(), 60)

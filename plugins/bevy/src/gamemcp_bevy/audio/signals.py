@@ -4,13 +4,12 @@ import io
 import math
 import wave
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 RATE = 44_100
-Samples = NDArray[np.floating[Any]]
+Samples = NDArray[np.float64]
 Response = Callable[[Samples], Samples]
 """A filter's gain at each frequency."""
 
@@ -32,7 +31,7 @@ def bandpass(centre: float, sharpness: float = 2.0) -> Response:
 
 
 def filtered(signal: Samples, response: Response) -> Samples:
-    spectrum = np.fft.rfft(signal) * response(np.fft.rfftfreq(len(signal), 1 / RATE))
+    spectrum = np.fft.rfft(signal) * response(np.fft.rfftfreq(len(signal), 1 / RATE).astype(np.float64))
     return np.fft.irfft(spectrum, len(signal))
 
 

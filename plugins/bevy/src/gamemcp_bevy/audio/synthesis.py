@@ -54,7 +54,8 @@ class _Synth:
             case sounds.Ocean():
                 surge = (0.5 - 0.5 * np.cos(math.tau * 2 * self._time / LOOP_SECONDS)) ** 2 * (0.6 + self._drift(0.2))
                 wash = self._noise(bandpass(1800, 0.6)) * np.roll(surge, RATE // 2)
-                return (0.3 + 0.8 * sound.wave_size) * (self._noise(lowpass(350)) * (0.3 + surge) + 0.5 * wash)
+                surf: Samples = self._noise(lowpass(350)) * (0.3 + surge) + 0.5 * wash
+                return (0.3 + 0.8 * sound.wave_size) * surf
             case sounds.Cave():
                 drips = self._scattered(2.5 * sound.drip_rate, lambda: ping(self._between(700, 1600), 0.09, 1.7))
                 return 0.2 * self._noise(bandpass(70)) + 3 * self._echoed(drips, sound.resonance)

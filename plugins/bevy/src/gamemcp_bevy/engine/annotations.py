@@ -25,11 +25,12 @@ def annotate(image: Image.Image, sightings: Iterable[Sighting]) -> list[Sighting
         left = max(min(x - width / 2, image.width - width), 0)
         places = [(left, top, left + width, top + height) for top in (y - 1.4 * height, y + 0.4 * height)]
         free = (box for box in places if box[1] >= 0 and box[3] <= image.height and not _overlaps(box, taken))
-        if box := next(free, None):
+        dot = (x - 2.5, y - 2.5, x + 2.5, y + 2.5)
+        if not _overlaps(dot, taken) and (box := next(free, None)):
             pen.rectangle(box, fill=(0, 0, 0, 175))
             pen.text((box[0] + 3, box[1] + 1), text, font=font, fill="white")
-            pen.ellipse((x - 2.5, y - 2.5, x + 2.5, y + 2.5), fill="white", outline="black")
-            taken.append(box)
+            pen.ellipse(dot, fill="white", outline="black")
+            taken += [box, dot]
             labelled.append(sighting)
         if len(labelled) == MOST_LABELS:
             break

@@ -16,6 +16,7 @@ from gamemcp_bevy.geometry.transforms import (
     Quaternion,
     Triple,
     degrees_of,
+    inverse,
     matrix_of,
     quaternion_of,
     transform_points,
@@ -85,7 +86,7 @@ class _Stage:
         place = posed_matrix(self._world, self._shown, other)[:3, 3]
         if entity.parent is None:
             return place
-        return transform_points(np.linalg.pinv(posed_matrix(self._world, self._shown, entity.parent)), place)
+        return transform_points(inverse(posed_matrix(self._world, self._shown, entity.parent)), place)
 
 
 def _leaders_first(world: World, holders: Mapping[str, Behaviors]) -> Iterator[str]:

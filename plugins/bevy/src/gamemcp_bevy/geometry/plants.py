@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from gamemcp_bevy.geometry.mesh import Floats
 from gamemcp_bevy.geometry.noise import chance
 from gamemcp_bevy.geometry.primitives import primitive
+from gamemcp_bevy.geometry.transforms import Triple
 
 
 class Piece(NamedTuple):
@@ -35,7 +36,7 @@ def plant_pieces(foliage_type: str) -> list[Piece]:
     return _BUILDERS[foliage_type]()
 
 
-def _blob(centre: ArrayLike, radii: ArrayLike, seed: int) -> Floats:
+def _blob(centre: Triple, radii: Triple, seed: int) -> Floats:
     """A dented icosahedron."""
     ball = primitive("Icosahedron")
     corners = ball.positions[ball.triangles].astype(np.float64)

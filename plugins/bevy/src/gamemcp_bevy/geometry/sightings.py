@@ -11,7 +11,7 @@ from gamemcp_bevy.geometry.bounds import Bounds, entity_bounds, union
 from gamemcp_bevy.geometry.cameras import frame_bounds, project
 from gamemcp_bevy.geometry.rays import Solids
 from gamemcp_bevy.geometry.solidity import family, lineage
-from gamemcp_bevy.geometry.transforms import transform_points, triple, world_matrix
+from gamemcp_bevy.geometry.transforms import inverse, transform_points, triple, world_matrix
 from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.staging import Camera
 
@@ -35,7 +35,7 @@ def shown_bounds(world: World, moved: Mapping[str, Entity], entity: Entity) -> B
     box = entity_bounds(world, entity) or Bounds(triple(matrix[:3, 3]), triple(matrix[:3, 3]))
     if not _is_moved(world, moved, entity):
         return box
-    corners = transform_points(posed_matrix(world, moved, entity.name) @ np.linalg.pinv(matrix), box.corners)
+    corners = transform_points(posed_matrix(world, moved, entity.name) @ inverse(matrix), box.corners)
     return Bounds(triple(corners.min(axis=0)), triple(corners.max(axis=0)))
 
 

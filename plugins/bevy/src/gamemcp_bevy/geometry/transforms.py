@@ -73,6 +73,14 @@ def world_matrix(world: World, entity: Entity) -> Floats:
     return matrix
 
 
+def inverse(matrix: Floats) -> Floats:
+    """Never fails, though parents' scales can multiply to almost nothing."""
+    try:
+        return np.asarray(np.linalg.inv(matrix), dtype=np.float64)
+    except np.linalg.LinAlgError:
+        return np.asarray(np.linalg.pinv(matrix), dtype=np.float64)
+
+
 def transform_points(matrix: Floats, points: ArrayLike) -> Floats:
     moved: Floats = np.asarray(points, dtype=np.float64) @ matrix[:3, :3].T + matrix[:3, 3]
     return moved

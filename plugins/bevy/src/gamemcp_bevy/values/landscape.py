@@ -12,6 +12,8 @@ MAX_PATH_POINTS = 1_000
 MAX_PATH_METRES = 20_000
 MAX_PLANTS = 20_000
 """In one patch of foliage."""
+MAX_PLANTS_IN_ALL = 100_000
+MAX_TERRAIN_VERTICES_IN_ALL = 4_000_000
 
 
 def _ascending(limits: tuple[float, float]) -> tuple[float, float]:

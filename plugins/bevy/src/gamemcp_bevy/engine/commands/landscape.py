@@ -18,6 +18,7 @@ from gamemcp_bevy.geometry.relief import terrain_mesh
 from gamemcp_bevy.geometry.scatter import scatter
 from gamemcp_bevy.geometry.transforms import transform_points, world_matrix
 from gamemcp_bevy.tools.landscape import AddFoliage, AddPath, AddTerrain, AddWater, Landscape, SetSky
+from gamemcp_bevy.values.landscape import MAX_PLANTS_IN_ALL, MAX_TERRAIN_VERTICES_IN_ALL
 from gamemcp_bevy.world import Component, Entity, Transform, World
 from gamemcp_bevy.world.components.landscape import Foliage, Path, Sky, Terrain, Water
 from gamemcp_bevy.world.components.staging import Environment, Light
@@ -32,6 +33,14 @@ def _name(world: World, args: Landscape, stem: str) -> str:
 
 def _seeded(name: str, fields: Json) -> Json:
     return {"seed": zlib.crc32(name.encode()) % 100_000} | fields
+
+
+def _check_total(total: float, limit: int, what: str) -> None:
+    if total > limit:
+        raise ToolError(
+            "too_much_landscape",
+            f"The world would have {total:,.0f} {what}, and the limit is {limit:,}. Ask for fewer, or delete some.",
+        )
 
 
 def _place(world: World, name: str, component: Component, position: tuple[float, ...] = (0, 0, 0)) -> Entity:
@@ -49,6 +58,8 @@ def _place(world: World, name: str, component: Component, position: tuple[float,
 def gen_add_terrain(call: Call, args: AddTerrain) -> Json:
     name = _name(call.world, args, "terrain")
     terrain = Terrain(**_seeded(name, fields_for(Terrain, args)))
+    others = sum(other.resolution**2 for entity, other in call.world.having(Terrain) if entity.name != name)
+    _check_total(others + terrain.resolution**2, MAX_TERRAIN_VERTICES_IN_ALL, "vertices of terrain")
     entity = _place(call.world, name, terrain, args.position)
     vertices = transform_points(world_matrix(call.world, entity), terrain_mesh(terrain).positions)
     return {
@@ -88,6 +99,8 @@ def gen_add_path(call: Call, args: AddPath) -> Json:
 def gen_add_foliage(call: Call, args: AddFoliage) -> Json:
     name = _name(call.world, args, f"{args.foliage_type}_patch")
     foliage = Foliage(**_seeded(name, fields_for(Foliage, args)))
+    others = sum(other.most_plants for entity, other in call.world.having(Foliage) if entity.name != name)
+    _check_total(others + foliage.most_plants, MAX_PLANTS_IN_ALL, "plants")
     entity = _place(call.world, name, foliage, args.center)
     stand = scatter(call.world, foliage, world_matrix(call.world, entity))
     result = {"name": name, "seed": foliage.seed, "count": len(stand.positions), "left_out": stand.left_out}

@@ -10,7 +10,7 @@ from gamemcp_bevy.geometry.paint import MATT, linear, painted
 from gamemcp_bevy.geometry.parts import Part, drawable
 from gamemcp_bevy.geometry.plants import Piece, plant_pieces
 from gamemcp_bevy.geometry.scatter import scatter
-from gamemcp_bevy.geometry.transforms import transform_points, world_matrix
+from gamemcp_bevy.geometry.transforms import inverse, transform_points, world_matrix
 from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.landscape import Foliage, Path, Terrain, Water
 
@@ -21,7 +21,7 @@ def foliage_parts(world: World, entity: Entity, foliage: Foliage) -> list[Part]:
     stand = scatter(world, foliage, matrix)
     if not len(stand.positions):
         return []
-    feet = transform_points(np.linalg.pinv(matrix), stand.positions)
+    feet = transform_points(inverse(matrix), stand.positions)
     size, turn, shade, build = stand.luck.T
     height = np.interp(size, (0, 1), foliage.scale_range)
     width = height * (0.85 + 0.3 * build)

@@ -9,7 +9,7 @@ from gamemcp_bevy.geometry.paint import MATT, linear, mix, painted
 from gamemcp_bevy.geometry.parts import Part, drawable
 from gamemcp_bevy.geometry.primitives import primitive
 from gamemcp_bevy.geometry.routes import centre_line
-from gamemcp_bevy.geometry.transforms import transform_points, world_matrix
+from gamemcp_bevy.geometry.transforms import inverse, transform_points, world_matrix
 from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.landscape import Path, Terrain, Water
 
@@ -83,7 +83,7 @@ def _draped(world: World, entity: Entity, grid: Floats, raised: float) -> Floats
     middles = (placed[1:, :-1] + placed[:-1, 1:]) / 2
     poking = np.pad(np.maximum(_ground_heights(world, middles) - middles[..., 1], 0), 1)
     placed[..., 1] += raised + np.maximum.reduce([poking[1:, 1:], poking[1:, :-1], poking[:-1, 1:], poking[:-1, :-1]])
-    return transform_points(np.linalg.pinv(matrix), placed)
+    return transform_points(inverse(matrix), placed)
 
 
 def _ground_heights(world: World, points: Floats) -> Floats:

@@ -9,7 +9,7 @@ from gamemcp_bevy.geometry.mesh import Floats, grid_triangles, make_mesh
 from gamemcp_bevy.geometry.noise import smoothstep
 from gamemcp_bevy.geometry.paint import linear, mix, painted
 from gamemcp_bevy.geometry.parts import Part, Surface, drawable
-from gamemcp_bevy.geometry.transforms import transform_points, world_matrix
+from gamemcp_bevy.geometry.transforms import inverse, transform_points, world_matrix
 from gamemcp_bevy.geometry.waves import swell
 from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.landscape import Terrain, Water
@@ -48,7 +48,7 @@ def _shores(world: World, matrix: Floats) -> Floats:
     corners = [np.empty((0, 3))]
     for entity, terrain in world.having(Terrain):
         own = np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, -1), (1, 0, 1)]) * (terrain.size[0] / 2, 0, terrain.size[1] / 2)
-        corners.append(transform_points(np.linalg.pinv(matrix) @ world_matrix(world, entity), own))
+        corners.append(transform_points(inverse(matrix) @ world_matrix(world, entity), own))
     return np.vstack(corners)[:, ::2]
 
 

@@ -91,12 +91,16 @@ class Foliage(Component):
     def spacing(self) -> float:
         return _CLOSEST_SPACING[self.foliage_type] / math.sqrt(max(self.density, 1e-12))
 
+    @property
+    def most_plants(self) -> float:
+        """About how many there are if nothing is in their way."""
+        return math.pi * (self.radius / self.spacing) ** 2
+
     @model_validator(mode="after")
     def _is_not_too_many(self) -> Self:
-        count = math.pi * (self.radius / self.spacing) ** 2
-        if count > landscape.MAX_PLANTS:
+        if self.most_plants > landscape.MAX_PLANTS:
             raise ValueError(
-                f"that would be about {count:,.0f} plants, and one patch holds {landscape.MAX_PLANTS:,}; "
+                f"that would be about {self.most_plants:,.0f} plants, and one patch holds {landscape.MAX_PLANTS:,}; "
                 "lower the radius or the density"
             )
         return self
