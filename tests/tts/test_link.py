@@ -6,7 +6,7 @@ import pytest
 
 from gamemcp_tts.link import gateway, route, wire
 from tests.support import eventually
-from tests.tts.helpers import events, lua, push, settle
+from tests.tts.helpers import events, lua, push, settle, write
 from tests.tts.peers import editor, editors_gateway
 
 
@@ -97,6 +97,14 @@ async def test_reading_behind_an_editors_gateway_does_not_make_it_rewrite_its_fi
         assert game.received.count({"messageID": 0}) == 1
         game.run('getObjectFromGUID("d1ce01").setLuaScript("sides = 20")')
         assert (await client.ok("tts_read_script", guid="d1ce01"))["text"] == "sides = 20"
+
+
+async def test_edits_that_an_editor_undoes_after_a_preview_can_still_be_pushed(client, game, tmp_path):
+    folder = write(tmp_path / "p", {".tts/objects/Global.lua": "edited = true"})
+    async with editors_gateway(game):
+        (warning,) = (await client.ok("tts_preview_push", folder=folder))["warnings"]
+        await push(client, backup=warning.partition("backup set to ")[2])
+    assert game.scripts()["-1"] == ("edited = true", "<Text>Score</Text>")
 
 
 async def test_an_editor_works_through_our_gateway(hosting, game):

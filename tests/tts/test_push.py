@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from gamemcp_tts.scripts import push as pushing
-from tests.tts.helpers import lua, push, write
+from tests.support import eventually
+from tests.tts.helpers import events, lua, push, write
 from tests.tts.stand_in import piece, small_save
 
 PROJECT = {
@@ -153,6 +154,14 @@ async def test_a_push_that_did_not_take_says_so(client, monkeypatch):
     failure = await client.fails("tts_push_scripts", scripts=[{"guid": guid, "lua": "x = 1"}])
     assert (failure["code"], failure["missing"][0]["guid"]) == ("push_not_verified", guid)
     assert json.loads(Path(failure["backup"]).read_text())["ObjectStates"][0]["GUID"] == guid
+
+
+async def test_errors_of_the_old_script_are_not_taken_for_load_errors(client, game):
+    await client.ok("tts_status")
+    game.unruly = False
+    game.run("Wait.time(fail, 0, -1)")
+    await eventually(lambda: len(events(client, "error")) > 2)
+    assert (await push(client, scripts=[{"lua": "fixed = true"}]))["errors"] == []
 
 
 async def test_what_cannot_be_bundled_is_named_and_nothing_is_sent(client, game, tmp_path):

@@ -49,6 +49,12 @@ async def test_inspecting(reader, game):
     assert AWKWARD in missing["message"]
 
 
+async def test_an_object_that_cannot_be_read_is_counted_and_the_rest_are_listed(reader, game):
+    game.table.find("dec001")._destroyed = True
+    listed = await reader.ok("tts_list_objects")
+    assert (len(listed["objects"]), listed["unreadable"]["count"]) == (6, 1)
+
+
 async def test_players_and_zones(reader):
     listed = await reader.ok("tts_list_players")
     assert [(player["color"], player["name"]) for player in listed["players"]] == [("White", "Zoë"), ("Red", "世界")]

@@ -19,7 +19,7 @@ from gamemcp_tts.link.wire import FromGame, Message
 from gamemcp_tts.scripts import plan as planning
 from gamemcp_tts.scripts.bundles import unbundle
 from gamemcp_tts.scripts.folder import RECORD_NAME, Folder, record_key
-from gamemcp_tts.scripts.live import Slot, Snapshot
+from gamemcp_tts.scripts.live import Scripted, Slot, Snapshot
 from gamemcp_tts.scripts.parts import ROOT, digest, normalised
 from gamemcp_tts.scripts.plan import Plan, Wanted
 from gamemcp_tts.scripts.source import Source
@@ -42,12 +42,14 @@ class Push:
         self._source = source
         self._folder: Folder | None = None
         self._from_disk: dict[Slot, Wanted] = {}
+        self._known_at_start = ctx.game.scripts.latest
 
     async def preview(self) -> dict[str, Any]:
         await self._game.host.in_thread(self._read_disk)
         table = await self._game.ask("scripting.census")
         plan = await self._plan(await self._game.scripts.current(), table)
         unsaved = await self._unsaved(plan.before, table)
+        await self._rescue_edits(plan)
         for slot in plan.changes.keys() - plan.conflicts:
             self._game.scripts.read.setdefault(slot, digest(plan.before.text(slot)))
         changes = await self._game.host.in_thread(
@@ -66,17 +68,17 @@ class Push:
         await game.host.in_thread(self._read_disk)
         table = await game.ask("scripting.census")
         if not game.bridge.route.keeps_fetches_private and not force:
-            _refuse_conflicts(await self._plan(await game.scripts.current(), table))
+            await self._refuse_conflicts(await self._plan(await game.scripts.current(), table))
         plan = await self._plan(await game.scripts.fetch(), table)
         if not force:
-            _refuse_conflicts(plan)
+            await self._refuse_conflicts(plan)
         if not plan.changes and not reload:
             note = "The game already has these scripts, so it was not reloaded. Pass reload to do so anyway."
             return {"pushed": [], "reloaded": False, "errors": [], "warnings": [*plan.warnings, note]}
         unsaved = await self._unsaved(plan.before, table)
         guids = [item["guid"] for item in unsaved[:_MAX_EXPORTED]]
         exported = await game.ask("scripting.export", guids=guids) if guids else []
-        backup = await game.host.in_thread(_back_up, game.host.state_dir / "backups", plan.before, exported)
+        backup = await game.host.in_thread(_back_up, game, plan.before.objects, plan.before.save_path, exported)
         try:
             after, output = await self._reload(plan, listen_seconds)
         except ToolError as error:
@@ -111,6 +113,22 @@ class Push:
             return planning.make_plan(wanted, snapshot, table, read, lenient=bool(self._from_disk))
 
         return await self._game.host.in_thread(work)
+
+    async def _refuse_conflicts(self, plan: Plan) -> None:
+        if plan.conflicts:
+            await self._rescue_edits(plan)
+            raise _changed_in_game(plan)
+
+    async def _rescue_edits(self, plan: Plan) -> None:
+        """For a fetch that an editor has heard and that no push follows: the edits may now exist nowhere else."""
+        game, folder = self._game, self._folder
+        heard = not game.bridge.route.keeps_fetches_private and plan.before is not self._known_at_start
+        if heard and plan.changes and folder is not None and folder.objects != folder.path:
+            copy = await game.host.in_thread(_back_up, game, plan.merged(), plan.before.save_path, [])
+            plan.warnings.append(
+                f"The editor may just have rewritten {folder.objects} with the game's scripts. If the edits are gone "
+                f"from there, push them with backup set to {copy}"
+            )
 
     async def _unsaved(self, snapshot: Snapshot, table: list[Message]) -> list[Message]:
         """Objects that the reload will remove. The save itself knows of those made before we were listening."""
@@ -186,17 +204,16 @@ class Push:
             plan.warnings.append(f"The push worked, but {RECORD_NAME} could not be updated: {error}")
 
 
-def _refuse_conflicts(plan: Plan) -> None:
-    if plan.conflicts:
-        names = ", ".join(f"the {kind} of {plan.names[guid]} ({guid})" for guid, kind in plan.conflicts[:10])
-        raise ToolError(
-            "changed_in_game",
-            f"Nothing was pushed: {names} is not what was read, so it has changed or another save is loaded. Read it "
-            "again (for a folder, pull) and merge, or pass force to overwrite it.",
-            cause="state",
-            next_actions=[NextAction("tts_preview_push", "With the same arguments, shows what would be overwritten.")],
-            details={"executed": False, "conflicts": [*map(plan.label, plan.conflicts)], "warnings": plan.warnings},
-        )
+def _changed_in_game(plan: Plan) -> ToolError:
+    names = ", ".join(f"the {kind} of {plan.names[guid]} ({guid})" for guid, kind in plan.conflicts[:10])
+    return ToolError(
+        "changed_in_game",
+        f"Nothing was pushed: {names} is not what was read, so it has changed or another save is loaded. Read it "
+        "again (for a folder, pull) and merge, or pass force to overwrite it.",
+        cause="state",
+        next_actions=[NextAction("tts_preview_push", "With the same arguments, shows what would be overwritten.")],
+        details={"executed": False, "conflicts": [*map(plan.label, plan.conflicts)], "warnings": plan.warnings},
+    )
 
 
 def _loss_warning(unsaved: list[Message], verb: str) -> list[str]:
@@ -207,14 +224,15 @@ def _loss_warning(unsaved: list[Message], verb: str) -> list[str]:
     return [warning] if unsaved else []
 
 
-def _back_up(folder: Path, snapshot: Snapshot, exported: list[str]) -> Path:
+def _back_up(game: Tabletop, scripts: list[Scripted], save_path: str, exported: list[str]) -> Path:
     """`ObjectStates` is named as in a save, so that the save tools read it."""
     document = {
         "version": 1,
-        "savePath": snapshot.save_path,
-        "scriptStates": [item.as_state() for item in snapshot.objects],
+        "savePath": save_path,
+        "scriptStates": [item.as_state() for item in scripts],
         "ObjectStates": [data for text in exported if (data := wire.decode(text.encode(errors="replace")))],
     }
+    folder = game.host.state_dir / "backups"
     path = folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.json"
     try:
         files.write_atomic(path, json.dumps(document))
