@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gamemcp import testing
 from gamemcp.processes import Process
+from gamemcp_gabs.launch.ports import has_listener
 from tests.support import ROOT, eventually, need, run_cli
 
 STAND_IN = Path(__file__).with_name("stand_in.py")
@@ -58,8 +59,8 @@ class Site:
     def server_process(self):
         return testing.spawn(self.home, "--only", "gabs", f"--set=gabs.config_dir={self.config_dir}")
 
-    def cli(self, *arguments, **options):
-        return run_cli(self.home, *arguments, env={"GAMEMCP_GABS_CONFIG_DIR": str(self.config_dir)}, **options)
+    def cli(self, *arguments):
+        return run_cli(self.home, *arguments, "--configDir", self.config_dir)
 
     def unique_program(self):
         """Python under a name that no other process has. Nothing else may be looked for, or ended, by name."""
@@ -81,8 +82,6 @@ class Site:
         self._children.append(child)
         await eventually(lambda: child.pid in [launch["pid"] for launch in self.lines("launches")])
         if port:
-            from gamemcp_gabs.launch.ports import has_listener
-
             await eventually(lambda: has_listener(port))
         return child
 
@@ -111,6 +110,16 @@ class Site:
         for child in self._children:
             child.kill()
             child.wait()
+
+
+def install_steam_app(site):
+    """A Steam in the site's folder that has app 480. Gives the app's empty folder."""
+    apps = site.folder / "Steam/steamapps"
+    (folder := apps / "common/Space War").mkdir(parents=True)
+    (apps / "appmanifest_480.acf").write_text('"AppState"\n{\n"installdir" "Space War"\n}\n')
+    libraries = f'"libraryfolders"\n{{\n"0"\n{{\n"path" "{apps.parent.as_posix()}"\n}}\n}}\n'
+    (apps / "libraryfolders.vdf").write_text(libraries, encoding="utf-8")
+    return folder
 
 
 async def status_becomes(client, *words):

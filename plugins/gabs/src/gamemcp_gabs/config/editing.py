@@ -30,8 +30,11 @@ def edit_games(folders: Folders, change: Callable[[Games], None]) -> Path | None
         except parsing.ConfigError as error:
             raise ToolError("config_invalid", f"{path} was not changed. {error}", cause="config") from None
         content = json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
-        backup = files.back_up(path) if path.exists() else None
-        files.write_atomic(path, content, private=True)
+        try:
+            backup = files.back_up(path) if path.exists() else None
+            files.write_atomic(path, content, private=True)
+        except OSError as error:
+            raise ToolError("os_error", f"{path} was not changed: {error.strerror}.", cause="environment") from None
         return backup
 
 
