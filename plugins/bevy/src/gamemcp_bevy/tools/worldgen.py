@@ -143,7 +143,7 @@ TOOLS = [
         "gen_apply_blockout",
         ApplyBlockout,
         "Lay out the terrain, water, paths, sky and empty regions of a spec from gen_plan_layout, as one undo step. "
-        "It replaces an earlier blockout, but nothing made or edited by hand.",
+        "It replaces an earlier blockout, but nothing made or edited by hand. It aims the camera, unless you have.",
         group="worldgen",
         timeout=_GENERATING_TIMEOUT,
         keywords="procedural generate greybox whitebox level",

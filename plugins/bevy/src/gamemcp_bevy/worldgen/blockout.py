@@ -3,9 +3,11 @@
 import numpy as np
 
 from gamemcp import NextAction, ToolError, did_you_mean
+from gamemcp_bevy.geometry.transforms import triple
 from gamemcp_bevy.values.blockout import Region, Spec
 from gamemcp_bevy.world import Entity, Transform, World
 from gamemcp_bevy.world.components.landscape import Sky, Terrain
+from gamemcp_bevy.world.components.staging import Camera
 from gamemcp_bevy.world.components.worldgen import Blockout, Generated, Outline, Tags
 from gamemcp_bevy.worldgen.bodies import stage_of
 from gamemcp_bevy.worldgen.drafts import delete_alone, edited_names, stamped
@@ -58,6 +60,12 @@ def apply_blockout(world: World, spec: Spec, *, outlines: bool, terrain: bool, p
         if world.singleton(Sky) in (None, previous and sky_of(previous.spec)):
             edit.set(sky_of(spec))
         edit.set(blockout)
+    camera = world.singleton(Camera)
+    if camera is None or (previous and camera.position == previous.viewpoint):
+        camera = _overview(world, spec)
+        with world.edit("camera") as edit:
+            edit.set(camera)
+            edit.set(blockout.changed(viewpoint=camera.position))
     show_outlines(world)
     return kept
 
@@ -117,6 +125,14 @@ def show_outlines(world: World) -> None:
         for name, entity in wanted.items():
             if name not in world.entities or Outline.key in world.entities[name].components:
                 edit.put(entity)
+
+
+def _overview(world: World, spec: Spec) -> Camera:
+    """It frames the plan, which the whole terrain would dwarf."""
+    span = max(fitted_size(spec))
+    ground = float(np.nan_to_num(stage_of(world).floor_at([(0, 0)]).height[0], nan=spec.terrain.base_height))
+    position = triple(np.round((0.42 * span, ground + 0.62 * span, 0.98 * span), 1))
+    return Camera(position=position, look_at=triple(np.round((0.03 * span, ground, 0.07 * span), 1)))
 
 
 def _landscape(blockout: Blockout) -> list[Entity]:

@@ -31,7 +31,7 @@ Kind = Literal["floating", "buried", "overlapping", "unreachable", "too_dark", "
 
 BURIED_SHARE = 0.6
 DARKEST_MEAN = 0.1
-WHITE, MOST_WHITE = 0.95, 0.3
+WHITE, MOST_WHITE = 0.9, 0.3
 _MOST_BREAKS_TRACED = 10
 _FOOTPRINT = np.array([(0, 0), (-0.3, -0.3), (-0.3, 0.3), (0.3, -0.3), (0.3, 0.3)])
 

@@ -8,7 +8,7 @@ import numpy as np
 from gamemcp_bevy.geometry.ground import Ground, topmost
 from gamemcp_bevy.geometry.relief import terrain_mesh
 from gamemcp_bevy.values import hex_channels
-from gamemcp_bevy.values.blockout import MAX_SIDE, Biome, Region, Spec
+from gamemcp_bevy.values.blockout import MAX_SIDE, Biome, Region, RegionBounds, Spec
 from gamemcp_bevy.values.landscape import MAX_TERRAIN_RESOLUTION, Landform, TerrainMaterial
 from gamemcp_bevy.world import Entity, Transform
 from gamemcp_bevy.world.components.appearance import Material
@@ -95,11 +95,11 @@ def land_entities(spec: Spec) -> list[Entity]:
     # Dug last, or a neighbour's bank would fill them in. Their own banks add about 5.5 m all round.
     for _, (x, y, z), size in pools:
         bed = max(2 * POND_SHARE * min(size) - 11, 0.1)
-        areas.append(LevelArea(center=(x, z), size=(bed, bed), height=y - 0.85))
+        areas += [LevelArea(center=(x, z), size=arm, height=y - 0.85) for arm in ((bed, bed / 3), (bed / 2, bed))]
     if spec.terrain.terrain_type == "island":
         pools.append(("blockout_sea", (0, 0, 0), (wild.size[0] * 12, wild.size[1] * 12)))
     elif biome == "swamp":
-        pools.append(("blockout_marsh", (0, _marsh_level(wild), 0), wild.size))
+        pools.append(("blockout_marsh", (0, _marsh_level(wild, spec), 0), wild.size))
     terrain = Entity(TERRAIN_NAME, Transform(position=(0, base, 0)))
     terrain = terrain.having(wild.changed(level_areas=(*wild.level_areas, *areas)), Tags(role="ground"))
     color = _WATERS.get(biome, "#2389da")
@@ -144,7 +144,7 @@ def _wild_terrain(spec: Spec) -> Terrain:
 
 def _site(wild: Terrain, region: Region, spec: Spec) -> tuple[float, bool]:
     """The height to level a region at, and whether it needs that."""
-    ground = _sample(wild, region)
+    ground = _sample(wild, region.bounds)
     if np.isnan(ground.height).all():
         return 0.0, False
     level, settled = float(np.nanmedian(ground.height)), theme_of(region, spec) in SETTLED
@@ -152,18 +152,18 @@ def _site(wild: Terrain, region: Region, spec: Spec) -> tuple[float, bool]:
     if spec.terrain.terrain_type == "island":
         water = 0.2 if theme_of(region, spec) == "lake" else 0.0
     elif spec.palette.primary_biome == "swamp" and settled:
-        water = _marsh_level(wild) - _LOWEST_DRY / 2
+        water = _marsh_level(wild, spec) - _LOWEST_DRY / 2
     steep = np.percentile(ground.slope_degrees, 85) > (_STEEPEST_SETTLED if settled else _STEEPEST_WILD)
     wet = np.nanpercentile(ground.height, 20 if settled else 50) < water + _LOWEST_DRY / 3
     return round(max(level, water + _LOWEST_DRY), 2), bool(region.walkable and (steep or wet))
 
 
-def _sample(terrain: Terrain, region: Region) -> Ground:
+def _sample(terrain: Terrain, bounds: RegionBounds) -> Ground:
     steps = np.linspace(-0.5, 0.5, 9)
-    points = np.stack(np.meshgrid(steps, steps), axis=-1) * region.bounds.size + region.bounds.center
+    points = np.stack(np.meshgrid(steps, steps), axis=-1) * bounds.size + bounds.center
     return topmost([("", terrain_mesh(terrain), np.eye(4))], points)
 
 
-def _marsh_level(wild: Terrain) -> float:
+def _marsh_level(wild: Terrain, spec: Spec) -> float:
     """Water stands in the lowest quarter of a swamp; on level ground it lies just beneath."""
-    return round(float(np.percentile(terrain_mesh(wild).positions[:, 1], 28)) - 0.06, 2)
+    return round(float(np.nanpercentile(_sample(wild, RegionBounds(size=fitted_size(spec))).height, 25)) - 0.06, 2)

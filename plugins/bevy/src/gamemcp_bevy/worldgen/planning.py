@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal
 
 from gamemcp_bevy.geometry.noise import chance
 from gamemcp_bevy.geometry.props import model_of
@@ -64,7 +64,7 @@ def plan(words: Reading, size: tuple[float, float], seed: int) -> Spec:
     luck = (float(chance(seed, draw, -1)[0]) for draw in itertools.count())
     places = _places(words)
     style = words.last("layout", _PATTERNS.get(places[0].theme, "organic"))
-    cells = _tile(places, size, style, luck)
+    cells = sorted(_tile(places, size, style, luck), key=lambda cell: cell[0] is not places[0])
     regions = []
     for number, (place, (x, z, width, depth)) in enumerate(cells):
         twins = [other.theme for other, _ in cells[:number]].count(place.theme)
@@ -80,7 +80,9 @@ def plan(words: Reading, size: tuple[float, float], seed: int) -> Spec:
         )
     terrain = words.last("terrain", "hills")
     biome = words.last("biome", "tropical" if terrain == "island" else "temperate_forest")
-    paving: Any = "cobblestone" if biome == "temperate_forest" and places[0].theme in ("castle", "market") else "dirt"
+    paving: Literal["dirt", "stone", "cobblestone"] = "stone" if biome in ("desert", "savanna") else "dirt"
+    if places[0].theme in ("castle", "market"):
+        paving = "cobblestone"
     return Spec(
         size=size,
         terrain=TerrainPlan(terrain_type=terrain, verticality=_VERTICALITY[terrain], noise_seed=seed),
@@ -108,7 +110,9 @@ def _places(words: Reading) -> list[_Place]:
             latest.side = meaning["side"]
         elif "side" in meaning:
             side_ahead = meaning["side"]
-    return sorted(places.values(), key=lambda place: place.theme not in SETTLED) or [_Place("meadow")]
+    return sorted(places.values(), key=lambda place: (place.theme not in SETTLED, not place.landmarks)) or [
+        _Place("meadow")
+    ]
 
 
 def _home(kind: str, places: dict[Theme, _Place]) -> Theme:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from gamemcp_bevy.geometry.transforms import triple
 from gamemcp_bevy.values.blockout import Region, Spec
-from gamemcp_bevy.world import Entity, World
+from gamemcp_bevy.world import Entity, Transaction, World
 from gamemcp_bevy.world.components.worldgen import Filling, Generated, Prop, Tags
 from gamemcp_bevy.worldgen.blockout import blockout_of, rebuild_landscape, revised, show_outlines, with_region
 from gamemcp_bevy.worldgen.drafts import delete_alone, edited_names, stamped
@@ -74,7 +74,7 @@ def fill_regions(world: World, hints: Mapping[str, str | None], keep: Keep) -> O
     if outcome.landscape:
         _settle_others(world, built, edited, outcome)
     _carry_along(world, built, followers)
-    _place(world, built, hints, skipped, outcome)
+    _place(world, built, hints, skipped, members, outcome)
     show_outlines(world)
     return outcome
 
@@ -151,7 +151,12 @@ def _carry_along(world: World, spec: Spec, followers: list[tuple[Entity, Region,
 
 
 def _place(
-    world: World, spec: Spec, hints: Mapping[str, str | None], skipped: dict[str, set[str]], outcome: Outcome
+    world: World,
+    spec: Spec,
+    hints: Mapping[str, str | None],
+    skipped: dict[str, set[str]],
+    former: dict[str, dict[str, Entity]],
+    outcome: Outcome,
 ) -> None:
     blockout = blockout_of(world)
     site = Site(world, spec.terrain.base_height)
@@ -170,17 +175,30 @@ def _place(
     with world.edit("place") as edit:
         for name, filler in fillers.items():
             report, slots = outcome.regions[name], set(skipped[name])
-            numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
+            name_for = _namer(edit, name, former[name])
             for placement in itertools.chain(heroes[name], filler.rest()):
-                kind = placement.prop.kind
-                free = next(n for n in (f"{name}_{kind}_{number}" for number in numbers[kind]) if not edit.find(n))
-                edit.put(_entity(free, name, placement))
+                edit.put(_entity(name_for(placement), name, placement))
                 report.placed[placement.tier] += 1
-                report.kinds[kind] += 1
+                report.kinds[placement.prop.kind] += 1
                 slots.add(placement.slot)
             report.crowded_out = filler.crowded_out
             fillings[name] = Filling(style_hint=styles[name], slots=" ".join(sorted(slots)))
         edit.set(blockout.changed(fillings=fillings))
+
+
+def _namer(edit: Transaction, region_id: str, former: dict[str, Entity]) -> Callable[[Placement], str]:
+    """The same kind of thing in the same slot keeps its name, which the caller may have noted."""
+    numbers: dict[str, Iterator[int]] = defaultdict(lambda: itertools.count(1))
+    reserved = {entity.name for entity in former.values()}
+
+    def name_for(placement: Placement) -> str:
+        stem, old = f"{region_id}_{placement.prop.kind}_", former.get(placement.slot)
+        if old and old.name.startswith(stem) and not edit.find(old.name):
+            return old.name
+        fresh = (f"{stem}{number}" for number in numbers[stem])
+        return next(name for name in fresh if name not in reserved and not edit.find(name))
+
+    return name_for
 
 
 def _entity(name: str, region_id: str, placement: Placement) -> Entity:

@@ -27,7 +27,14 @@ _UNDERGROWTH: dict[Biome, str] = {
     "arctic": "stones stones grass",
     "savanna": "grass grass grass grass bush",
 }
-_FERTILITY: dict[Biome, float] = {"desert": 0.35, "savanna": 0.4, "volcanic": 0.6, "tundra": 0.7, "arctic": 0.7}
+_FERTILITY: dict[Biome, float] = {
+    "tropical": 1.6,
+    "desert": 0.35,
+    "savanna": 0.4,
+    "volcanic": 0.6,
+    "tundra": 0.7,
+    "arctic": 0.7,
+}
 
 _KINDS_BY_ROLE: dict[Role, str] = {
     "structure": "house hall church barn windmill tent castle tower lighthouse temple pyramid ruin stone_circle",
@@ -112,7 +119,7 @@ def layers_of(theme: Theme, biome: Biome, words: Reading) -> list[Layer]:
     fertility = 1.0 if theme == "lake" else _FERTILITY.get(biome, 1.0)
     present = " ".join(layer.kinds for layer in built).split()
     extra = [kind for kind in asked if kind not in (*TREES, *present)]
-    plants = _UNDERGROWTH[biome] + {"meadow": " flower" * 3, "lake": " reeds" * 3}.get(theme, "") * (fertility == 1)
+    plants = _UNDERGROWTH[biome] + {"meadow": " flower" * 3, "lake": " reeds" * 3}.get(theme, "") * (fertility >= 1)
     layers = [
         Layer("e", "medium", " ".join(kind for kind in extra if kind not in _SMALL), 11),
         *built,
