@@ -22,7 +22,7 @@ from gamemcp._tools import ToolOptions
 from tests.together.catalogue import PLUGINS, open_offline
 
 RELEASED = Path(__file__).with_name("released")
-MODULES = ["gamemcp", "gamemcp.files", "gamemcp.processes", "gamemcp.steam", "gamemcp.testing"]
+MODULES = ["gamemcp", "gamemcp.files", "gamemcp.processes", "gamemcp.steam", "gamemcp.testing", "gamemcp_gabp"]
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 

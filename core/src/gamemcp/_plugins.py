@@ -83,6 +83,7 @@ class Plugins:
                 hooks = plugin.entry_point.load()
             if source := getattr(hooks, "__file__", None):
                 plugin.code_path = Path(source).parent if getattr(hooks, "__package__", None) else Path(source)
+            hash(hooks)  # pluggy would accept an unhashable plugin, and then fail on every other plugin's hooks.
             try:
                 self._manager.register(hooks, plugin.name)
                 self._manager.check_pending()

@@ -123,8 +123,11 @@ class Registry:
         for listener in self.listeners:
             listener()
 
-    async def resolve(self, name: str, game: Game | None = None) -> Entry:
-        """The tool that a name means, within `game` if one is given. Raises ToolError with candidates."""
+    async def resolve(self, name: str, game: Game | None = None, *, forward: bool = True) -> Entry:
+        """The tool that a name means, within `game` if one is given. Raises ToolError with candidates.
+
+        With `forward`, a game may stand in a tool for a name that it does not list.
+        """
         if (entry := self._look_up(name, game)) is not None:
             return entry
         await self.games.refresh()
@@ -132,7 +135,7 @@ class Registry:
         await self.games.refresh_tools(owners or self.games)
         if (entry := self._look_up(name, game)) is not None:
             return entry
-        for owner in owners:
+        for owner in owners if forward else ():
             if (tool := await owner.forward(name)) is not None:
                 return Entry(_full_name(owner, tool, False), owner, tool, live=True)
         raise self._not_found(name, game)

@@ -29,7 +29,7 @@ class SearchIndex:
         import sqlite3
 
         self._entries = entries
-        self._database = sqlite3.connect(":memory:")
+        self._database = sqlite3.connect(":memory:", check_same_thread=False)
         self._database.execute(
             "CREATE VIRTUAL TABLE tools USING fts5(name, keywords, summary, description, game,"
             " tokenize='porter unicode61 remove_diacritics 2')"

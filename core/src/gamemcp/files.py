@@ -31,6 +31,10 @@ def write_atomic(path: Path, content: str | bytes, *, private: bool = False, syn
         if path.exists():
             shutil.copymode(path, partial)
         partial.replace(path)
+    except OSError as error:
+        # A failed write names no file, and a failed open would name the temporary one.
+        error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

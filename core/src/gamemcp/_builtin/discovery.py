@@ -58,7 +58,7 @@ async def games_tool_detail(ctx: CoreContext, tool: ToolName, game_id: OptionalG
     """Give one tool's description, arguments and needed capabilities. Read it before calling an unlisted tool."""
     runtime = ctx.game.runtime
     game = None if game_id is None else await find_game(ctx, game_id)
-    entry = await runtime._registry.resolve(tool, game)
+    entry = await runtime._registry.resolve(tool, game, forward=False)
     needs = entry.tool.argument_requires
     return {
         **_described(entry),

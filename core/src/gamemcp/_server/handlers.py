@@ -18,7 +18,7 @@ from gamemcp._hooks import Prompt, Resource
 from gamemcp._listing import definition
 from gamemcp._logging import get_logger, is_verbose
 from gamemcp._replies import Reply
-from gamemcp._results import Media, encode_json
+from gamemcp._results import Media, encode_json, failure
 from gamemcp._runtime import Runtime
 from gamemcp._server.protocol import Announcer, AnnouncingServer
 from gamemcp._version import __version__
@@ -28,6 +28,7 @@ Page = types.PaginatedRequestParams | None
 
 _ANNOUNCE_DELAY = 0.05
 _READ_SECONDS = 30.0
+_NO_SUCH_TOOL = ("tool_not_found", "ambiguous_tool")
 
 
 def make_server(runtime: Runtime) -> Server[Any]:
@@ -83,7 +84,9 @@ class _Handlers:
             entry = await runtime._registry.resolve(params.name)
         except ToolError as error:
             runtime._dispatcher.audit(params.name, None, params.arguments or {}, call, error.code)
-            raise MCPError(types.INVALID_PARAMS, error.message, error.as_json()) from None
+            if error.code in _NO_SUCH_TOOL:
+                raise MCPError(types.INVALID_PARAMS, error.message, error.as_json()) from None
+            return _tool_result(await runtime._replies.shape(failure(error), (), structured=False))
         result = await runtime._dispatcher.call_or_job(entry, params.arguments, call)
         return _tool_result(await runtime._replies.shape(result, call.games, structured=entry.game.id == CORE_ID))
 
