@@ -1,10 +1,12 @@
-"""The window, on a virtual display, with a real pointer."""
+"""The window, on a virtual display, with a real pointer and keyboard."""
 
+import importlib.util
 import math
 
 import pytest
 
-from tests.bevy.helpers import GREEN, RED, centre, cube, engine_of, shoot, where
+from tests.bevy.helpers import GREEN, RED, centre, cube, document, engine_of, shoot, where
+from tests.bevy.playing import box, key_quest, needs_physics
 from tests.support import eventually
 
 
@@ -57,8 +59,50 @@ async def test_the_pointer_orbits_zooms_and_pans_until_the_camera_is_set(bevy, d
     assert await camera(bevy) == authored
 
 
+@needs_physics
+async def test_the_example_is_played_with_real_keys_and_clicks(bevy, display):
+    await display.window()
+    for tool, arguments in key_quest()[0]:
+        if tool not in ("gen_set_sky", "gen_add_foliage"):  # They only make drawing slower.
+            await bevy.ok(tool, arguments)
+    await bevy.ok("gen_spawn_player", position=[2.5, 1, 9])
+    built = document(bevy)
+
+    async def until(condition):
+        async def holds():
+            return condition(state := await bevy.ok("gen_play", action="status")) and state
+
+        return await eventually(holds, 120)
+
+    display.xdotool("key", "p")
+    await until(lambda state: state["state"] == "playing")
+    display.xdotool("keydown", "w")
+    await until(lambda state: state["position"][2] < 4.7)
+    display.xdotool("keyup", "w", "key", "e")
+    await until(lambda state: "dialogue" in state)
+    display.xdotool("key", "1")
+    await until(lambda state: "round steps" in state["dialogue"]["text"])
+    display.xdotool("keydown", "a")
+    await until(lambda state: state["hud"]["score"] == "10")
+    display.xdotool("keyup", "a", "key", "Escape")
+    await until(lambda state: state["state"] == "paused")
+    assert document(bevy) == built
+
+    await bevy.ok("gen_set_camera_mode", mode="first_person")
+    await box(bevy, "bell", [2.5, 1.6, 7], (3, 3, 0.2), color=GREEN, unlit=True)
+    await bevy.ok("gen_add_trigger", entity_id="bell", trigger_type="click", action="add_score", amount=3, once=True)
+    display.xdotool("key", "r")
+    await until(lambda state: state["state"] == "playing" and state["score"] == 0)
+    await eventually(lambda: where(display.grab(), GREEN)[100:110, 100:220].all(), 120)
+    assert (display.grab()[200:].min(axis=-1) > 200).sum() > 100, "the controls are not shown"
+    await until(lambda state: state["score"] == 3 or display.xdotool("mousemove", 160, 120, "click", 1))
+    display.xdotool("key", "Escape")
+
+
 async def test_losing_the_window_loses_nothing(bevy, display):
     await cube(bevy, color=RED)
+    if importlib.util.find_spec("rapier3d"):
+        await bevy.ok("gen_play")
     display.xdotool("windowclose", await display.window())
 
     async def gone():

@@ -48,6 +48,7 @@ class Actions:
         self._ledger = play.stage.ledger
         self._destroyed: set[str] = set()
         self._slides: dict[str, _Slide] = {}
+        self._homes: dict[str, Triple] = {}
         self._copies: deque[list[str]] = deque()
         self._serials = itertools.count(1)
 
@@ -120,9 +121,15 @@ class Actions:
         return True
 
     def forget(self, names: set[str]) -> None:
-        """These were edited, and begin anew."""
+        """These are about to be edited, and begin anew. Copies that may depend on them go."""
+        entities = self._stage.world.entities
+        for copy in list(self._copies):
+            if any(not names.isdisjoint((entities[name].parent, name, *entities[name].references())) for name in copy):
+                self._remove_copy(copy)
         self._destroyed -= names
-        self._slides = {name: slide for name, slide in self._slides.items() if name not in names}
+        for name in names:
+            self._slides.pop(name, None)
+            self._homes.pop(name, None)
 
     def update(self) -> None:
         for name, slide in list(self._slides.items()):
@@ -189,8 +196,8 @@ class Actions:
         stage = self._stage
         if name in self._slides:
             return
-        start, memo = stage.position(name), stage.world.memo(name)
-        home = memo.setdefault("home", start)
+        start = stage.position(name)
+        home = self._homes.setdefault(name, start)
         self._slides[name] = _Slide(
             start, home if math.dist(start, destination) < 0.01 else destination, self._ledger.seconds
         )
@@ -209,12 +216,15 @@ class Actions:
         self._copies.append(list(names.values()))
         self.originals |= {copy: original for original, copy in names.items()}
         while len(self._copies) > 1 and len(self.originals) > MAX_SPAWNED:
-            oldest = self._copies.popleft()
-            self._stage.follow(dict.fromkeys(oldest))
-            for name in oldest:
-                del self.originals[name]
+            self._remove_copy(self._copies[0])
         self._stage.change(*copies)
         self._ledger.emit("spawned", template, copy=copies[0].name, position=vectors.rounded(position))
+
+    def _remove_copy(self, names: list[str]) -> None:
+        self._copies.remove(names)
+        self._stage.follow(dict.fromkeys(names))
+        for name in names:
+            del self.originals[name]
 
     def _above(self, name: str) -> Triple:
         box = self._stage.box(name)

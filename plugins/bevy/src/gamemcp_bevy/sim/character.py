@@ -77,6 +77,10 @@ class Character:
         return self._footing is not None
 
     @property
+    def stands_on_scenery(self) -> bool:
+        return self._footing is not None and self._body_under(self._footing) is None
+
+    @property
     def feet(self) -> Triple:
         return vectors.raised(self.position, -self.height / 2)
 

@@ -48,7 +48,7 @@ class Walker(Character):
             self.turn_towards(
                 math.pi + vectors.heading(vectors.minus(listener, self.position) if listener else walking)
             )
-        elif self.grounded and self._stage.ledger.steps % _STEPS_BETWEEN_SETTLING and not self._stage.physics.steered:
+        elif self._stage.ledger.steps % _STEPS_BETWEEN_SETTLING and self.stands_on_scenery:
             return
         before = self.position
         self.move(walking, ZERO if self._hovers else forces.gravity_on(self.name, self.position))

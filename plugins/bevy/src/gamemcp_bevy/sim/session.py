@@ -21,8 +21,7 @@ if TYPE_CHECKING:
     from gamemcp_bevy.sim.simulation import Simulation
 
 CONTROLS = (
-    "WASD move · Shift run · Space jump · Right drag or arrows look · Click or E use · 1-9 answer · V camera · "
-    "P pause · R restart · Q stop"
+    "WASD move · Shift run · Space jump · Right drag or arrows look · Click or E use · 1-9 answer · V camera · P pause"
 )
 _HELP = {"stopped": "P play", "playing": CONTROLS, "paused": "Paused · P resume · R restart · Q stop"}
 _LONGEST_CATCH_UP_SECONDS = 0.05
@@ -85,6 +84,15 @@ class Session:
         if self.play is not None and self._version != self._world.version:
             world, self._version = self._world, self._world.version
             entities = {name: world.entities.get(name) for name in sorted(world.changed_names(self))}
+            played = self.play.stage.world.entities
+            if (
+                self.play.avatar
+                and self.play.avatar.name in entities
+                and len(played.keys() & entities) > len(played) / 2
+            ):
+                # The world was cleared or another was loaded, so the score and inventory are not its own.
+                self.reset()
+                return
             singletons = {
                 key: world.singletons.get(key) for key in {*world.singletons, *self.play.stage.world.singletons}
             }
@@ -108,11 +116,13 @@ class Session:
         self._show_notices(frame, seconds)
 
     def _obey(self, pressed: frozenset[str]) -> None:
-        if "KeyQ" in pressed or "KeyR" in pressed:
+        # R and Q lie beside the keys for walking, so they work only in a pause.
+        restarts = self.state == "paused" and "KeyR" in pressed
+        if restarts or (self.state == "paused" and "KeyQ" in pressed):
             self.reset()
         if "Escape" in pressed or ("KeyP" in pressed and self.state == "playing"):
             self.pause()
-        elif "KeyP" in pressed or "KeyR" in pressed:
+        elif "KeyP" in pressed or restarts:
             try:
                 self.start()
             except ToolError as error:

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from rapier3d import Isometry3, MeshConversionError, Rotation3, SharedShape, TriMeshFlags
+from rapier3d import Isometry3, MeshConversionError, Rotation3, SharedShape
 
 from gamemcp_bevy.geometry.mesh import Floats, Mesh
 from gamemcp_bevy.geometry.solidity import Volume
@@ -60,7 +60,8 @@ def _shape(kind: str, mesh: Mesh, stretch: tuple[float, ...], dynamic: bool, exa
             return SharedShape.convex_decomposition(points, mesh.triangles)
     except MeshConversionError:
         pass  # It is flat, so only its triangles can stand for it.
-    return SharedShape.trimesh(points, mesh.triangles, TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED)
+    # Not with FIX_INTERNAL_EDGES, which lets hulls that have a flat side sink through.
+    return SharedShape.trimesh(points, mesh.triangles)
 
 
 def _simple(kind: str, half: Triple, scale: Triple) -> SharedShape | None:
