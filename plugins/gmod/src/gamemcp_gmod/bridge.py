@@ -1,0 +1,268 @@
+"""The file bridge to one realm: requests go into `in/`, and answers come back through `out/`."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+import os
+import secrets
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import anyio
+
+from gamemcp import Bridge, NextAction, ToolError
+from gamemcp_gmod.definitions import Realm
+from gamemcp_gmod.wire import MAX_FILE_BYTES, ManifestFile, objects_in, read_json
+
+if TYPE_CHECKING:
+    from gamemcp_gmod.game import Gmod
+
+MAX_REQUEST_BYTES = 16 * 1024 * 1024
+_FASTEST_POLL = 0.001
+_SLOWEST_POLL = 0.025
+# A wait is polled at this fraction of its age, so polling never adds more than that to it.
+_POLL_SHARE = 0.05
+_CRASH_CHECK_SECONDS = 0.5
+_STATUS = NextAction("host_status", "See whether the game is running.")
+_LOG = NextAction("engine_log", "Read the game's last words.", {"limit": 40})
+
+
+class RealmBridge(Bridge):
+    """One link lasts as long as one start of the addon's bridge, so a map change or a reload ends it.
+
+    Attributes:
+        hello: The latest answer to `_ping`.
+    """
+
+    game: Gmod
+
+    def __init__(self, realm: Realm, session: str, ping_timeout: float) -> None:
+        # The link has its own deadline, with a better message.
+        super().__init__(connect_timeout=ping_timeout + 30)
+        self.realm = realm
+        self.hello: dict[str, Any] = {}
+        self.ping_timeout = ping_timeout
+        self._prefix = f"{session}__"
+        self._numbers = itertools.count(1)
+        self._manifest: ManifestFile | None = None
+        self._awaited: set[str] = set()
+        self._sent = anyio.Event()
+        self._last_sent = 0.0
+
+    @staticmethod
+    def new_session() -> str:
+        return secrets.token_hex(8)
+
+    def manifest(self) -> dict[str, Any]:
+        if self._manifest is None:
+            self._manifest = ManifestFile(self.game.install.mailbox / f"manifest_{self.realm}.json")
+        return self._manifest.read()
+
+    async def call(
+        self, function_id: str, arguments: Mapping[str, Any] | None = None, *, timeout: float | None = None
+    ) -> dict[str, Any]:
+        """A function's result as the addon sent it, which may be a refusal."""
+        await self.game.find_install()
+        if self.state == "connected" and not self.in_flight and self._interruption():
+            # The game came back while we were idle. Nothing has been sent, so this call can use a new link.
+            await self.close()
+        try:
+            result: dict[str, Any] = await self.request(function_id, arguments, timeout=timeout)
+        except ToolError as error:
+            if error.code == "timeout" and not self.in_flight:
+                await self.close()
+            raise
+        return result
+
+    async def ping(self) -> dict[str, Any]:
+        self.hello = await self.call("_ping", timeout=self.ping_timeout)
+        return self.hello
+
+    async def check(self) -> None:
+        await self.ping()
+
+    def new_request_id(self) -> str:
+        # The addon runs requests in name order, so the numbers are padded.
+        return f"{self._prefix}{next(self._numbers):012x}"
+
+    async def send(self, request_id: Any, method: str, params: Mapping[str, Any]) -> None:
+        self._write_request(request_id, method, params)
+        self._awaited.add(request_id)
+        self._last_sent = anyio.current_time()
+        self._sent.set()
+
+    def withdraw(self, request_id: Any) -> bool:
+        self._awaited.discard(request_id)
+        try:
+            self._request_file(request_id).unlink()
+        except OSError:
+            return False
+        # Our addon runs a request only if it was the one to delete it. Another may have read it already.
+        return "boot_id" in self.hello
+
+    async def run_link(self, ready: Callable[[], None]) -> None:
+        await self.game.find_install()
+        if (absence := self._known_absence()) is not None:
+            raise absence
+        self.hello = await self._greet()
+        try:
+            self._canary.write_bytes(b"{}")
+            self.game.apply_manifests()
+            ready()
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._watch_for_crash)
+                await self._read_answers()
+        finally:
+            with contextlib.suppress(OSError):
+                self._canary.unlink()
+
+    @property
+    def _folder(self) -> Path:
+        return self.game.install.mailbox / self.realm
+
+    @property
+    def _canary(self) -> Path:
+        """Every start of the addon's bridge empties `out/`, so this file's absence shows that there was one."""
+        return self._folder / "out" / f"{self._prefix}link.json"
+
+    def _request_file(self, request_id: str) -> Path:
+        return self._folder / "in" / f"{request_id}.json"
+
+    def _write_request(self, request_id: str, function_id: str, arguments: Mapping[str, Any]) -> None:
+        request = {"id": request_id, "function_id": function_id, "args": arguments}
+        content = json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        if len(content) > MAX_REQUEST_BYTES:
+            message = f"The arguments take {len(content)} bytes; the limit is {MAX_REQUEST_BYTES}. Send less at once."
+            raise ToolError("request_too_large", message, details={"executed": False})
+        target = self._request_file(request_id)
+        partial = target.with_name(f"{target.name}.tmp")
+        try:
+            partial.write_bytes(content)
+            partial.replace(target)
+        except OSError as error:
+            with contextlib.suppress(OSError):
+                partial.unlink()
+            message = f"Cannot write to {target.parent}: {error.strerror}. Mend that, or run mcp_reload in the game."
+            raise ToolError("bridge_unwritable", message, cause="environment", details={"executed": False}) from None
+
+    def _known_absence(self) -> ToolError | None:
+        """Why this realm cannot answer, where that shows without waiting for it."""
+        if self.realm == "client" and self.game.is_dedicated():
+            message = "A dedicated server has no client realm. Use the _sv tool, or player_lua_run_sv for a player."
+            return ToolError("no_client_realm", message, cause="state")
+        if not (self._folder / "in").is_dir():
+            return self._silence("The addon has never run there: run 'gamemcp setup gmod', then load a map.")
+        if self.manifest().get("stopped"):
+            return self._silence("The game has quit, is in its main menu or is changing map.")
+        return None
+
+    def _silence(self, reason: str) -> ToolError:
+        message = f"Garry's Mod's {self.realm} realm is not answering in {self.game.install.game_dir}. {reason}"
+        launch = NextAction("host_launch", "Start the game, if it is not running.")
+        return ToolError("not_connected", message, cause="environment", next_actions=[_STATUS, launch])
+
+    async def _greet(self) -> dict[str, Any]:
+        request_id = self.new_request_id()
+        try:
+            with anyio.move_on_after(self.ping_timeout):
+                for attempt in itertools.count():
+                    answer = (await self.game.host.in_thread(self._take_answers)).get(request_id)
+                    if isinstance(answer, dict):
+                        return self._without_events(answer)
+                    # A bridge that is starting wipes what waits for it, and a ping is safe to send again.
+                    if attempt % 25 == 0 and not self._request_file(request_id).exists():
+                        self._write_request(request_id, "_ping", {})
+                    await anyio.sleep(0.01)
+        finally:
+            self.withdraw(request_id)
+        raise self._silence("The game is not running, is still loading, or is frozen.")
+
+    async def _read_answers(self) -> None:
+        while True:
+            if not self.in_flight:
+                self._sent = anyio.Event()
+                await self._sent.wait()
+            age = anyio.current_time() - self._last_sent
+            await anyio.sleep(min(_SLOWEST_POLL, max(_FASTEST_POLL, age * _POLL_SHARE)))
+            # Looked at first, so that every answer written before the interruption is still delivered.
+            interruption = self._interruption()
+            if interruption or self._has_answers():
+                self._deliver(await self.game.host.in_thread(self._take_answers))
+                self.game.apply_manifests()
+            if interruption:
+                raise interruption
+
+    def _interruption(self) -> ToolError | None:
+        if self._canary.exists() and not self.manifest().get("stopped"):
+            return None
+        message = "The game changed map, reloaded the addon or quit."
+        return ToolError("interrupted", message, cause="state", next_actions=[_STATUS])
+
+    def _answer_names(self) -> list[str]:
+        try:
+            names = os.listdir(self._folder / "out")  # noqa: PTH208 - polled, and only names are needed
+        except OSError:
+            return []
+        canary = self._canary.name
+        return [name for name in names if name.startswith(self._prefix) and name.endswith(".json") and name != canary]
+
+    def _has_answers(self) -> bool:
+        return bool(self._answer_names())
+
+    def _take_answers(self) -> dict[str, dict[str, Any] | ToolError]:
+        """Read and delete this host's whole answers. Other hosts' files are never touched."""
+        answers: dict[str, dict[str, Any] | ToolError] = {}
+        for name in sorted(self._answer_names()):
+            path, request_id = self._folder / "out" / name, name.removesuffix(".json")
+            with contextlib.suppress(OSError):
+                if path.stat().st_size > MAX_FILE_BYTES:
+                    answers[request_id] = _bad_answer(f"is over {MAX_FILE_BYTES} bytes. Ask for less")
+                elif (document := read_json(path)) is not None:
+                    answers[request_id] = _result_in(document, request_id)
+                elif request_id in self._awaited or self.state != "connected":
+                    continue
+                path.unlink()
+        return answers
+
+    def _deliver(self, answers: Mapping[str, dict[str, Any] | ToolError]) -> None:
+        for request_id, answer in answers.items():
+            self._awaited.discard(request_id)
+            if isinstance(answer, ToolError):
+                self.reject(request_id, answer)
+            else:
+                self.resolve(request_id, self._without_events(answer))
+
+    def _without_events(self, result: dict[str, Any]) -> dict[str, Any]:
+        if dropped := result.pop("_mcp_dropped", None):
+            self.game.events.emit("dropped", f"{dropped} earlier lines were lost: see engine_log.", realm=self.realm)
+        for event in objects_in(result.pop("_mcp_passive", None)):
+            job = {key: event[key] for key in ("job_id", "tool") if key in event}
+            self.game.events.emit(str(event.get("kind")), str(event.get("text", "")), realm=self.realm, **job)
+        return result
+
+    async def _watch_for_crash(self) -> None:
+        """A game that crashes leaves no sign in the files, so its process is watched."""
+        from gamemcp_gmod.engine_processes import find_engines
+
+        engines = await self.game.host.in_thread(find_engines, self.game.install)
+        if not engines:
+            return
+        while any(engine.alive() is not False for engine in engines):
+            await anyio.sleep(_CRASH_CHECK_SECONDS)
+        message = "Garry's Mod has crashed or quit."
+        raise ToolError("game_exited", message, cause="game", next_actions=[_LOG, _STATUS])
+
+
+def _result_in(document: Any, request_id: str) -> dict[str, Any] | ToolError:
+    if isinstance(document, dict) and document.get("id") == request_id and isinstance(document.get("result"), dict):
+        result: dict[str, Any] = document["result"]
+        return result
+    return _bad_answer("is not in the bridge's format. Run 'gamemcp doctor'")
+
+
+def _bad_answer(problem: str) -> ToolError:
+    message = f"The game's answer {problem}. The call may have run."
+    return ToolError("bad_answer", message, cause="game", details={"executed": "unknown"})

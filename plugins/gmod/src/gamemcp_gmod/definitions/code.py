@@ -1,0 +1,171 @@
+"""Lua, the console, hooks and the game's own jobs."""
+
+from gamemcp_gmod.definitions.model import (
+    LONGEST_TIMEOUT,
+    REALMS,
+    RUN_TIMEOUT,
+    SERVER,
+    WAIT,
+    Definition,
+    array,
+    flag,
+    integer,
+    seconds,
+    text,
+)
+
+DEFINITIONS = (
+    Definition(
+        "lua_run",
+        REALMS,
+        "Run Lua in the $realm realm and get what it returns and prints. Prefer a structured tool where one fits. "
+        "To watch an effect unfold, add wait_seconds or wait_until, and read the outcome with capture.",
+        {
+            "code": text("Lua source. Use `return` to get values back."),
+            "wait_seconds": seconds("Wait this long after the code. With wait_until, the most to wait."),
+            "wait_until": text("A Lua expression, tried every frame until it is true."),
+            "capture": text("A Lua expression whose value after the wait becomes the result."),
+        },
+        "execute eval script glua snippet evaluate",
+        "code",
+        required=("code",),
+        requires="unsafe",
+        asyncable=True,
+        timeout=RUN_TIMEOUT,
+    ),
+    Definition(
+        "player_lua_run",
+        SERVER,
+        "Run Lua on one connected player's client and get what it returns and prints. Choose it for a remote player, "
+        "or on a dedicated server; for the host, lua_run_cl does more. Bots have no client. With no selector it "
+        "picks the host, or the only human.",
+        {
+            "code": text("Lua source. Use `return` to get values back."),
+            "name": text("The player's name, or a part that only one name has."),
+            "userid": integer("The player's user id."),
+            "entindex": integer("The player's entity index."),
+            "steamid": text("The player's SteamID or SteamID64."),
+        },
+        "remote client multiplayer sendlua execute friend",
+        "code",
+        required=("code",),
+        requires="unsafe",
+        asyncable=True,
+        timeout=15,
+    ),
+    Definition(
+        "gmod_check_lua",
+        REALMS,
+        "Check Lua for syntax errors with the game's own compiler in the $realm realm, without running it. "
+        "Gives the line of the first error. Pass code or path.",
+        {"code": text("Lua source."), "path": text("A mounted file, as include() takes it: autorun/my_addon.lua.")},
+        "lint compile parse validate typo",
+        "code",
+        read_only=True,
+    ),
+    Definition(
+        "reload_file",
+        REALMS,
+        "Run one mounted Lua file again in the $realm realm, after you edited it and autorefresh did not fire.",
+        {
+            "path": text("Relative to lua/, as include() takes it: autorun/server/my_addon.lua."),
+            "ent_class": text("A scripted entity class to bind ENT to. Its spawned instances are updated too."),
+            "force_compile": flag("Compile the source afresh, in case the engine holds a stale copy."),
+        },
+        "hot reload refresh include apply edit change script",
+        "code",
+        required=("path",),
+    ),
+    Definition(
+        "console_cmd",
+        REALMS,
+        "Run a console command in the $realm realm. It runs on a later frame: read its output with engine_log. "
+        "The engine blocks some commands, such as quit and sv_cheats.",
+        {"command": text("The command line.")},
+        "concommand rcon execute",
+        "console",
+        required=("command",),
+        requires="unsafe",
+    ),
+    Definition(
+        "console_read",
+        REALMS,
+        "Read the last 200 prints and Lua errors that happened outside tool calls in the $realm realm: "
+        "in hooks, timers and other addons.",
+        {
+            "since": integer("The cursor of an earlier answer, for newer events only.", 0),
+            "limit": integer("Keep only this many of the newest.", 1),
+        },
+        "output log messages print background",
+        "console",
+        read_only=True,
+    ),
+    Definition(
+        "cvar_state",
+        REALMS,
+        "Read console variables in the $realm realm: value, default, flags, help and bounds. Pass name or names.",
+        {"name": text("One variable."), "names": array("Several variables.", {"type": "string"}, 1000)},
+        "convar setting get option config",
+        "console",
+        read_only=True,
+    ),
+    Definition(
+        "cvar_set",
+        REALMS,
+        "Set a console variable in the $realm realm, wait for it to settle, and report whether it took.",
+        {
+            "name": text("The variable."),
+            "value": {"type": ["string", "number", "boolean"], "description": "Its value."},
+        },
+        "convar setting change option config",
+        "console",
+        required=("name", "value"),
+        requires="unsafe",
+    ),
+    Definition(
+        "hook_call",
+        REALMS,
+        "Fire a hook in the $realm realm and see what it returns. With per_handler, find which addon vetoes an action.",
+        {
+            "name": text("The hook, such as PlayerSpawnProp."),
+            "args": array(
+                'Its arguments: scalars, null, {"entindex":N}, {"vector":[x,y,z]} or {"angle":[p,y,r]}.', {}, 64
+            ),
+            "gamemode": flag("Also run the gamemode's method. Default true. per_handler never runs it."),
+            "per_handler": flag("Call every handler, even after one has returned, and report each."),
+        },
+        "trigger event simulate blocked denied hook.Run",
+        "debug",
+        required=("name",),
+        requires="unsafe",
+    ),
+    Definition(
+        "job_collect",
+        REALMS,
+        "Get the result of a $realm call made with async, waiting for it if need be. A result is given once, "
+        "and kept for 300 s.",
+        {"job_id": text("From the async call."), "wait": WAIT},
+        "background await fetch",
+        "jobs",
+        required=("job_id",),
+        read_only=True,
+        timeout=LONGEST_TIMEOUT,
+    ),
+    Definition(
+        "job_cancel",
+        REALMS,
+        "Stop a $realm call made with async, and undo its hooks. Pass job_id or all.",
+        {"job_id": text("From the async call."), "all": flag("Every running job in this realm.")},
+        "background abort",
+        "jobs",
+    ),
+    Definition(
+        "job_list",
+        REALMS,
+        "List the $realm calls made with async: their status and whether a result is waiting.",
+        {"job_id": text("Only this job.")},
+        "background running pending",
+        "jobs",
+        read_only=True,
+    ),
+)

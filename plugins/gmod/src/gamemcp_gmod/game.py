@@ -1,0 +1,144 @@
+"""Garry's Mod as the core sees it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import anyio
+
+from gamemcp import Capability, Check, Context, Game, Host, Setup, Tool, ToolError
+from gamemcp_gmod import host_tools, texts
+from gamemcp_gmod.bridge import RealmBridge
+from gamemcp_gmod.definitions import REALMS
+from gamemcp_gmod.install import Install, locate
+from gamemcp_gmod.lua_errors import gmod_errors
+from gamemcp_gmod.realm_tools import fixed_tools, manifest_changes
+from gamemcp_gmod.settings import GmodSettings
+
+_MAIN_LOOP = ("host_status", "host_launch", "lua_run_sv", "lua_run_cl", "gmod_errors", "screenshot_cl")
+_NEXT_MOST_USEFUL = (
+    *("game_state_sv", "entity_find_sv", "reload_file_sv", "reload_file_cl", "engine_log", "entity_state_sv"),
+    *("player_state_sv", "player_trace_sv", "entity_create_sv", "entity_remove_sv", "host_changelevel", "host_close"),
+    *("player_set_sv", "entity_set_sv", "console_cmd_sv", "debug_hooks_sv", "gmod_check_lua_sv", "mcp_reload"),
+)
+_QUIET_REALM_RETRY_SECONDS = 5
+
+
+class Gmod(Game):
+    """Attributes:
+    realms: The bridge to each realm.
+    launching: Held from the check that the game is not running until it has been started.
+    last_launch_args: The command line of this server's latest launch.
+    """
+
+    host: Host[GmodSettings]
+
+    def __init__(self, settings: GmodSettings) -> None:
+        super().__init__(
+            "gmod",
+            name="Garry's Mod",
+            description="Run Lua, read errors, inspect and change entities and players, and take screenshots.",
+            tools=_most_useful_first([*host_tools.TOOLS, gmod_errors, *fixed_tools()]),
+            main_loop=len(_MAIN_LOOP),
+            keep_names=True,
+            capabilities=[Capability("unsafe", texts.UNSAFE, offer=False)],
+            aliases=["garrysmod"],
+            guide=texts.GUIDE,
+        )
+        session = RealmBridge.new_session()
+        self.realms = {realm: RealmBridge(realm, session, settings.ping_timeout) for realm in REALMS}
+        for bridge in self.realms.values():
+            self.add_bridge(bridge)
+        self.launching = anyio.Lock()
+        self.last_launch_args: list[str] | None = None
+        self._install: Install | None = None
+        self._applied: list[Any] = [None, None]
+        self._poll_again_at = dict.fromkeys(REALMS, 0.0)
+
+    @property
+    def install(self) -> Install:
+        """Known once `find_install` has returned."""
+        assert self._install is not None
+        return self._install
+
+    async def find_install(self) -> Install:
+        if self._install is None:
+            self._install = await self.host.in_thread(locate, self.host.settings.game_dir, self.host.steam_dir)
+        return self._install
+
+    def is_dedicated(self) -> bool:
+        server = self.realms["server"].manifest()
+        return bool(server["dedicated"]) if "dedicated" in server else self.install.dedicated
+
+    def apply_manifests(self) -> None:
+        manifests = [bridge.manifest() for bridge in self.realms.values()]
+        functions = [manifest.get("functions") for manifest in manifests]
+        changed, self._applied = functions != self._applied, functions
+        if changed:
+            changes = [manifest_changes(realm, manifest) for realm, manifest in zip(REALMS, manifests, strict=True)]
+            live = [tool for tools, _ in changes for tool in tools]
+            self.set_live_tools(live, hide=[name for _, lacking in changes for name in lacking])
+
+    async def refresh_tools(self) -> None:
+        with contextlib.suppress(ToolError):
+            await self.find_install()
+            self.apply_manifests()
+
+    async def open(self) -> None:
+        self.spawn(self._follow_manifests)
+
+    async def _follow_manifests(self) -> None:
+        """A tool file that is saved changes the tool list without any call being made."""
+        while True:
+            await anyio.sleep(1)
+            if self._install is not None:
+                self.apply_manifests()
+
+    async def poll_events(self) -> None:
+        async def poll(bridge: RealmBridge) -> None:
+            try:
+                await bridge.ping()
+            except ToolError:
+                self._poll_again_at[bridge.realm] = anyio.current_time() + _QUIET_REALM_RETRY_SECONDS
+
+        async with anyio.create_task_group() as tasks:
+            for realm, bridge in self.realms.items():
+                if bridge.state == "connected" or anyio.current_time() >= self._poll_again_at[realm]:
+                    tasks.start_soon(poll, bridge)
+
+    async def status(self) -> Mapping[str, Any]:
+        from gamemcp_gmod.status import summary
+
+        return await summary(self)
+
+    async def start(self, ctx: Context[Any], timeout: float = 180) -> Any:
+        from gamemcp_gmod.launching import launch
+
+        return await launch(ctx, host_tools.LaunchArguments(wait_timeout_seconds=timeout))
+
+    async def stop(self, ctx: Context[Any]) -> Any:
+        from gamemcp_gmod.closing import close
+
+        return await close(self, graceful_seconds=30, may_kill=False)
+
+    async def kill(self, ctx: Context[Any]) -> Any:
+        from gamemcp_gmod.closing import close
+
+        return await close(self, graceful_seconds=None, may_kill=True)
+
+    async def setup(self, user: Setup) -> None:
+        from gamemcp_gmod.setup import set_up
+
+        set_up(await self.find_install(), user)
+
+    async def doctor(self) -> Sequence[Check]:
+        from gamemcp_gmod.setup import examine
+
+        return await examine(self)
+
+
+def _most_useful_first(tools: list[Tool]) -> list[Tool]:
+    ranks = {name: rank for rank, name in enumerate((*_MAIN_LOOP, *_NEXT_MOST_USEFUL))}
+    return sorted(tools, key=lambda tool: ranks.get(tool.name, len(ranks)))

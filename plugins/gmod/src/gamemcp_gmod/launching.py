@@ -1,0 +1,143 @@
+"""Starting the game."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import anyio
+
+from gamemcp import Context, NextAction, ToolError, files, processes
+from gamemcp_gmod import windows
+from gamemcp_gmod.addon_install import addon_state, rival_addons
+from gamemcp_gmod.console_log import errors_since, log_size
+from gamemcp_gmod.engine_processes import find_engines
+from gamemcp_gmod.install import Install
+from gamemcp_gmod.readiness import READ_LOG, try_ping, until_playable, wait_until_ready
+
+if TYPE_CHECKING:
+    from gamemcp_gmod.game import Gmod
+    from gamemcp_gmod.host_tools import LaunchArguments
+
+# Workshop content mounts after the first map has loaded, so the game starts on one that it always has.
+_BOOTSTRAP = ("sandbox", "gm_construct")
+# On Windows the launcher exits and the engine appears as a new process a little later.
+_HANDOVER_SECONDS = 15
+_NOT_RUN = {"executed": False}
+
+
+async def launch(ctx: Context[Gmod], args: LaunchArguments) -> dict[str, Any]:
+    game = ctx.game
+    install = await game.find_install()
+    launcher = await game.host.in_thread(_checked_launcher, install, args)
+    bootstrap = bool(args.map) and not args.skip_bootstrap and not install.dedicated
+    command = _command_line(args, dedicated=install.dedicated, bootstrap=bootstrap)
+    focus = windows.focused_window() if args.background else None
+    async with game.launching:
+        if await game.host.in_thread(find_engines, install) or await try_ping(game.realms["server"]):
+            change = NextAction("host_changelevel", "Load another map.", {"map": args.map or _BOOTSTRAP[1]})
+            message = "Garry's Mod is running already. Use it, or close it first with host_close."
+            raise ToolError("already_running", message, cause="state", next_actions=[change], details=_NOT_RUN)
+        cursor = log_size(install.console_log)
+        process = _start(install, [str(launcher), *command], args if bootstrap else None)
+    game.last_launch_args = command
+    result: dict[str, Any] = {"ok": True, "pid": process.pid, "args": command, "bootstrap": bootstrap}
+    waits = args.wait_for_bridge and bool(args.map)
+    if args.background:
+        result["background_focus"] = {"requested": True, "captured_window": waits and focus is not None}
+        if not (waits and focus):
+            result["background_focus"]["note"] = "The focus is given back only on Windows, while waiting for a map."
+    if not waits:
+        return result | {"bridge_ready": False, "note": "Tools work once a map has loaded: see host_status."}
+    watch = _LaunchWatch(game, process, focus)
+    result |= await wait_until_ready(ctx, args.wait_timeout_seconds, until_playable, watch.look)
+    if engines := await game.host.in_thread(find_engines, install):
+        result["pid"] = engines[-1].pid
+    return result | {"startup_errors": await game.host.in_thread(errors_since, install.console_log, cursor)}
+
+
+def _checked_launcher(install: Install, args: LaunchArguments) -> Path:
+    if (launcher := install.launcher()) is None:
+        raise ToolError(
+            "launcher_not_found",
+            f"{install.root} has no program that starts Garry's Mod on this system. If it runs through Proton, ask "
+            "the user to start it from Steam; otherwise check gmod.game_dir.",
+            cause="environment",
+            details=_NOT_RUN,
+        )
+    if (
+        args.wait_for_bridge
+        and args.map
+        and addon_state(install) in ("missing", "foreign")
+        and not rival_addons(install)
+    ):
+        message = "The addon is not installed, so the game would never answer. Ask the user to run: gamemcp setup gmod"
+        raise ToolError("addon_missing", message, cause="config", details=_NOT_RUN)
+    if any("\0" in argument for argument in args.extra_args):
+        raise ToolError("invalid_argument", "extra_args cannot hold a NUL character.", details=_NOT_RUN)
+    if install.dedicated:
+        unusable = [name for name in ("windowed", "width", "height") if getattr(args, name) is not None]
+        if unusable or not args.map:
+            message = (
+                f"A dedicated server has no window and no menu. Leave out {', '.join(unusable) or 'the empty map'}."
+            )
+            raise ToolError("invalid_argument", message, details=_NOT_RUN)
+    return launcher
+
+
+def _command_line(args: LaunchArguments, *, dedicated: bool, bootstrap: bool) -> list[str]:
+    gamemode, level = _BOOTSTRAP if bootstrap else (args.gamemode, args.map.removesuffix(".bsp"))
+    # Without -norestart the server's launch script brings it back whenever it ends.
+    command = ["-game", "garrysmod", "-norestart" if dedicated else "-novid", "+sv_lan", "1", "-condebug"]
+    if args.console:
+        command.append("-console")
+    if args.windowed is not None:
+        command.append("-windowed" if args.windowed else "-fullscreen")
+    for option, value in (("-w", args.width), ("-h", args.height), ("+maxplayers", args.maxplayers)):
+        if value is not None:
+            command += [option, str(value)]
+    # The engine runs these in order, and some settings count only before a map loads.
+    return [*command, "+gamemode", gamemode, *args.extra_args, *(["+map", level] if level else [])]
+
+
+def _start(install: Install, command: list[str], bootstrap: LaunchArguments | None) -> subprocess.Popen[bytes]:
+    intent = install.mailbox / "launch_intent.json"
+    intent.unlink(missing_ok=True)
+    if bootstrap is not None:
+        target = {"target_map": bootstrap.map.removesuffix(".bsp"), "target_gamemode": bootstrap.gamemode}
+        files.write_atomic(intent, json.dumps(target | {"max_wait_seconds": bootstrap.max_wait}), sync=False)
+    try:
+        return processes.launch(command, cwd=install.root)
+    except OSError as error:
+        intent.unlink(missing_ok=True)
+        message = f"Cannot start {command[0]}: {error.strerror}. Verify the game's files in Steam."
+        raise ToolError("spawn_failed", message, cause="environment", details=_NOT_RUN) from None
+
+
+class _LaunchWatch:
+    """Notices a game that dies while it loads, and one that takes the focus."""
+
+    def __init__(self, game: Gmod, launcher: subprocess.Popen[bytes], focus: int | None) -> None:
+        self._game = game
+        self._launcher = launcher
+        self._focus = focus
+        self._last_seen = anyio.current_time()
+        self._next_look = 0.0
+
+    async def look(self) -> None:
+        game, now = self._game, anyio.current_time()
+        if now < self._next_look or game.install.hides_processes:
+            return
+        self._next_look = now + 0.5
+        engines = await game.host.in_thread(find_engines, game.install)
+        status = self._launcher.returncode
+        if self._focus is not None:
+            await game.host.in_thread(windows.take_focus_from, [engine.pid for engine in engines], self._focus)
+        if engines or status is None:
+            self._last_seen = now
+        elif status != 0 or now - self._last_seen > _HANDOVER_SECONDS:
+            (game.install.mailbox / "launch_intent.json").unlink(missing_ok=True)
+            message = f"Garry's Mod exited while starting, with status {status}. Check that Steam is running."
+            raise ToolError("game_exited", message, cause="game", next_actions=[READ_LOG])
