@@ -22,12 +22,15 @@ def read_orders(orders):
 
 
 def main(arguments):
+    if "-stubborn" in arguments:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
     game = Game(Path(option(arguments, "-game", "garrysmod")).resolve(), arguments)
     tick = float(option(arguments, "-tick", 0.01))
     orders = queue.SimpleQueue()
     if "-steered" in arguments:
         threading.Thread(target=read_orders, args=[orders], daemon=True).start()
-    signal.signal(signal.SIGTERM, signal.SIG_IGN if "-stubborn" in arguments else lambda *_: game.stop())
+    if "-stubborn" not in arguments:
+        signal.signal(signal.SIGTERM, lambda *_: game.stop())
     due = time.perf_counter()
     while game.running:
         game.frame()

@@ -164,4 +164,5 @@ class Game:
         self.files.locked = parts
 
     def mangle(self, how):
-        self.files.mangle.append(MANGLES[how])
+        """Spoil the next answer, or with None do not."""
+        self.files.mangle = [MANGLES[how]] if how else []

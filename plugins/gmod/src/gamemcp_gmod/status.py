@@ -67,7 +67,9 @@ async def summary(game: Gmod) -> dict[str, Any]:
     except ToolError as error:
         return {"status": "disconnected", "detail": error.message}
     process, link = full["gmod"], full["bridge"]
-    fields = {"status": "connected" if link["reachable"] else "running" if process["running"] else "stopped"}
+    fields: dict[str, Any] = {
+        "status": "connected" if link["reachable"] else "running" if process["running"] else "stopped"
+    }
     fields |= {"pid": process.get("pid"), "map": link.get("map"), "enabled": link.get("enabled")}
     fields |= {"switches": {item["convar"]: item["current"] for item in link["capabilities"]} or None}
     return {key: value for key, value in (fields | {"detail": link.get("hint")}).items() if value is not None}
