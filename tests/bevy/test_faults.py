@@ -83,8 +83,6 @@ async def test_a_thousand_calls_through_kills_restarts_stalls_and_garbling(bevy,
                 process.kill() if fault == "kill" else await bevy.ok("games_stop", gameId="bevy")
         if fault == "stall":
             process.resume()
-        elif fault == "kill":
-            await eventually(lambda: has_ended(process))
         if fault:
             assert (await bevy.ok("gen_scene_info", limit=0))["entity_count"] >= len(acknowledged)
 
@@ -132,7 +130,7 @@ async def test_a_kill_while_saving_leaves_a_whole_world(bevy):
             group.start_soon(keep_saving, process)
             await anyio.to_thread.run_sync(kill_on_sight_of, partial, process)
             group.cancel_scope.cancel()
-        await eventually(lambda process=process: has_ended(process))
+        assert (await bevy.ok("gen_scene_info", limit=0))["entity_count"] >= saved
         assert len(read_save(folder / "world.json", World().assets).entities) >= saved
         assert all(json.loads(file.read_bytes())["entities"] for file in folder.glob("world.previous.json"))
     await bevy.ok("gen_save_world", name="busy")

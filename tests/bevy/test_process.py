@@ -24,7 +24,7 @@ async def test_a_killed_engine_comes_back_with_its_world_and_history(bevy):
         await cube(bevy, name, color=RED)
     await bevy.ok("gen_undo")
     before = await bevy.ok("gen_scene_info")
-    await kill_engine(bevy)
+    (await engine_process(bevy)).kill()
     reply = await bevy.call("gen_scene_info")
     assert reply.value == before
     assert any("ended unexpectedly" in event["text"] for event in reply.events)

@@ -48,9 +48,9 @@ class EngineBridge(JsonLinesBridge):
         return await super().request(method, params, timeout=timeout)
 
     async def locate(self) -> Endpoint:
-        if self._process is not None:
-            what = "lost its link" if self.running else f"ended unexpectedly (exit code {self.exit_code})"
+        if (last := self._process) is not None:
             await self._end_process(force=False)
+            what = f"ended unexpectedly (exit code {last.returncode})" if last.returncode else "lost its link"
             self.game.events.emit(
                 "warning",
                 f"The Bevy engine {what} and is restarting with every acknowledged edit. Its log is {self.log_file}.",

@@ -5,10 +5,10 @@ import os
 import secrets
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -17,6 +17,8 @@ from gamemcp_bevy.bridge import EngineBridge
 from gamemcp_bevy.guidance import GUIDE
 from gamemcp_bevy.requirements import RENDERER_ADVICE, has_display, missing_pybevy
 from gamemcp_bevy.settings import BevySettings
+
+T = TypeVar("T")
 
 _STATUS_SECONDS = 5
 _TRIAL_SECONDS = 120
@@ -28,6 +30,7 @@ class BevyGame(Game):
     def __init__(self, host: Host[BevySettings], tools: Iterable[Tool]) -> None:
         folder = host.state_dir / "journals" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}-{secrets.token_hex(2)}"
         self.engine = EngineBridge(host, folder, host.settings)
+        self._services: dict[Callable[[BevyGame], Any], Any] = {}
         super().__init__(
             "bevy",
             name="Bevy",
@@ -40,13 +43,26 @@ class BevyGame(Game):
             guide=GUIDE,
         )
 
+    def service(self, kind: "Callable[[BevyGame], T]") -> T:
+        """This game's one `kind(game)`, made on first use: for state that outlives the engine."""
+        if kind not in self._services:
+            self._services[kind] = kind(self)
+        service: T = self._services[kind]
+        return service
+
     def limitations(self) -> Sequence[str]:
         return [reason] if (reason := missing_pybevy()) else []
 
     async def run(self, command: str, args: BaseModel | None = None, **more: Any) -> Result:
         """Run an engine command. `more` replaces or adds arguments, such as a path that has been checked."""
         params = {} if args is None else args.model_dump(mode="json", exclude_unset=True, by_alias=True)
-        value = await self.engine.request(command, params | more)
+        try:
+            value = await self.engine.request(command, params | more)
+        except ToolError as error:
+            # An engine that has just died takes a moment to seem dead. Only what changes nothing may be sent twice.
+            if error.code != "connection_lost" or not any(t.name == command and t.read_only for t in self.tools):
+                raise
+            value = await self.engine.request(command, params | more)
         pictures = value.pop("pictures", ()) if isinstance(value, dict) else ()
         return Result(value, media=[Media(base64.b64decode(png)) for png in pictures])
 
@@ -86,12 +102,16 @@ class BevyGame(Game):
             user.say(f"{check.name}: {check.detail}")
 
     async def doctor(self) -> Sequence[Check]:
+        from gamemcp_bevy.services.checks import check_servers  # It loads an HTTP client.
+
         if self.host.settings.headless:
             window = "off, by bevy.headless"
         else:
             window = "opens on first use" if has_display() else "none, as there is no display; pictures still work"
         checks = [await self._check_renderer(), Check("window", "ok", window)]
-        return [*checks, await self._check_scene(scene)] if (scene := self.host.settings.scene) else checks
+        if scene := self.host.settings.scene:
+            checks.append(await self._check_scene(scene))
+        return checks + await check_servers(self.host.settings)
 
     async def _stop(self, *, force: bool) -> Any:
         await self.engine.stop(force=force)

@@ -14,10 +14,12 @@ shape is centred on its position: a 2 m box stands on the ground at y = 1.
 3. Look with `gen_screenshot` after each stage, also from `top_down`. Correct with `gen_modify_batch`; `gen_undo`
    reverts one call.
 4. Set the mood with `gen_set_light`, `gen_add_behavior`, `gen_set_ambience` and `gen_audio_emitter`.
-5. For a game, add `gen_spawn_player`, triggers, doors, collectibles and a HUD, then try it with `gen_playtest`.
+5. For a game, add `gen_spawn_player`, triggers, doors, collectibles and a HUD. Everything drawn is solid.
+   `gen_playtest` plays a script with no window and says where the player got stuck; `gen_play` lets the user play.
 6. Keep it with `gen_save_world`. Share it with `gen_export_screenshot`, `gen_export_gltf` or `gen_export_html`.
 
-For a large place from a description, start with `gen_plan_layout` and `gen_apply_blockout`.
+For a large place from a description: `gen_plan_layout`, `gen_apply_blockout`, `gen_populate_region` with "*", then
+`gen_evaluate_scene`.
 
 A call that fails changes nothing. If the engine crashes, the next call finds every edit in place. A new server starts
 with an empty world: `gen_list_worlds` shows what `gen_load_world` and `gen_recover_world` can open.
@@ -40,9 +42,9 @@ PROMPTS = [
         "Build a playable level in Bevy, and play it to prove that it works.",
         "Build this level in Bevy, then prove that it can be played: $level\n\n"
         "Read game://bevy/guide first. Build the ground and walls, and look with gen_screenshot. Add the player with "
-        "gen_spawn_player, then the goals: collectibles, doors, triggers and a HUD. Check with "
-        "gen_validate_navigability that each goal can be reached. Then play it from start to finish with gen_playtest, "
-        "mend what fails and play again until it passes. Save it with gen_save_world, and say what you tested.",
+        "gen_spawn_player, then the goals: collectibles, doors, triggers and a HUD. Win it with gen_playtest, using "
+        "walk_to, click and screenshot_at_end. Mend what `failures` names, and repeat until `completed` is true. Check "
+        "that it cannot be won by skipping a step. Save it with gen_save_world, and call gen_play for the user.",
         {"level": "The level and its goal, such as: find the key and open the gate."},
     ),
 ]

@@ -1,5 +1,6 @@
 """Started by the server: reads an `EngineConfig` on stdin, answers with its port, and exits when stdin closes."""
 
+import gc
 import json
 import logging
 import os
@@ -15,6 +16,8 @@ def main() -> None:
     # Ctrl-C reaches the whole process group, and the server decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    # A large world is many small objects that live long. At the default rate, scanning them is a third of an edit.
+    gc.set_threshold(20_000)
     from_server, to_server = _take_pipes()
     config = EngineConfig.model_validate_json(from_server.readline())
     threading.Thread(target=_exit_with_server, args=(from_server,), daemon=True).start()

@@ -20,6 +20,7 @@ from gamemcp_bevy.world import World
 
 _KEPT_BY_GLTF = {"material", "light", "camera"}
 """Besides everything that is drawn."""
+_BOOKKEEPING = {"tags", "generated", "blockout", "navigation"}
 _KEPT_BY_HTML = _KEPT_BY_GLTF | {"behaviors", "behaviors_paused", "label", "environment", "sky", "haze"}
 
 
@@ -75,4 +76,4 @@ def _write(call: Call, path: Path, data: bytes) -> Json:
 
 def _other_kinds(world: World, kept: set[str]) -> list[str]:
     undrawn = (key for entity in world.entities.values() for key in entity.components.keys() - drawn_keys(entity))
-    return sorted({*world.singletons, *undrawn} - kept)
+    return sorted({*world.singletons, *undrawn} - kept - _BOOKKEEPING)

@@ -3,8 +3,6 @@
 import base64
 import json
 import struct
-from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -46,6 +44,7 @@ class Container:
     def __init__(self, data: bytes, folder: Path | None) -> None:
         self._folder = folder
         self._bytes_loaded = 0
+        self._buffers: dict[int, memoryview] = {}
         text, self._binary = _split_glb(data) if data.startswith(b"glTF") else (data, b"")
         try:
             self.tree: Json = from_json(text.decode("utf-8-sig").rstrip("\0"))
@@ -55,7 +54,6 @@ class Container:
             raise ValueError(f"it is neither a GLB file nor JSON ({error})") from error
         if not str(version := self.tree["asset"]["version"]).startswith("2."):
             raise ValueError(f"it is glTF {version}, and only 2.x is read")
-        self._buffer: Callable[[int], memoryview] = cache(self._load_buffer)
 
     def item(self, kind: str, index: object) -> Json:
         items = self.tree.get(kind, [])
@@ -99,9 +97,11 @@ class Container:
             raise ValueError("its data is cut short")
         return buffer[start : start + size]
 
-    def _load_buffer(self, index: int) -> memoryview:
-        buffer = self.item("buffers", index)
-        return memoryview(self._follow(buffer["uri"]) if "uri" in buffer else self._binary)
+    def _buffer(self, index: int) -> memoryview:
+        if index not in self._buffers:
+            buffer = self.item("buffers", index)
+            self._buffers[index] = memoryview(self._follow(buffer["uri"]) if "uri" in buffer else self._binary)
+        return self._buffers[index]
 
     def _follow(self, uri: str) -> bytes:
         if uri.startswith("data:"):

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from functools import cache
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,9 @@ from PIL import Image
 from gamemcp_bevy.formats.gltf.container import Container, Json, too_large
 from gamemcp_bevy.geometry.mesh import Floats, srgb_to_linear
 from gamemcp_bevy.geometry.parts import Surface
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 MAX_TEXTURE_SIDE = 2048
 """Larger textures are scaled down."""
@@ -31,11 +34,14 @@ class MaterialReader:
     def __init__(self, file: Container, lost: set[str]) -> None:
         self._file = file
         self._lost = lost
-        self.surface: Callable[[int | None], Surface] = cache(self._surface)
-        self._texture: Callable[[int], bytes] = cache(self._encode_texture)
-        self._average: Callable[[int], Floats] = cache(self._measure_average)
+        self._surfaces: dict[int | None, Surface] = {}
+        self._textures: dict[int, bytes] = {}
+        self._averages: dict[int, Floats] = {}
         if len(file.tree.get("images", ())) > MAX_TEXTURES:
             raise too_large("textures", MAX_TEXTURES)
+
+    def surface(self, index: int | None) -> Surface:
+        return _once(self._surfaces, index, self._surface)
 
     def color_texture(self, index: int | None) -> Json:
         """The reference to a material's colour texture, which says how its uvs are to be read."""
@@ -68,14 +74,14 @@ class MaterialReader:
             alpha_mode=modes[material.get("alphaMode", "OPAQUE")],
             unlit="KHR_materials_unlit" in extensions,
             double_sided=bool(material.get("doubleSided")),
-            texture=self._texture(self._source(reference)) if reference else None,
+            texture=_once(self._textures, self._source(reference), self._encode_texture) if reference else None,
         )
 
     def _averaged(self, owner: Json, key: str) -> Floats:
         if key not in owner:
             return np.ones(3)
         self._lost.add("metalness, roughness and glow maps (their averages are used)")
-        return self._average(self._source(owner[key]))
+        return _once(self._averages, self._source(owner[key]), self._measure_average)
 
     def _source(self, reference: Json) -> int:
         texture = self._file.item("textures", reference["index"])
@@ -144,6 +150,13 @@ def _decode(data: bytes, name: str) -> Image.Image:
     except (OSError, SyntaxError) as error:
         raise ValueError(f"{name} is not a whole PNG, JPEG or WebP file") from error
     return image
+
+
+def _once(made: dict[K, V], key: K, make: Callable[[K], V]) -> V:
+    # functools.cache on a method would keep the whole file in memory until the next full garbage collection.
+    if key not in made:
+        made[key] = make(key)
+    return made[key]
 
 
 def _unit(value: float) -> float:
