@@ -89,6 +89,15 @@ def test_a_level_area_is_flat_to_its_corners():
     assert terrain_at(world, [(0, -9), (20, -1), (10, -5)]).height == pytest.approx(7, abs=0.05)
 
 
+def test_a_level_area_has_a_walkable_bank_unless_it_is_given_one():
+    def steepest(bank):
+        area = {"center": (0, 0), "size": (10, 10), "height": 8, "bank": bank}
+        world = world_of(HILLS.changed(noise_type="flat", level_areas=[area]))
+        return terrain_at(world, [(x, 0) for x in range(50)]).slope_degrees.max()
+
+    assert steepest(None) < 30 < 60 < steepest(2)
+
+
 def test_a_path_lies_on_the_ground_also_after_the_ground_moves():
     world = world_of(TRAIL, base=Entity("base"), land=Entity("land", parent="base").having(HILLS))
     for transform in (Transform(), Transform(position=(3, 40, 0), rotation_degrees=(0, 10, 0))):

@@ -60,7 +60,7 @@ def _levelled(terrain: Terrain, x: Floats, z: Floats, heights: Floats) -> Floats
         dx, dz = np.abs(x - area.center[0]), np.abs(z - area.center[1])
         level = float(heights.flat[np.argmin(dx + dz)]) if area.height is None else area.height
         outside = np.hypot(np.maximum(dx - area.size[0] / 2, 0), np.maximum(dz - area.size[1] / 2, 0))
-        # The bank is wide enough to walk up.
         drop = np.abs(heights - level)[outside <= 2 * cell].max(initial=0)
-        heights = level + (heights - level) * smoothstep(cell, 3 * cell + 2 + 3 * drop, outside)
+        walkable_bank = 2 * cell + 2 + 3 * drop
+        heights = level + (heights - level) * smoothstep(cell, cell + (area.bank or walkable_bank), outside)
     return heights

@@ -46,3 +46,4 @@ class LevelArea(Value):
     center: tuple[Coordinate, Coordinate] = Field(description="x and z, from the terrain's position.")
     size: Extent
     height: Coordinate | None = Field(None, description="Above the terrain's position. Left out, that of its centre.")
+    bank: Span | None = Field(None, description="Metres over which it meets the land. Left out, enough to walk up.")

@@ -5,6 +5,8 @@ import time
 from collections.abc import Generator, Iterator
 
 from pybevy import ecs as bevy
+from pybevy.assets import Assets
+from pybevy.shader import Shader
 
 from gamemcp import ToolError
 from gamemcp_bevy.geometry.cameras import current_camera
@@ -21,6 +23,8 @@ _FRAMES_PER_PICTURE = 2
 """New meshes, lights and text can take a frame to be complete."""
 _FRAME_SECONDS = 1 / 60
 _LONGEST_PICTURE_SECONDS = 280
+_READBACK_UPDATES = 50
+_QUIET_SECONDS, _QUIET_UPDATES = 0.3, 3
 _IDLE_SECONDS = 5
 _ASIDE_LAYER = 1
 
@@ -43,6 +47,7 @@ class Studio:
         self._filmed: Scene | None = None
         self._taking: Generator[None, None, Picture] | None = None
         self._last_picture = 0.0
+        self._is_warm = False
 
     def tick(self, ecs: bevy.World) -> None:
         self._ecs = ecs
@@ -75,6 +80,8 @@ class Studio:
 
     def _take(self, shot: Shot) -> Generator[None, None, Picture]:
         """Each `yield` lets one update pass."""
+        if not self._is_warm:
+            yield from self._warm_up()
         world = shot.world or self._view.world
         directed = world is self._view.world and shot.frame is None
         if directed:
@@ -82,7 +89,7 @@ class Studio:
         scene = self._scene_for(world, directed=directed)
         film = self._film_for((shot.width, shot.height), scene)
         deadline = time.monotonic() + _LONGEST_PICTURE_SECONDS
-        exposed, frame = 0, Frame()
+        exposed, waited, patience, frame = 0, 0, _READBACK_UPDATES, Frame()
         while time.monotonic() < deadline:
             if exposed < _FRAMES_PER_PICTURE:
                 frame = self._stage(shot, scene, film, self._current_frame() if directed else shot.frame or Frame())
@@ -93,8 +100,24 @@ class Studio:
                     film.cover(self._ecs)
             elif image := film.develop(self._ecs):
                 return Picture(image, film.eye.pose, frame)
+            elif (waited := waited + 1) > patience:
+                # The frame was lost, or drawn without its mark.
+                exposed, waited, patience = 0, 0, 2 * patience
             yield
         raise TimeoutError("the picture never came back from the graphics driver")
+
+    def _warm_up(self) -> Iterator[None]:
+        """Bevy loads its own shaders in the background, and meanwhile leaves out whatever needs them.
+
+        Nothing says when all are there, so this waits until no more arrive.
+        """
+        known, arrived_at, quiet_updates = -1, 0.0, 0
+        while quiet_updates < _QUIET_UPDATES or time.monotonic() - arrived_at < _QUIET_SECONDS:
+            if (count := self._ecs.resource(Assets[Shader]).len()) != known:
+                known, arrived_at, quiet_updates = count, time.monotonic(), 0
+            quiet_updates += 1
+            yield
+        self._is_warm = True
 
     def _let_frames_pass(self, count: int) -> Iterator[None]:
         if self.window is not None:
