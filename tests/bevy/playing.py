@@ -45,6 +45,28 @@ async def body(client, name, position, shape="Sphere", **physics):
     await client.ok("gen_set_physics", {"entity_id": name, "linear_damping": 0, "angular_damping": 0, **physics})
 
 
+async def trigger(bevy, name, trigger_type, action, **more):
+    return await bevy.ok("gen_add_trigger", entity_id=name, trigger_type=trigger_type, action=action, **more)
+
+
+async def link(bevy, source, event, target, action, **more):
+    arguments = {"source_id": source, "source_event": event, "target_id": target, "target_action": action}
+    return await bevy.ok("gen_link_entities", arguments, **more)
+
+
+async def with_post(bevy):
+    await level(bevy)
+    await box(bevy, "post", [0, 1, -5], (1, 2, 1))
+
+
+async def with_door(bevy, **door):
+    await level(bevy, side=20)
+    for name, x in (("left", -5.5), ("right", 5.5)):
+        await box(bevy, name, [x, 2, -5], (9, 4, 0.5))
+    await box(bevy, "door", [0, 1.5, -5], (2, 3, 0.2))
+    await bevy.ok("gen_add_door", entity_id="door", **door)
+
+
 def wait(seconds):
     return {"action": "wait", "seconds": seconds}
 

@@ -1,4 +1,4 @@
-"""Triggers, links, doors, collectibles and teleporters."""
+"""Triggers and links."""
 
 import pytest
 from pytest import approx
@@ -15,10 +15,14 @@ from tests.bevy.playing import (
     events,
     hold,
     level,
+    link,
     needs_physics,
     play,
+    trigger,
     wait,
     walk_to,
+    with_door,
+    with_post,
 )
 
 pytestmark = needs_physics
@@ -46,28 +50,6 @@ ACTIONS = {
     "enable": ({"target_id": "ghost"}, lambda _, seen: "visible" not in seen["ghost"]),
     "disable": ({"target_id": "lamp"}, lambda _, seen: seen["lamp"].get("visible") is False),
 }
-
-
-async def trigger(bevy, name, trigger_type, action, **more):
-    return await bevy.ok("gen_add_trigger", entity_id=name, trigger_type=trigger_type, action=action, **more)
-
-
-async def link(bevy, source, event, target, action, **more):
-    arguments = {"source_id": source, "source_event": event, "target_id": target, "target_action": action}
-    return await bevy.ok("gen_link_entities", arguments, **more)
-
-
-async def with_post(bevy):
-    await level(bevy)
-    await box(bevy, "post", [0, 1, -5], (1, 2, 1))
-
-
-async def with_door(bevy, **door):
-    await level(bevy, side=20)
-    for name, x in (("left", -5.5), ("right", 5.5)):
-        await box(bevy, name, [x, 2, -5], (9, 4, 0.5))
-    await box(bevy, "door", [0, 1.5, -5], (2, 3, 0.2))
-    await bevy.ok("gen_add_door", entity_id="door", **door)
 
 
 @pytest.mark.parametrize("trigger_type", WAYS_TO_FIRE)
@@ -191,6 +173,14 @@ async def test_animate_moves_its_target_for_a_moment_or_slides_it_to_a_destinati
     assert [steps[n]["watch"]["post"]["position"][0] for n in (1, 2, 4)] == approx([2, 4, 0], abs=0.05)
 
 
+async def test_teleport_can_move_a_body_instead_of_the_player(bevy):
+    await with_post(bevy)
+    await body(bevy, "ball", [5, 0.5, 0], restitution=0)
+    await trigger(bevy, "post", "click", "teleport", target_id="ball", destination=[-5, 3, 0])
+    last = (await play(bevy, click("post"), wait(2), watch=["ball"]))["steps"][-1]
+    assert (last["watch"]["ball"]["position"], last["position"][0]) == (approx([-5, 0.5, 0], abs=0.02), 0)
+
+
 async def test_two_levers_open_a_door_only_together(bevy):
     await with_door(bevy, trigger="link", requires_key="nothing", auto_close=False)
     for name, x in (("red lever", -2), ("blue-lever", 2)):
@@ -253,94 +243,3 @@ async def test_a_loop_of_links_ends_and_is_reported(bevy):
             await link(bevy, source, "state_changed", target, "toggle_state")
     await trigger(bevy, "post", "click", "toggle_state")
     assert events(await play(bevy, click("post"), wait(1)), "link_loop")
-
-
-async def test_a_door_swings_away_by_its_angle_in_its_time_and_closes_after_its_delay(bevy):
-    await with_door(bevy, open_angle=120, open_duration=2, auto_close_delay=4)
-    script = [hold("W", 0.52), wait(1), wait(7), hold("S", 1), wait(2.5), wait(3)]
-    steps = (await play(bevy, *script, watch=["door"]))["steps"]
-    places = [step["watch"]["door"]["position"] for step in steps]
-    assert places[1] == approx([-0.5, 1.5, -5.87], abs=0.05)
-    assert places[2] == places[4] == approx([-1.5, 1.5, -5.87], abs=0.01)
-    assert places[5] == approx([0, 1.5, -5], abs=0.01)
-    await bevy.ok("gen_add_door", entity_id="door", auto_close=False, hinge=[1, 0, 0])
-    steps = (await play(bevy, hold("W", 0.6), hold("S", 1), wait(9), watch=["door"]))["steps"]
-    assert steps[-1]["watch"]["door"]["position"] == approx([1, 1.5, -6], abs=0.01)
-
-
-async def test_a_shut_door_is_named_with_what_opens_it_unless_there_is_a_way_round(bevy):
-    await with_door(bevy, trigger="click", requires_key="brass key")
-    await box(bevy, "brass key", [3, 1, 3])
-    await bevy.ok("gen_add_collectible", entity_id="brass key")
-    beyond = walk_to([0, -8])
-    result = await attempt(bevy, walk_to("door"), click("door"), beyond)
-    assert "is locked and needs 'brass key'" in result["failures"][0]["reason"]
-    assert events(result, "locked")
-    assert "opens by a click" in (await attempt(bevy, walk_to("brass key"), beyond))["failures"][0]["reason"]
-    await play(bevy, walk_to("brass key"), walk_to("door"), click("door"), beyond)
-    await bevy.ok("gen_modify_entity", name="right", scale=[0.5, 1, 1], position=[3.25, 2, -5])
-    assert not events(await play(bevy, beyond), "opened")
-
-
-async def test_a_collectible_scores_once_until_it_respawns(bevy):
-    await with_post(bevy)
-    await bevy.ok("gen_add_collectible", entity_id="post", value=5, category="gold", respawn_time=2)
-    await bevy.ok("gen_add_hud", element_type="score", initial_value="100", id="all")
-    await bevy.ok("gen_add_hud", element_type="score", category="silver", id="silver")
-    assert (await play(bevy, walk_to("post"), wait(1.9)))["hud"] == {"all": "105", "silver": "0"}
-    result = await play(bevy, walk_to("post"), wait(2.2))
-    assert (result["scores"], result["inventory"]) == ({"gold": 10}, {"post": 2})
-
-
-@pytest.mark.parametrize("effect", ["sparkle", "dissolve", "none"])
-async def test_a_pickup_has_its_effect_and_sound(bevy, effect):
-    await level(bevy)
-    await box(bevy, "gem", [0, 1, 0])
-    await bevy.ok("gen_add_collectible", entity_id="gem", pickup_effect=effect, pickup_sound="coin")
-    window = Window(bevy)
-    assert [cue.name for cue in window.run().extras[EXTRAS_KEY]] == ["coin"]
-    shown = window.run(0.3).entities
-    assert (len(shown) > 2, shown["gem"].visible) == (effect == "sparkle", effect == "dissolve")
-    assert [name for name, entity in window.run(1).entities.items() if entity.visible] == ["Player"]
-
-
-@pytest.mark.parametrize("effect", ["fade", "particles", "none"])
-async def test_a_teleporter_has_its_effect_and_sound(bevy, effect):
-    await level(bevy)
-    await bevy.ok("gen_add_teleporter", position=[0, 1, -2], destination=[9, 0, 9], effect=effect, sound="warp")
-    window = Window(bevy)
-    while EXTRAS_KEY not in (frame := window.run(keys="KeyW")).extras:
-        assert window.session.play.ledger.seconds < 1
-    assert frame.entities["Player"].transform.position[::2] == (9, 9)
-    assert (frame.extras[OVERLAY].darkness > 0.9, len(frame.entities) > 1) == (effect == "fade", effect == "particles")
-
-
-async def test_teleporters_that_lead_to_each_other_let_go_and_their_size_counts(bevy):
-    await level(bevy)
-    await bevy.ok("gen_add_teleporter", position=[6, 1, -3], destination=[0, 1, 12], size=[14, 3, 1])
-    await bevy.ok("gen_add_teleporter", position=[0, 1, 12], destination=[6, 1, -3], label="Back")
-    result = await play(bevy, hold("W", 0.5), wait(2), walk_to([0, 9]), walk_to("Back"), wait(2))
-    assert [event["entity"] for event in events(result, "teleported")] == ["Teleporter", "Back"]
-
-
-async def test_at_no_health_the_player_respawns_healed(bevy):
-    await with_post(bevy)
-    await bevy.ok("gen_add_hud", element_type="health", initial_value=50, id="life")
-    await trigger(bevy, "post", "proximity", "add_score", category="health", amount=-20)
-    assert (await play(bevy, hold("W", 2)))["hud"] == {"life": "10"}
-    result = await attempt(bevy, hold("W", 5))
-    assert (result["failures"][0]["problem"], result["health"], result["position"][2]) == ("died", 50, 0)
-
-
-async def test_tooltips_show_by_range_gaze_and_duration(bevy):
-    await with_post(bevy)
-    await bevy.ok("gen_add_tooltip", entity_id="post", text="Look", trigger="look_at", range=6)
-    window = Window(bevy)
-    assert window.run().extras[OVERLAY].tooltips
-    assert not window.run(0.5, "ArrowLeft").extras[OVERLAY].tooltips
-    await bevy.ok("gen_add_tooltip", entity_id="post", text="Near", duration=1)
-    window = Window(bevy)
-    shown = [
-        window.run(seconds, keys).extras[OVERLAY].tooltips for seconds, keys in ((0.1, ""), (0.5, "KeyW"), (1, ""))
-    ]
-    assert list(map(len, shown)) == [0, 1, 0]

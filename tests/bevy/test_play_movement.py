@@ -263,3 +263,11 @@ async def test_an_npc_can_be_a_model(bevy, tmp_path):
     assert await track(bevy, "troll", 2) == [approx([0, 0, 0], abs=0.05)]
     error = await bevy.fails("gen_add_npc", name="ghost", position=[0, 0, 0], model="wizard")
     assert "default_humanoid or a glTF file" in error["message"]
+
+
+async def test_it_keeps_its_speed_on_vast_ground_and_rides_a_turntable(bevy):
+    await level(bevy, side=5000, position=[0, 1, 900])
+    assert (await play(bevy, hold("W Shift", 10)))["position"] == approx([0, STANDING, 800], abs=0.1)
+    await box(bevy, "turntable", [3, 0, 900], (10, 0.2, 10))
+    await bevy.ok("gen_add_behavior", entity="turntable", behavior={"type": "spin", "speed": 45})
+    assert (await play(bevy, wait(4)))["position"][::2] == approx([6, 900], abs=0.4)

@@ -164,6 +164,8 @@ async def test_a_label_floats_above_its_entity_within_its_distance(bevy):
     )
     assert draw_card(label.card).getpixel((4, 10)) == (0, 0, 255, 255)
     assert not laid_out(bevy, position=[0, 0, 7])
+    await bevy.ok("gen_add_label", entity_id="crate", text="Crate", font_size=32)
+    assert laid_out(bevy)["Crate"].width == pytest.approx(2 * label.width, rel=0.1)
     assert not laid_out(bevy, look_at=[0, 0, 9])
 
 

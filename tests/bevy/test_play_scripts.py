@@ -1,12 +1,16 @@
 """The example game, playtests, live play, and what is refused."""
 
+import importlib.util
 from pathlib import Path
 
+import pytest
 from pytest import approx
 
+from gamemcp import ToolError
 from gamemcp_bevy.sim.overlay import HELP
+from gamemcp_bevy.sim.session import Session
 from gamemcp_bevy.specs.playtest import MAX_STEPS
-from gamemcp_bevy.world import Entity
+from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.appearance import Shape
 from gamemcp_bevy.world.components.physics import Gravity
 from tests.bevy.helpers import document
@@ -236,3 +240,9 @@ async def test_what_would_have_no_effect_is_pointed_out(bevy):
         ("gen_add_label", {"entity_id": "post", "text": "Жé 東"}, "The font lacks 東,"),
     ]:
         assert note in (await bevy.ok(tool, arguments))["notes"][0]
+
+
+def test_without_rapier_play_is_refused_with_the_cause(monkeypatch):
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    with pytest.raises(ToolError, match="rapier3d, which is not installed"):
+        Session(World()).start()

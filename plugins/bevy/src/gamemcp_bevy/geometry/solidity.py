@@ -33,7 +33,7 @@ class Volume(NamedTuple):
 def lineage(world: World, entity: Entity) -> Iterator[Entity]:
     """The entity, then its ancestors."""
     yield entity
-    while entity.parent in world.entities:
+    while entity.parent is not None and entity.parent in world.entities:
         entity = world.entities[entity.parent]
         yield entity
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gamemcp_bevy.geometry.solidity import family
-from gamemcp_bevy.geometry.transforms import Triple, transform_points, triple
+from gamemcp_bevy.geometry.transforms import Triple, triple
 from gamemcp_bevy.sim import vectors
 from gamemcp_bevy.sim.ledger import HEALTH
 from gamemcp_bevy.sim.overlay import full_health
@@ -233,7 +233,7 @@ class Actions:
     def _moved(self, entity: Entity, position: Triple) -> Entity:
         """The entity at a point in the world."""
         if entity.parent is not None:
-            position = triple(transform_points(np.linalg.inv(self._stage.matrix(entity.parent)), position))
+            position = triple(np.linalg.solve(self._stage.matrix(entity.parent), (*position, 1))[:3])
         return replace(entity, transform=entity.transform.model_copy(update={"position": position}))
 
 

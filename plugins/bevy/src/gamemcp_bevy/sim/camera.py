@@ -18,6 +18,9 @@ _WALL_GAP = 0.25
 
 
 class Rig:
+    _pitch: float
+    _distance: float
+
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._authored = stage.world.singleton(PlayerCamera)

@@ -99,7 +99,7 @@ class Character:
         lifted = (vectors.raised(position, tenths / 10) for tenths in range(round(30 * self.height)))
         self.position = next((at for at in lifted if not physics.overlapping(self.shape, at, SOLIDS)), position)
         self.velocity, self._footing = ZERO, None
-        self._body.translation = vectors.raised(self.position, -self._origin)
+        self._body.translation = rapier.Vec3(*vectors.raised(self.position, -self._origin))
         self._show()
 
     def turn_towards(self, yaw: float) -> None:

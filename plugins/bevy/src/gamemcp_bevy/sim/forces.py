@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from rapier3d import QueryFilter, SharedShape
+from rapier3d import QueryFilter, SharedShape, Vec3
 
 from gamemcp_bevy.geometry.solidity import lineage
 from gamemcp_bevy.geometry.transforms import Triple
@@ -60,7 +60,7 @@ class Forces:
         world, loose = stage.world, stage.physics.loose
         self._world_pull.turn_to(world.singleton(Gravity) or _EARTH, now)
         if (gravity := self._world_pull.at(now)) != self._gravity:
-            stage.physics.rapier.gravity = self._gravity = gravity
+            stage.physics.rapier.gravity, self._gravity = Vec3(*gravity), gravity
             stage.physics.rapier.wake_up_all()
         self._known_fields = {name for name, _, _ in self._fields}
         self._last_visits, self._visits = self._visits, {}

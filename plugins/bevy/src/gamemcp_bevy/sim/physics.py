@@ -71,7 +71,8 @@ class Physics:
         self.rapier = rapier.PhysicsWorld()
         self.rapier.set_num_threads(1)
         self.rapier.integration_parameters.dt = STEP_SECONDS
-        self.rapier.event_handler = self._events = rapier.ChannelEventCollector()
+        self._events = rapier.ChannelEventCollector()
+        self.rapier.event_handler = self._events  # type: ignore[assignment]
         self.queries = self.rapier.query_pipeline
         self.handles: dict[str, rapier.RigidBodyHandle] = {}
         self.loose: dict[str, rapier.RigidBody] = {}

@@ -113,7 +113,7 @@ class Stage:
 
     def nearest_point(self, name: str, point: Triple) -> Triple:
         box = self.box(name)
-        return triple(transform_points(box, np.clip(transform_points(np.linalg.inv(box), point), -0.5, 0.5)))
+        return triple(transform_points(box, np.clip(np.linalg.solve(box, (*point, 1))[:3], -0.5, 0.5)))
 
     def as_shown(self, name: str) -> Entity:
         """The entity as it looks now, for a frame."""

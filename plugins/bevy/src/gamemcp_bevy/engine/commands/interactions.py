@@ -29,10 +29,10 @@ _TRIGGER_USERS = {
     "target_id": set(get_args(Trigger.model_fields["action"].annotation)) - {"add_score"},
 }
 _EVENT_SOURCES = {
-    "collected": (Collectible, "gen_add_collectible"),
-    "opened": (Door, "gen_add_door"),
-    "closed": (Door, "gen_add_door"),
-    "triggered": (Triggers, "gen_add_trigger"),
+    "collected": (Collectible.key, "gen_add_collectible"),
+    "opened": (Door.key, "gen_add_door"),
+    "closed": (Door.key, "gen_add_door"),
+    "triggered": (Triggers.key, "gen_add_trigger"),
 }
 
 
@@ -83,9 +83,9 @@ def gen_link_entities(call: Call, args: LinkEntities) -> Json:
     source, target = call.world.entity(args.source_id), call.world.entity(args.target_id)
     held = source.get(Links)
     links = extended(held.items if held and not args.replace else (), built(Link, args), "links")
-    kind, tool = _EVENT_SOURCES.get(args.source_event, (None, ""))
+    key, tool = _EVENT_SOURCES.get(args.source_event, (None, ""))
     silent = f"{source.name!r} has no {args.source_event} event until {tool} is called on it."
-    notes = silent if kind and kind.key not in source.components else None, _not_a_door(target, args.target_action)
+    notes = silent if key and key not in source.components else None, _not_a_door(target, args.target_action)
     return attach(call, source.name, Links(items=links), *notes)
 
 

@@ -23,6 +23,9 @@ from gamemcp_bevy.view.layout import Layout, Placed
 from gamemcp_bevy.view.scene import Feature, Node, Scene
 from gamemcp_bevy.world.components.interface import Sign
 
+_LONGEST_SIDE = 8_192
+"""Pixels of a texture that any graphics card takes."""
+
 
 @dataclass
 class _Screen:
@@ -56,7 +59,7 @@ class Interface(Feature):
         for depth, placed in enumerate(cards):
             seen[placed.card] += 1
             key = (placed.card, density, seen[placed.card])
-            entity, was = stale.pop(key, None) or (self._spawn(eye, placed.card, density), None)
+            entity, was = stale.pop(key) if key in stale else (self._spawn(eye, placed.card, density), None)
             if was != (placed, depth):
                 self.scene.ecs.entity(entity).insert(_box(*placed[1:]), ui.ZIndex(depth))
             screen.cards[key] = (entity, (placed, depth))
@@ -65,7 +68,7 @@ class Interface(Feature):
 
     def _spawn(self, eye: Eye, card: Card, density: float) -> bevy.Entity:
         picture = draw_card(card, density)
-        picture = picture.crop((0, 0, *(min(side, 8_192) for side in picture.size)))  # What any GPU takes.
+        picture = picture.crop((0, 0, min(picture.width, _LONGEST_SIDE), min(picture.height, _LONGEST_SIDE)))
         image = Image(Extent3d(*picture.size, 1), np.array(picture).ravel())
         handle = self.scene.ecs.resource(Assets[Image]).add(image)
         return self.scene.spawn(ui.Node(), ui.ImageNode(handle), parent=eye.ui_root)
