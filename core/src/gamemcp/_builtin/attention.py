@@ -17,7 +17,12 @@ T = TypeVar("T")
 Timeout = Annotated[float, Field(gt=0, le=LONGEST_WAIT, description="Seconds to wait for the game's answer.")]
 
 
-@tool(read_only=True, group="attention", asked_wait=lambda arguments: arguments["timeout"], keywords="blocked alert")
+@tool(
+    read_only=True,
+    group="attention",
+    asked_wait=lambda arguments: arguments["timeout"],
+    keywords="blocked alert warning flagged urgent notice complaining halted",
+)
 async def games_get_attention(
     ctx: CoreContext, game_id: OptionalGameId = None, timeout: Timeout = 10
 ) -> dict[str, Any]:
@@ -34,7 +39,7 @@ async def games_get_attention(
     destructive=False,
     idempotent=True,
     asked_wait=lambda arguments: arguments["timeout"],
-    keywords="acknowledge dismiss unblock",
+    keywords="acknowledge dismiss unblock clear seen handled resume silence",
 )
 async def games_ack_attention(
     ctx: CoreContext,

@@ -24,7 +24,7 @@ _PART_FIELDS_BYTES = 200
     group="calling",
     timeout=math.inf,
     asked_wait=lambda arguments: arguments["timeout"],
-    keywords="invoke background",
+    keywords="invoke background execute dispatch hidden directly",
 )
 async def games_call_tool(
     ctx: CoreContext,
@@ -45,7 +45,11 @@ async def games_call_tool(
     return await runtime._dispatcher.call(entry, arguments, ctx._call, timeout=timeout, depth=ctx._depth + 1)
 
 
-@tool(read_only=True, group="calling", keywords="rest remainder cut off page large")
+@tool(
+    read_only=True,
+    group="calling",
+    keywords="rest remainder cut off page large continue clipped shortened overflow chunk",
+)
 async def games_read_result(
     ctx: CoreContext,
     handle: Annotated[str, Field(description="From a result that says truncated.")],

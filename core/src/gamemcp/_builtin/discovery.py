@@ -22,7 +22,11 @@ ToolName = Annotated[str, Field(description="A name from games_tool_names.")]
 _PAGE_FIELDS_BYTES = 400
 
 
-@tool(read_only=True, group="discovery", keywords="search discover find available commands")
+@tool(
+    read_only=True,
+    group="discovery",
+    keywords="search discover find available commands lookup catalog abilities features supported",
+)
 async def games_tool_names(
     ctx: CoreContext,
     query: Query = None,
@@ -53,7 +57,7 @@ async def games_tools(
     return await _page(ctx, _described, query, game_id, prefix, limit, cursor)
 
 
-@tool(read_only=True, group="discovery", keywords="schema parameters help usage")
+@tool(read_only=True, group="discovery", keywords="schema parameters help usage signature options docs syntax inputs")
 async def games_tool_detail(ctx: CoreContext, tool: ToolName, game_id: OptionalGameId = None) -> dict[str, Any]:
     """Give one tool's description, arguments and needed capabilities. Read it before calling an unlisted tool."""
     runtime = ctx.game.runtime

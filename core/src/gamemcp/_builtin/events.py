@@ -19,7 +19,8 @@ _PAGE_FIELDS_BYTES = 200
     read_only=True,
     group="events",
     asked_wait=lambda arguments: arguments["wait"],
-    keywords="log output print messages watch happened",
+    keywords="log output print messages watch happened tail stream feed chat spam warnings exceptions recent "
+    "debug listen monitor notifications red callback activity traceback said",
 )
 async def games_events(
     ctx: CoreContext,

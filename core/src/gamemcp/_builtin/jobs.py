@@ -14,13 +14,18 @@ JobId = Annotated[str, Field(description="From the call that became a job, or fr
 _CANCEL_SECONDS = 5
 
 
-@tool(read_only=True, group="jobs", keywords="tasks pending")
+@tool(read_only=True, group="jobs", keywords="tasks pending queue active ongoing async")
 async def job_list(ctx: CoreContext) -> dict[str, Any]:
     """List this server's background jobs, running or ended in the last 30 minutes, with their progress."""
     return {"jobs": [job.describe() for job in ctx.game.runtime._jobs.all()]}
 
 
-@tool(read_only=True, group="jobs", asked_wait=lambda arguments: arguments["wait"], keywords="task finished")
+@tool(
+    read_only=True,
+    group="jobs",
+    asked_wait=lambda arguments: arguments["wait"],
+    keywords="task finished await outcome async done ready",
+)
 async def job_collect(
     ctx: CoreContext,
     job_id: JobId,
@@ -35,7 +40,7 @@ async def job_collect(
     return result or still_running(job)
 
 
-@tool(group="jobs", destructive=False, idempotent=True, routes=True, keywords="abort task")
+@tool(group="jobs", destructive=False, idempotent=True, routes=True, keywords="abort task stop kill interrupt halt")
 async def job_cancel(ctx: CoreContext, job_id: JobId) -> dict[str, Any]:
     """Cancel a background job. What it has already done stays done."""
     job = ctx.game.runtime._jobs.get(job_id)

@@ -30,7 +30,8 @@ def _asked_timeout(arguments: Mapping[str, Any]) -> float | None:
     destructive=False,
     timeout=_LIFECYCLE_SECONDS,
     asked_wait=_asked_timeout,
-    keywords="launch run boot open begin",
+    keywords="launch run boot open begin fire spin startup bootup relaunch restart reopen executable steam app "
+    "client editor session play bring closed",
 )
 async def games_start(
     ctx: CoreContext,
@@ -49,13 +50,23 @@ async def games_start(
     return await _delegate(ctx, await use_game(ctx, game_id), "start", options)
 
 
-@tool(group="lifecycle", timeout=_LIFECYCLE_SECONDS, keywords="quit exit close shut down")
+@tool(
+    group="lifecycle",
+    timeout=_LIFECYCLE_SECONDS,
+    keywords="quit exit close shut down shutdown gracefully cleanly politely nicely leave finished done end off "
+    "terminate session wrap bye app",
+)
 async def games_stop(ctx: CoreContext, game_id: GameId) -> Any:
     """Ask a game to quit, and check that it did. It never uses force: games_kill does."""
     return await _delegate(ctx, await use_game(ctx, game_id), "stop", {})
 
 
-@tool(group="lifecycle", timeout=_LIFECYCLE_SECONDS, keywords="force quit terminate frozen hung unresponsive stuck")
+@tool(
+    group="lifecycle",
+    timeout=_LIFECYCLE_SECONDS,
+    keywords="force quit terminate frozen hung unresponsive stuck sigkill taskkill nuke murder hang freeze locked "
+    "deadlock zombie pid responding forcibly hard infinite loop softlock f4",
+)
 async def games_kill(ctx: CoreContext, game_id: GameId) -> Any:
     """End a game's process by force, losing whatever is unsaved. Choose it when games_stop did not work."""
     return await _delegate(ctx, await use_game(ctx, game_id), "kill", {})
@@ -67,7 +78,8 @@ async def games_kill(ctx: CoreContext, game_id: GameId) -> Any:
     idempotent=True,
     timeout=120,
     asked_wait=_asked_timeout,
-    keywords="attach reconnect join already running",
+    keywords="attach reconnect join already running hook link pair handshake disconnected dropped lost reattach "
+    "resync bridge takeover existing manually opened socket",
 )
 async def games_connect(
     ctx: CoreContext,

@@ -19,7 +19,11 @@ OVERVIEW_SECONDS = 8.0
 ONE_GAME_SECONDS = 70.0
 
 
-@tool(read_only=True, group="overview", keywords="available configured installed supported which")
+@tool(
+    read_only=True,
+    group="overview",
+    keywords="available configured installed supported which titles engines integrations registered",
+)
 async def games_list(ctx: CoreContext) -> dict[str, Any]:
     """List the games that this server knows, with their ids. It contacts none of them: games_status does."""
     runtime = ctx.game.runtime
@@ -31,7 +35,13 @@ async def games_list(ctx: CoreContext) -> dict[str, Any]:
     return {"count": len(games), "games": games, **_about_the_server(runtime)}
 
 
-@tool(read_only=True, group="overview", timeout=75, keywords="configuration settings permissions grants profiles")
+@tool(
+    read_only=True,
+    group="overview",
+    timeout=75,
+    keywords="configuration settings permissions grants profiles config setup allowed denied forbidden rights "
+    "access privileges install path executable directory options toml misconfigured enabled",
+)
 async def games_show(ctx: CoreContext, game_id: GameId) -> dict[str, Any]:
     """Show how one game is set up: its settings, which capabilities are granted, and any launch profiles and inputs.
 
@@ -55,7 +65,13 @@ async def games_show(ctx: CoreContext, game_id: GameId) -> dict[str, Any]:
     }
 
 
-@tool(read_only=True, group="overview", timeout=75, keywords="running connected alive crashed health frozen hung")
+@tool(
+    read_only=True,
+    group="overview",
+    timeout=75,
+    keywords="running connected alive crashed health frozen hung responding unresponsive online offline dead died "
+    "reachable disconnected ping heartbeat timeout ready link working down diagnose silent",
+)
 async def games_status(ctx: CoreContext, game_id: OptionalGameId = None) -> dict[str, Any]:
     """Say whether each game is running and answering, and what is wrong if not. Call it first, and after a failure."""
     runtime = ctx.game.runtime

@@ -22,7 +22,12 @@ from gamemcp._tools import tool
 MAX_PICTURES = 8
 
 
-@tool(routes=True, group="scenarios", timeout=math.inf, keywords="several many multiple sequence chain poll assert")
+@tool(
+    routes=True,
+    group="scenarios",
+    timeout=math.inf,
+    keywords="several many multiple sequence chain poll assert bulk macro pipeline consecutive combine loop",
+)
 async def games_batch(
     ctx: CoreContext,
     steps: Annotated[list[Step], Field(min_length=1, max_length=MAX_STEPS)],
@@ -61,7 +66,11 @@ def _row(outcome: Outcome) -> dict[str, Any]:
     return row | ({"result": outcome.result.value} if outcome.result else {})
 
 
-@tool(group="scenarios", keywords="record replay regression reproduce keep")
+@tool(
+    group="scenarios",
+    keywords="record replay regression reproduce keep repro testcase ci automated rerun repeatable capture steps "
+    "macro suite smoke fixture unit playback session recur guard",
+)
 async def games_save_scenario(
     ctx: CoreContext,
     path: Annotated[str, Field(min_length=1, description="A .toml file. A relative path is in the workspace.")],

@@ -56,7 +56,9 @@ class GetArguments(Arguments):
     read_only=True,
     group="notes",
     timeout=_SEARCH_SECONDS,
-    keywords="recall remember find earlier previous last time decided history knowledge preference",
+    keywords="recall remember find earlier previous last time decided history knowledge preference remind forgot "
+    "mentioned told discussed talked agreed ago week past chat session lookup dig solved convention chose "
+    "recollect again",
 )
 async def memory_search(
     ctx: Context[Memory],
@@ -69,7 +71,12 @@ async def memory_search(
     return await ctx.game.search.find(ctx, query, limit)
 
 
-@tool(destructive=False, group="notes", keywords="remember store keep write down persist forget future session")
+@tool(
+    destructive=False,
+    group="notes",
+    keywords="remember store keep write down persist forget future session memorize jot always never rule "
+    "convention permanent mind reminder favorite style lesson gotcha takeaway retain bookmark pin onwards",
+)
 def memory_save(ctx: Context[Memory], content: Note) -> str:
     """Add a lasting note to MEMORY.md: a decision, a preference of the user, a fix worth knowing next time. One fact
     per call is found best. For today's progress use memory_log."""
@@ -77,7 +84,12 @@ def memory_save(ctx: Context[Memory], content: Note) -> str:
     return f"Saved to MEMORY.md ({len(content.encode())} bytes appended) in {ctx.game.workspace.root}"
 
 
-@tool(read_only=True, group="notes", keywords="open show view note diary journal yesterday")
+@tool(
+    read_only=True,
+    group="notes",
+    keywords="open show view note diary journal yesterday entry excerpt passage section context surrounding full "
+    "contents markdown md page quote display reread notebook date wrote pull",
+)
 def memory_get(ctx: Context[Memory], args: GetArguments) -> str:
     """Read numbered lines of a note file, such as those around a hit of memory_search, or a day's log."""
     text = ctx.game.workspace.read(args.path)
@@ -90,7 +102,12 @@ def memory_get(ctx: Context[Memory], args: GetArguments) -> str:
     return "\n".join([header, *(f"{number:4}\t{line}" for number, line in enumerate(chosen, first))])
 
 
-@tool(destructive=False, group="notes", keywords="diary journal record session summary work done")
+@tool(
+    destructive=False,
+    group="notes",
+    keywords="diary journal record session summary work done progress recap worklog devlog changelog standup jot "
+    "append accomplished wrap todo unfinished handoff status update milestone attempted tonight timestamp",
+)
 def memory_log(ctx: Context[Memory], content: Note) -> str:
     """Add an entry to today's log, memory/YYYY-MM-DD.md: what was done, tried or left open. For a fact that stays
     true use memory_save."""
@@ -105,7 +122,8 @@ def memory_log(ctx: Context[Memory], content: Note) -> str:
     open_world=True,
     group="web",
     timeout=_WEB_SECONDS,
-    keywords="url link website download browse http online article tutorial",
+    keywords="url link website download browse http online article tutorial webpage site docs facepunch github "
+    "readme gist pastebin reddit blog post guide reference api scrape curl grab visit open summarize changelog",
 )
 async def web_fetch(
     ctx: Context[Memory],
@@ -125,7 +143,9 @@ async def web_fetch(
     open_world=True,
     group="web",
     timeout=_WEB_SECONDS,
-    keywords="internet online google look up find documentation forum tutorial",
+    keywords="internet online google look up find documentation forum tutorial bing duckduckgo research howto "
+    "guide examples reddit stackoverflow wiki docs anyone else known issue solution latest news community "
+    "facepunch youtube workaround",
 )
 async def web_search(
     ctx: Context[Memory],

@@ -24,7 +24,13 @@ EnabledOnly = Annotated[bool, Field(alias="enabledOnly", description="Skip objec
 MaxResults = Annotated[int, Field(alias="maxResults", description="1 to 500.")]
 
 
-@tool(read_only=True, keep_name=True, group="scene", keywords="s&box sbox overview statistics count level map")
+@tool(
+    read_only=True,
+    keep_name=True,
+    group="scene",
+    keywords="s&box sbox overview statistics count level map rundown glance gist stats totals breakdown census "
+    "big size complexity contents loaded current summarize orient tour recap many describe",
+)
 async def get_scene_summary(ctx: Context[Sbox], scene: SavedScene = None) -> Json:
     """Overview of the scene open in the s&box editor: object counts, tags, component types, prefabs, network modes
     and root objects. Start here. Every s&box result names its source and scene; null means the source cannot know."""
@@ -32,7 +38,14 @@ async def get_scene_summary(ctx: Context[Sbox], scene: SavedScene = None) -> Jso
         return await query.summary()
 
 
-@tool(read_only=True, keep_name=True, group="scene", keywords="sbox search locate list entities where tagged")
+@tool(
+    read_only=True,
+    keep_name=True,
+    group="scene",
+    keywords="sbox search locate list entities where tagged lookup named called matching query enemies players "
+    "lights cameras props spawnpoints rigidbody collider modelrenderer inactive hidden networked lost missing "
+    "having attached",
+)
 async def find_game_objects(
     ctx: Context[Sbox],
     name: Annotated[str | None, Field(alias="nameContains")] = None,
@@ -67,7 +80,13 @@ async def find_game_objects(
         return await query.listing(nodes, limit, order=order, origin=origin)
 
 
-@tool(read_only=True, keep_name=True, group="scene", keywords="sbox inspect transform position rotation scale parent")
+@tool(
+    read_only=True,
+    keep_name=True,
+    group="scene",
+    keywords="sbox inspect transform position rotation scale parent examine info coordinates location facing "
+    "orientation size angles attached owner enabled active everything dump selected guid setup specific",
+)
 async def get_game_object_details(
     ctx: Context[Sbox],
     object_id: ObjectId = None,
@@ -82,7 +101,14 @@ async def get_game_object_details(
         return await query.details(object_id, name, recursive)
 
 
-@tool(read_only=True, keep_name=True, group="scene", keywords="sbox inspector values fields variables health state")
+@tool(
+    read_only=True,
+    keep_name=True,
+    group="scene",
+    keywords="sbox inspector values fields variables health state hp speed damage mass stats settings parameters "
+    "attributes config tuning rigidbody collider modelrenderer playercontroller script exposed serialized runtime "
+    "current color material",
+)
 async def get_component_properties(
     ctx: Context[Sbox],
     type_name: Annotated[str, Field(alias="componentType", min_length=1, description="Part of its type name.")],
@@ -102,7 +128,13 @@ def _need_id_or_name(object_id: str | None, name: str | None) -> None:
         raise ToolError("invalid_argument", "Give the object's id or name. find_game_objects lists both.")
 
 
-@tool(read_only=True, keep_name=True, group="scene", keywords="sbox outline structure children nested")
+@tool(
+    read_only=True,
+    keep_name=True,
+    group="scene",
+    keywords="sbox outline structure children nested parents organized layout graph scenegraph branches subtree "
+    "descendants folders grouped expand toplevel layers under family",
+)
 async def get_scene_hierarchy(
     ctx: Context[Sbox],
     root_only: Annotated[bool, Field(alias="rootOnly", description="Only the top level, with child counts.")] = False,
@@ -116,7 +148,14 @@ async def get_scene_hierarchy(
         return await query.hierarchy(root_id, root_only=root_only, include_disabled=include_disabled)
 
 
-@tool(read_only=True, keep_name=True, group="scene", keywords="sbox nearby near around close range distance spatial")
+@tool(
+    read_only=True,
+    keep_name=True,
+    group="scene",
+    keywords="sbox nearby near around close range distance spatial closest proximity vicinity surrounding "
+    "neighbors adjacent beside next sphere area blast explosion aoe overlap spot point coordinates origin units "
+    "reach",
+)
 async def find_game_objects_in_radius(
     ctx: Context[Sbox],
     x: float,
@@ -135,7 +174,13 @@ async def find_game_objects_in_radius(
         return await query.nearby(nodes, (x, y, z), radius, limit)
 
 
-@tool(read_only=True, keep_name=True, group="scene", keywords="sbox how many copies spawned usage")
+@tool(
+    read_only=True,
+    keep_name=True,
+    group="scene",
+    keywords="sbox how many copies spawned usage clones duplicates placed occurrences template blueprint reused "
+    "unused tally instantiated times dependents users often popular based where",
+)
 async def get_prefab_instances(
     ctx: Context[Sbox],
     prefab_path: Annotated[str | None, Field(alias="prefabPath", description="Part of the prefab's path.")] = None,
@@ -149,7 +194,13 @@ async def get_prefab_instances(
         return await query.instances(prefab_path, enabled_only, limit)
 
 
-@tool(read_only=True, keep_name=True, group="console", keywords="sbox cvar concmd settings variables")
+@tool(
+    read_only=True,
+    keep_name=True,
+    group="console",
+    keywords="sbox cvar concmd settings variables available exist cheats debug options toggles switches "
+    "autocomplete cvarlist cmdlist lookup discover called browse registered defaults reference supported",
+)
 async def list_console_commands(
     ctx: Context[Sbox],
     wanted: Annotated[str | None, Field(alias="filter", description="Part of the name, in any case.")] = None,
@@ -165,7 +216,13 @@ async def list_console_commands(
     }
 
 
-@tool(requires="unsafe", keep_name=True, group="console", keywords="sbox execute set cvar concmd cheat")
+@tool(
+    requires="unsafe",
+    keep_name=True,
+    group="console",
+    keywords="sbox execute set cvar concmd cheat cmd type enter terminal toggle enable disable noclip god "
+    "timescale debug overlay wireframe invoke fire tweak change exec turn tilde",
+)
 async def run_console_command(
     ctx: Context[Sbox],
     command: Annotated[str, Field(pattern=r"\S", max_length=10_000, description="Such as 'sv_cheats 1'.")],
@@ -177,7 +234,13 @@ async def run_console_command(
     return "\n".join([output, "", *source.provenance_lines(source.info)])
 
 
-@tool(read_only=True, group="files", keywords="s&box compare changes changed review git merge versions prefab")
+@tool(
+    read_only=True,
+    group="files",
+    keywords="s&box compare changes changed review git merge versions prefab difference delta modified edited "
+    "touched old new commit branch revision backup conflict pr teammate yesterday versus regression identical "
+    "changelog moved",
+)
 def sbox_diff_scenes(
     ctx: Context[Sbox],
     before: Annotated[str, Field(min_length=1, description="A path, or a name in the project.")],
@@ -195,7 +258,9 @@ def sbox_diff_scenes(
     read_only=True,
     group="files",
     timeout=300,
-    keywords="s&box missing dangling deleted prefab asset validate lint links",
+    keywords="s&box missing dangling deleted prefab asset validate lint links null unresolved orphaned dead "
+    "invalid corrupt renamed guid refs dependencies integrity audit verify unassigned stale warnings busted "
+    "refactor load vanished",
 )
 def sbox_check_references(
     ctx: Context[Sbox],

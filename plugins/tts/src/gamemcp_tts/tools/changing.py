@@ -61,7 +61,13 @@ class Move(Arguments):
         return self
 
 
-@tool(requires="write", destructive=False, group="table", keywords="create add place new piece die token copy clone")
+@tool(
+    requires="write",
+    destructive=False,
+    group="table",
+    keywords="create add place new piece die token copy clone summon drop dice d6 d20 figurine mini pawn meeple "
+    "chip tile block cube marker counter bag deck board notecard duplicate instantiate",
+)
 async def tts_spawn_object(ctx: TtsContext, args: Spawn) -> Any:
     """Put a new object on the Tabletop Simulator table and give its GUID. A push removes it unless the user has saved.
 
@@ -94,20 +100,36 @@ async def tts_spawn_object(ctx: TtsContext, args: Spawn) -> Any:
 
 
 @tool(
-    requires="write", destructive=False, idempotent=True, group="table", keywords="position rotate flip turn teleport"
+    requires="write",
+    destructive=False,
+    idempotent=True,
+    group="table",
+    keywords="position rotate flip turn teleport slide shift nudge drag relocate reposition place put center spin "
+    "tap facedown faceup upside orient straighten align advance pawn token lift",
 )
 async def tts_move_object(ctx: TtsContext, args: Move) -> Any:
     """Move or rotate an object in Tabletop Simulator at once. The result also says where it was before."""
     return await ctx.game.ask("changing.move", **args.model_dump())
 
 
-@tool(requires="write", group="table", keywords="delete remove piece")
+@tool(
+    requires="write",
+    group="table",
+    keywords="delete remove piece trash erase rid bin discard kill despawn destruct yeet nuke clear cleanup stray "
+    "extra duplicate unwanted token die card junk",
+)
 async def tts_destroy_object(ctx: TtsContext, guid: Guid) -> Any:
     """Remove an object, with all that it contains, from the Tabletop Simulator table."""
     return await ctx.game.ask("changing.destroy", guid=guid)
 
 
-@tool(requires="write", destructive=False, group="table", keywords="draw cards hand give")
+@tool(
+    requires="write",
+    destructive=False,
+    group="table",
+    keywords="draw cards hand give distribute pass dish starting opening everyone each apiece seat pile top poker "
+    "five seven mulligan redraw refill dealer tiles round",
+)
 async def tts_deal(
     ctx: TtsContext,
     guid: Guid,
@@ -118,7 +140,12 @@ async def tts_deal(
     return await ctx.game.ask("changing.deal", guid=guid, count=count, color=color)
 
 
-@tool(requires="write", group="table", keywords="randomize mix cards order")
+@tool(
+    requires="write",
+    group="table",
+    keywords="randomize mix cards order reshuffle scramble jumble riffle shake stir rearrange reorder pile stack "
+    "library randomise draw pouch sack tiles fair predictable",
+)
 async def tts_shuffle(ctx: TtsContext, guid: Guid) -> Any:
     """Shuffle a deck or bag on the Tabletop Simulator table."""
     return await ctx.game.ask("changing.shuffle", guid=guid)

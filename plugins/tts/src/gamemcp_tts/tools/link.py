@@ -48,7 +48,13 @@ def _asked_wait(arguments: Mapping[str, Any]) -> float:
     return float(arguments["max_wait_ms"]) / 1000
 
 
-@tool(requires="unsafe", group="lua", asked_wait=_asked_wait, keywords="run eval code console snippet debug variable")
+@tool(
+    requires="unsafe",
+    group="lua",
+    asked_wait=_asked_wait,
+    keywords="run eval code console snippet debug variable call function test try quick oneliner expression repl "
+    "evaluate getobjectfromguid getvar setvar broadcast dump value poke invoke api experiment adhoc",
+)
 async def tts_execute_lua(ctx: TtsContext, args: ExecuteLua) -> Result:
     """Run Lua in the live Tabletop Simulator game. Gives returnValue, prints, customMessages and any error with its
     line.
@@ -63,7 +69,11 @@ async def tts_execute_lua(ctx: TtsContext, args: ExecuteLua) -> Result:
     return Result(result, is_error="error" in result)
 
 
-@tool(group="lua", keywords="onExternalMessage event trigger notify mod")
+@tool(
+    group="lua",
+    keywords="onExternalMessage event trigger notify mod payload signal ping poke external api ipc post emit "
+    "dispatch handler listener command webhook bridge communicate pass table fire",
+)
 async def tts_send_custom_message(
     ctx: TtsContext, custom_message: Annotated[dict[str, Any], Field(alias="customMessage")]
 ) -> dict[str, Any]:
@@ -80,13 +90,25 @@ async def tts_send_custom_message(
     return {"ok": True}
 
 
-@tool(read_only=True, group="link", tags=["status"], keywords="connected running gateway editor port health")
+@tool(
+    read_only=True,
+    group="link",
+    tags=["status"],
+    keywords="connected running gateway editor port health responding reachable online offline alive dead ping "
+    "link working talking listening ready timeout refused disconnected api 39999",
+)
 async def tts_status(ctx: TtsContext) -> dict[str, Any]:
     """Say whether Tabletop Simulator answers and, separately, whether the gateway that shares its editor port does."""
     return await ctx.game.status()
 
 
-@tool(group="link", destructive=False, idempotent=True, keywords="free 39998 in use Atom editor cannot connect")
+@tool(
+    group="link",
+    destructive=False,
+    idempotent=True,
+    keywords="free 39998 in use Atom editor cannot connect vscode vs code plugin extension ide eaddrinuse address "
+    "bind conflict busy occupied hogging socket disconnect detach unbind relinquish listening",
+)
 async def tts_release_port(ctx: TtsContext) -> dict[str, Any]:
     """Give up Tabletop Simulator's editor port, for an editor that cannot share it. games_connect takes it back.
 

@@ -9,7 +9,13 @@ from gamemcp import tool
 from gamemcp_tts.tools.common import Guid, Limit, Offset, Query, Seat, TtsContext
 
 
-@tool(read_only=True, group="table", keywords="pieces components cards decks dice tokens board what is on the table")
+@tool(
+    read_only=True,
+    group="table",
+    keywords="pieces components cards decks dice tokens board what is on the table everything inventory stuff "
+    "items things figurines minis miniatures tiles chips pawns meeples bags models enumerate overview lying laid "
+    "count present",
+)
 async def tts_list_objects(
     ctx: TtsContext,
     type: Annotated[str | None, Field(max_length=100, description="Such as Card, Deck, Bag, Dice or Tile.")] = None,
@@ -22,7 +28,12 @@ async def tts_list_objects(
     return await ctx.game.ask("reading.list", type=type, tag=tag, scripted=scripted, offset=offset, limit=limit)
 
 
-@tool(read_only=True, group="table", keywords="search where locate card piece by name guid lookup")
+@tool(
+    read_only=True,
+    group="table",
+    keywords="search where locate card piece by name guid lookup lost missing called nickname titled matching "
+    "token figurine mini die pawn tile meeple misplaced vanished disappeared hiding went id",
+)
 async def tts_find_objects(ctx: TtsContext, query: Query, offset: Offset = 0, limit: Limit = 100) -> Any:
     """Find objects in the live Tabletop Simulator game by part of their name, GUID, description, notes or tags.
 
@@ -31,7 +42,12 @@ async def tts_find_objects(ctx: TtsContext, query: Query, offset: Offset = 0, li
     return await ctx.game.ask("reading.find", query=query, offset=offset, limit=limit)
 
 
-@tool(read_only=True, group="table", keywords="details properties contents bag deck buttons state rotation json")
+@tool(
+    read_only=True,
+    group="table",
+    keywords="details properties contents bag deck buttons state rotation json examine inside peek info stats "
+    "description gmnotes tags locked tint scale facedown chest remaining order top snap url metadata",
+)
 async def tts_inspect_object(
     ctx: TtsContext,
     guid: Guid,
@@ -46,7 +62,12 @@ async def tts_inspect_object(
     return fields | {"data": json.loads(fields["data"], strict=False)} if data else fields
 
 
-@tool(read_only=True, group="table", keywords="seats hands turn who is playing colors spectators")
+@tool(
+    read_only=True,
+    group="table",
+    keywords="seats hands turn who is playing colors spectators sitting holding people friends joined connected "
+    "host admin promoted lobby roster opponents teams steam active current empty online participants",
+)
 async def tts_list_players(
     ctx: TtsContext, color: Annotated[Seat | None, Field(description="Only this seat, even if it is empty.")] = None
 ) -> Any:
@@ -54,7 +75,13 @@ async def tts_list_players(
     return await ctx.game.ask("reading.players", color=color)
 
 
-@tool(read_only=True, group="table", keywords="scripting trigger area region hand hidden layout occupants")
+@tool(
+    read_only=True,
+    group="table",
+    keywords="scripting trigger area region hand hidden layout occupants volumes fog war randomize bounds "
+    "boundary inside within overlapping detect invisible slots discard field box sensor occupying "
+    "onobjectenterzone covered",
+)
 async def tts_list_zones(
     ctx: TtsContext,
     type: Annotated[

@@ -44,7 +44,12 @@ def _open(ctx: TtsContext, given: str) -> tuple[Path, Node]:
     return path, saves.read_save(path)
 
 
-@tool(read_only=True, group="saves", keywords="overview count statistics workshop mod json file offline")
+@tool(
+    read_only=True,
+    group="saves",
+    keywords="overview count statistics workshop mod json file offline stats breakdown rundown glance totals many "
+    "big size bloated complexity contents describe tally census downloaded subscribed savegame gist closed",
+)
 def tts_save_summary(ctx: TtsContext, path: SavePath) -> dict[str, Any]:
     """Summarise a Tabletop Simulator save file, with no game running.
 
@@ -75,7 +80,12 @@ def tts_save_summary(ctx: TtsContext, path: SavePath) -> dict[str, Any]:
     }
 
 
-@tool(read_only=True, group="saves", keywords="search locate card inside bag deck state attachment nested offline")
+@tool(
+    read_only=True,
+    group="saves",
+    keywords="search locate card inside bag deck state attachment nested offline buried deep hidden container "
+    "lost missing named nickname token savegame json workshop mod disk closed recursive lookup hunt dig within",
+)
 def tts_save_find(
     ctx: TtsContext,
     path: SavePath,
@@ -107,7 +117,12 @@ def _placed(node: Node) -> dict[str, Any]:
     )
 
 
-@tool(read_only=True, group="saves", keywords="details properties read script global contents json offline")
+@tool(
+    read_only=True,
+    group="saves",
+    keywords="details properties read script global contents json offline examine peek raw dump savegame workshop "
+    "mod disk closed url image mesh customdeck faceurl gmnotes nickname metadata code source entry",
+)
 def tts_save_inspect(
     ctx: TtsContext,
     path: SavePath,
@@ -144,7 +159,13 @@ def tts_save_inspect(
     }
 
 
-@tool(read_only=True, group="saves", keywords="grep lua xml code function virus contained nested offline")
+@tool(
+    read_only=True,
+    group="saves",
+    keywords="grep lua xml code function virus contained nested offline malware infected worm malicious "
+    "suspicious scan obfuscated spreading webrequest backdoor audit workshop mod downloaded savegame disk closed "
+    "string references defined",
+)
 def tts_save_search_scripts(
     ctx: TtsContext,
     path: SavePath,
@@ -167,7 +188,13 @@ def tts_save_search_scripts(
     return views.search(scripts(), query, case_sensitive=case_sensitive, offset=offset, limit=limit)
 
 
-@tool(read_only=True, group="saves", keywords="recent latest files workshop mods saved objects folder where")
+@tool(
+    read_only=True,
+    group="saves",
+    keywords="recent latest files workshop mods saved objects folder where savegames autosave quicksave "
+    "subscribed downloaded installed library collection browse games campaigns slots disk directory path last "
+    "yesterday available stored",
+)
 def tts_list_saves(ctx: TtsContext, offset: Offset = 0, limit: Limit = 30) -> dict[str, Any]:
     """List the Tabletop Simulator saves, Saved Objects and Workshop mods on this machine, newest first."""
     folder = ctx.game.data_dir

@@ -28,7 +28,12 @@ class PushScripts(Source):
     )
 
 
-@tool(read_only=True, group="scripts", keywords="lua xml ui code which objects have scripts modules")
+@tool(
+    read_only=True,
+    group="scripts",
+    keywords="lua xml ui code which objects have scripts modules overview inventory index enumerate attached "
+    "logic biggest largest length files codebase structure many carry contain",
+)
 async def tts_list_scripts(ctx: TtsContext, offset: Offset = 0, limit: Limit = 100) -> dict[str, Any]:
     """List Global and each object with Lua or XML UI in the loaded Tabletop Simulator game, with sizes and modules."""
     from gamemcp_tts.scripts import views
@@ -38,7 +43,12 @@ async def tts_list_scripts(ctx: TtsContext, offset: Offset = 0, limit: Limit = 1
     return {"savePath": snapshot.save_path, "total": len(snapshot.objects), "scripts": listed}
 
 
-@tool(read_only=True, group="scripts", keywords="lua xml ui source code view show get global")
+@tool(
+    read_only=True,
+    group="scripts",
+    keywords="lua xml ui source code view show get global open display print contents logic onload function "
+    "written implementation look inspect listing text markup behind works review cat",
+)
 async def tts_read_script(
     ctx: TtsContext,
     guid: Guid = GLOBAL,
@@ -59,7 +69,13 @@ async def tts_read_script(
     return {"guid": guid, "name": owner.name, **shown}
 
 
-@tool(read_only=True, group="scripts", keywords="grep find function definition usage lua xml ui code")
+@tool(
+    read_only=True,
+    group="scripts",
+    keywords="grep find function definition usage lua xml ui code defined declared called references callers "
+    "occurrences mentions variable string text keyword onload handler identifier where uses locate symbol todo "
+    "ctrl",
+)
 async def tts_search_scripts(
     ctx: TtsContext, query: Query, case_sensitive: CaseSensitive = False, offset: Offset = 0, limit: Limit = 100
 ) -> dict[str, Any]:
@@ -73,7 +89,13 @@ async def tts_search_scripts(
     )
 
 
-@tool(group="scripts", destructive=False, idempotent=True, keywords="get lua scripts download export unbundle extract")
+@tool(
+    group="scripts",
+    destructive=False,
+    idempotent=True,
+    keywords="get lua scripts download export unbundle extract dump fetch grab copy disk local git repo vscode "
+    "ide backup checkout sync unpack source code directory",
+)
 async def tts_pull_scripts(
     ctx: TtsContext,
     folder: Annotated[str, Field(min_length=1, description="Absolute, or within the workspace.")] = "tts-scripts",
@@ -92,7 +114,13 @@ async def tts_pull_scripts(
         )
 
 
-@tool(read_only=True, group="scripts", keywords="diff dry run compare changes unsaved before save and play")
+@tool(
+    read_only=True,
+    group="scripts",
+    keywords="diff dry run compare changes unsaved before save and play safe risk lose overwrite clobber conflict "
+    "pending review simulate rehearse whatif beforehand verify sanity impact difference upload deploy destroy "
+    "drift",
+)
 async def tts_preview_push(ctx: TtsContext, args: Source) -> dict[str, Any]:
     """Show what tts_push_scripts would do with the same source, changing nothing: the diff, scripts that changed in
     the game meanwhile, and the unsaved objects that the reload would remove.
@@ -106,7 +134,9 @@ async def tts_preview_push(ctx: TtsContext, args: Source) -> dict[str, Any]:
     requires=["write", "unsafe"],
     group="scripts",
     timeout=240,
-    keywords="save and play upload reload apply edit fix update lua xml ui bundle restore undo",
+    keywords="save and play upload reload apply edit fix update lua xml ui bundle restore undo deploy sync send "
+    "publish commit patch install inject overwrite replace rewrite modify hotfix code write hotload ship rollback "
+    "revert onload implement",
 )
 async def tts_push_scripts(ctx: TtsContext, args: PushScripts) -> dict[str, Any]:
     """Change Lua or XML UI in Tabletop Simulator with Save & Play, and get the load errors with module and line.
