@@ -64,6 +64,7 @@ async def test_what_is_built_or_hovers_on_purpose_is_no_fault(bevy):
     await box(bevy, "window", [0, 2, 0], (1, 1, 0.6))
     await box(bevy, "roof", [0, 4.1, 0], (7, 0.4, 3))
     await box(bevy, "footing", [0, -0.4, 0], (6, 1, 1))
+    await box(bevy, "cladding", [1, 2, 0], (6, 4, 0.5))
     await box(bevy, "star", [5, 6, 5], emissive=[5, 5, 1])
     await box(bevy, "platform", [-5, 4, 5], (3, 0.5, 3))
     await box(bevy, "prize", [-5, 4.75, 5])

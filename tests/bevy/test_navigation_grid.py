@@ -154,3 +154,8 @@ def test_no_route_passes_through_an_obstacle(boxes):
         sin, cos = math.sin(math.radians(turn)), math.cos(math.radians(turn))
         dx, dz = walked[:, 0] - x, walked[:, 2] - z
         assert not ((np.abs(dx * cos - dz * sin) < width / 2) & (np.abs(dx * sin + dz * cos) < 0.15)).any()
+
+
+def test_a_wide_world_is_searched_whole_when_the_way_round_is_long():
+    world = yard(solid("rampart", (0, 2, 0), (1, 4, 200)), size=(330, 330))
+    assert find_path(world, WEST, EAST).length == pytest.approx(202, abs=3)

@@ -14,10 +14,12 @@ from gamemcp_bevy.geometry.ground import terrain_at, water_at
 from gamemcp_bevy.geometry.props import model_of
 from gamemcp_bevy.geometry.routes import on_a_path
 from gamemcp_bevy.geometry.transforms import transform_points
-from gamemcp_bevy.values.blockout import Biome, PropKind
+from gamemcp_bevy.values.blockout import Biome, PropKind, Region, RegionBounds
 from gamemcp_bevy.world.components.worldgen import Blockout, Prop, Tags
 from gamemcp_bevy.world.document import to_document
+from gamemcp_bevy.worldgen.blockout import replace_region
 from gamemcp_bevy.worldgen.findings import examine
+from gamemcp_bevy.worldgen.regions import fill_regions
 from gamemcp_bevy.worldgen.vocabulary import _MEANINGS, read
 from tests.bevy.generating import generated, planned
 
@@ -124,3 +126,17 @@ def test_any_plan_is_built_with_nothing_floating_buried_or_overlapping(words, si
     world = generated(" ".join(words), side, seed)
     assert set(world.singleton(Blockout).fillings) == set(world.singleton(Blockout).spec.by_id)
     assert [finding for finding in examine(world)[0] if finding.kind != "unreachable"] == []
+
+
+def test_a_region_put_among_others_moves_only_what_its_ground_and_paths_affect():
+    world = generated("a forest on hills", side=70)
+    before = dict(world.entities)
+    pond = Region(id="pond", bounds=RegionBounds(center=(-12, 12), size=(16, 16)))
+    replace_region(world, "pond", pond)
+    outcome = fill_regions(world, {"pond": None}, "edits")
+    assert outcome.reseated
+    assert outcome.cleared
+    touched = {name for name, entity in before.items() if world.entities.get(name) is not entity}
+    assert touched <= {*outcome.reseated, *outcome.cleared, *outcome.landscape}
+    assert len(touched) < len(before) / 2
+    assert examine(world) == ([], [])

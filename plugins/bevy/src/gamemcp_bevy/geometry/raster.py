@@ -47,7 +47,7 @@ def rasterise(x: Floats, y: Floats, value: Floats, width: int, height: int) -> I
         line, offset = spread(rows[batch])
         triangle = batch[line]
         row = top[triangle] + offset
-        left, at_left, right, at_right = _line_ends(*(a.take(triangle, axis=1) for a in (x, y, value)), row)
+        left, at_left, right, at_right = _line_ends(row, *(a.take(triangle, axis=1) for a in (x, y, value)))
         first, count = samples_between(left, right, width)
         rate = (at_right - at_left) / np.maximum(right - left, 1e-12)
         line, offset = spread(count)
@@ -55,7 +55,7 @@ def rasterise(x: Floats, y: Floats, value: Floats, width: int, height: int) -> I
         yield triangle[line], row[line] * width + column, at_left[line] + rate[line] * (column - left[line])
 
 
-def _line_ends(x: Floats, y: Floats, value: Floats, row: Ints) -> tuple[Floats, Floats, Floats, Floats]:
+def _line_ends(row: Ints, x: Floats, y: Floats, value: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Where a row enters and leaves each triangle, and the values there."""
     below = y <= row
     # One corner is alone on its side of the row, and its two edges are those that cross it.

@@ -130,9 +130,13 @@ def show_outlines(world: World) -> None:
 def _overview(world: World, spec: Spec) -> Camera:
     """It frames the plan, which the whole terrain would dwarf."""
     span = max(fitted_size(spec))
-    ground = float(np.nan_to_num(stage_of(world).floor_at([(0, 0)]).height[0], nan=spec.terrain.base_height))
-    position = triple(np.round((0.42 * span, ground + 0.62 * span, 0.98 * span), 1))
-    return Camera(position=position, look_at=triple(np.round((0.03 * span, ground, 0.07 * span), 1)))
+    shares = np.linspace(0, 1, 21)
+    heights = stage_of(world).floor.at(np.outer(shares, (0.38, 0.88)) * span).height
+    ground, *outwards = np.nan_to_num(heights, nan=spec.terrain.base_height)
+    # High enough to see over a mountain that is in the way.
+    height = max(0.56 * span, 1.25 * float(np.max((np.array(outwards) - ground) / shares[1:])))
+    position, target = np.round([(0.38 * span, ground + height, 0.88 * span), (0.03 * span, ground, 0.07 * span)], 1)
+    return Camera(position=triple(position), look_at=triple(target))
 
 
 def _landscape(blockout: Blockout) -> list[Entity]:
@@ -146,7 +150,7 @@ def _outlines(world: World, regions: list[tuple[int, Region]], spec: Spec) -> li
     for number, region in regions:
         (x, z), (width, depth) = region.bounds.center, region.bounds.size
         points = [*(slot.position[::2] for slot in region.hero_slots), *(steps * (width, depth) + (x, z))]
-        heights = np.nan_to_num(stage.floor_at(points).height, nan=spec.terrain.base_height).round(2).tolist()
+        heights = np.nan_to_num(stage.floor.at(points).height, nan=spec.terrain.base_height).round(2).tolist()
         low, high = min(heights), max(heights) + 0.5
         # A little narrow, so that the sides of neighbours do not coincide.
         size = (width - 0.2, high - low, depth - 0.2)

@@ -1,7 +1,7 @@
 """A world's entities sorted into the floor and the bodies on it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from gamemcp_bevy.geometry.bounds import Bounds, entity_bounds, placed_parts
 from gamemcp_bevy.geometry.ground import Ground, topmost
 from gamemcp_bevy.geometry.mesh import Floats, Mesh
 from gamemcp_bevy.geometry.relief import terrain_mesh
-from gamemcp_bevy.geometry.transforms import world_matrix
+from gamemcp_bevy.geometry.transforms import transform_points, world_matrix
 from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.landscape import Foliage, Path, Terrain, Water
 from gamemcp_bevy.world.components.worldgen import Outline
@@ -22,6 +22,29 @@ _SLAB_AREA, _SLAB_THICKNESS = 25, 0.11
 Placed = tuple[str, Mesh, Floats]
 
 
+class Floor:
+    """Some meshes, for many questions about small parts of them: each looks only at the triangles nearby."""
+
+    def __init__(self, meshes: list[Placed]) -> None:
+        self.meshes = meshes
+        self._extents = []
+        for _, mesh, matrix in meshes:
+            corners = transform_points(matrix, mesh.positions).T[::2].take(mesh.triangles.T, axis=1)
+            self._extents.append((corners.min(axis=1), corners.max(axis=1)))
+
+    def at(self, xz: ArrayLike) -> Ground:
+        points = np.reshape(np.asarray(xz, dtype=np.float64), (-1, 2))
+        start, end = points.min(axis=0, initial=np.inf)[:, None], points.max(axis=0, initial=-np.inf)[:, None]
+        pieces = []
+        for (name, mesh, matrix), (low, high) in zip(self.meshes, self._extents, strict=True):
+            if len(nearby := mesh.triangles[((high >= start) & (low <= end)).all(axis=0)]):
+                first, last = nearby.min(), nearby.max() + 1
+                pieces.append(
+                    (name, replace(mesh, positions=mesh.positions[first:last], triangles=nearby - first), matrix)
+                )
+        return topmost(pieces, points)
+
+
 @dataclass(frozen=True)
 class Stage:
     """Attributes:
@@ -29,11 +52,8 @@ class Stage:
     bodies: Everything else that is shown and has a form, with its box.
     """
 
-    floor: list[Placed]
+    floor: Floor
     bodies: list[tuple[Entity, Bounds]]
-
-    def floor_at(self, xz: ArrayLike) -> Ground:
-        return topmost(self.floor, xz)
 
 
 def stage_of(world: World) -> Stage:
@@ -43,7 +63,9 @@ def stage_of(world: World) -> Stage:
     slabs = [] if floor else [(entity, box) for entity, box in bodies if _is_a_slab(box)]
     lowest = min((box.high[1] for _, box in slabs), default=0)
     floors = {entity.name: entity for entity, box in slabs if box.high[1] < lowest + 0.3}
-    return Stage(floor + solid_meshes(world, floors.values()), [body for body in bodies if body[0].name not in floors])
+    return Stage(
+        Floor(floor + solid_meshes(world, floors.values())), [body for body in bodies if body[0].name not in floors]
+    )
 
 
 def solid_meshes(world: World, entities: Iterable[Entity]) -> list[Placed]:

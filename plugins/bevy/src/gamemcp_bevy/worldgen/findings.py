@@ -11,7 +11,7 @@ from gamemcp import ToolError
 from gamemcp_bevy.geometry.ground import topmost, water_at
 from gamemcp_bevy.geometry.mesh import Floats
 from gamemcp_bevy.geometry.navigation.routes import route_across
-from gamemcp_bevy.geometry.raster import Flags
+from gamemcp_bevy.geometry.raster import Flags, Ints
 from gamemcp_bevy.geometry.transforms import Triple
 from gamemcp_bevy.world import World
 from gamemcp_bevy.world.components.worldgen import Prop
@@ -20,8 +20,8 @@ from gamemcp_bevy.worldgen.objects import TOUCHING, Thing, assemblies, things_of
 from gamemcp_bevy.worldgen.overlaps import overlaps
 from gamemcp_bevy.worldgen.reach import (
     entity_goals,
+    goal_points,
     grid_with_teleporters,
-    has_goals,
     reachable_from,
     region_goals,
     start_of,
@@ -32,6 +32,8 @@ Kind = Literal["floating", "buried", "overlapping", "unreachable", "too_dark", "
 BURIED_SHARE = 0.6
 DARKEST_MEAN = 0.1
 WHITE, MOST_WHITE = 0.9, 0.3
+MOST_FINDINGS = 1_000
+"""From each check."""
 _MOST_BREAKS_TRACED = 10
 _FOOTPRINT = np.array([(0, 0), (-0.3, -0.3), (-0.3, 0.3), (0.3, -0.3), (0.3, 0.3)])
 
@@ -80,27 +82,40 @@ def exposure_of(pixels: NDArray[np.uint8], shows_world: Flags) -> Exposure | Non
 def examine(world: World) -> tuple[list[Finding], list[str]]:
     """The findings that need no picture, and why any check could not be made."""
     stage, notes = stage_of(world), []
-    things = things_of(world, stage)
-    findings = list(_off_the_ground(world, stage, things))
-    if not stage.floor:
+    groups = assemblies(things_of(world, stage))
+    if not stage.floor.meshes:
         notes.append("Nothing counts as floating or buried, since there is no terrain or wide floor.")
-    for overlap in overlaps(world, things):
-        detail = f"{overlap.share:.0%} of the smaller is inside the other."
-        findings.append(Finding("overlapping", (overlap.mover, overlap.other), detail, overlap.way_out))
-    try:
-        findings += _unreachable(world)
-    except ToolError as error:
-        notes.append(f"Reachability was not checked. {error.message}")
+    findings: list[Finding] = []
+    checks = {
+        "floating and buried": _off_the_ground(world, stage, groups),
+        "overlapping": _overlapping(world, groups),
+        "unreachable": _unreachable(world),
+    }
+    for subject, check in checks.items():
+        try:
+            for count, finding in enumerate(check):
+                if count == MOST_FINDINGS:
+                    raise ToolError("too_many", f"There are more than {MOST_FINDINGS:,}.")
+                findings.append(finding)
+        except ToolError as error:
+            notes.append(f"The check for {subject} things was not completed. {error.message}")
     return findings, notes
 
 
-def _off_the_ground(world: World, stage: Stage, things: list[Thing]) -> Iterator[Finding]:
+def _overlapping(world: World, groups: list[list[Thing]]) -> Iterator[Finding]:
+    for overlap in overlaps(world, groups):
+        detail = f"{overlap.share:.0%} of the smaller is inside the other."
+        yield Finding("overlapping", (overlap.mover, overlap.other), detail, overlap.way_out)
+
+
+def _off_the_ground(world: World, stage: Stage, groups: list[list[Thing]]) -> Iterator[Finding]:
+    things = [thing for group in groups for thing in group]
     low, high = corners_of(thing.box for thing in things)
     feet = (low + high)[:, None, ::2] / 2 + _FOOTPRINT * (high - low)[:, None, ::2]
-    land = stage.floor_at(feet).height.reshape(-1, len(_FOOTPRINT))
+    land = stage.floor.at(feet).height.reshape(-1, len(_FOOTPRINT))
     resting = np.fmax(land, water_at(world, feet).height.reshape(land.shape))
     place = {thing.root.name: index for index, thing in enumerate(things)}
-    for assembly in assemblies(things):
+    for assembly in groups:
         members = [place[thing.root.name] for thing in assembly]
         if any(thing.may_hover for thing in assembly) or np.isnan(land[members]).all():
             continue
@@ -126,10 +141,14 @@ def _gap_to_others(
     """To whatever else is beneath. A loose shape and a whole object that touch hold each other up."""
     low, high = boxes
     gap = np.inf
-    for member in members:
-        under = ((low <= high[member] + TOUCHING) & (high >= low[member] - (TOUCHING, np.inf, TOUCHING))).all(axis=1)
-        under[members] = False
-        others = [things[index] for index in np.flatnonzero(under)]
+
+    def beneath(indices: Ints, start: Floats, end: Floats) -> Ints:
+        reach = (low[indices] <= end + TOUCHING) & (high[indices] >= start - (TOUCHING, np.inf, TOUCHING))
+        return indices[reach.all(axis=1)]
+
+    nearby = beneath(np.delete(np.arange(len(things)), members), low[members].min(axis=0), high[members].max(axis=0))
+    for member in members if len(nearby) else ():
+        others = [things[index] for index in beneath(nearby, low[member], high[member])]
         touching = (other for other in others if other.box.high[1] + TOUCHING >= low[member, 1])
         if any(other.is_whole != things[member].is_whole for other in touching):
             return 0.0
@@ -140,9 +159,9 @@ def _gap_to_others(
 
 
 def _unreachable(world: World) -> Iterator[Finding]:
-    if not has_goals(world):
+    if not (sought := goal_points(world)):
         return
-    grid = grid_with_teleporters(world)
+    grid = grid_with_teleporters(world, sought)
     start = start_of(world, grid)
     reachable = reachable_from(grid, start)
     goals = [*region_goals(world, grid, reachable), *entity_goals(world, grid, reachable)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gamemcp_bevy.geometry.ground import Ground, topmost
+from gamemcp_bevy.geometry.ground import Ground
 from gamemcp_bevy.geometry.relief import terrain_mesh
 from gamemcp_bevy.values import hex_channels
 from gamemcp_bevy.values.blockout import MAX_SIDE, Biome, Region, RegionBounds, Spec
@@ -14,6 +14,7 @@ from gamemcp_bevy.world import Entity, Transform
 from gamemcp_bevy.world.components.appearance import Material
 from gamemcp_bevy.world.components.landscape import LevelArea, Sky, Terrain, Water
 from gamemcp_bevy.world.components.worldgen import Tags
+from gamemcp_bevy.worldgen.bodies import Floor
 from gamemcp_bevy.worldgen.themes import SETTLED, theme_of
 from gamemcp_bevy.worldgen.vocabulary import read
 
@@ -30,19 +31,20 @@ class _Form:
     """Attributes:
     margin: The terrain's width over the plan's. Peaks, cliffs and shores lie outside the plan.
     height: At a verticality of 1, for a plan 50 m wide.
+    bank: If the plan lies on a valley floor, the metres over which the sides rise from it.
     """
 
     landform: Landform
     margin: float
     height: float
-    has_a_floor: bool = False
+    bank: float | None = None
 
 
 _FORMS = {
     "flat": _Form("hills", 1.15, 0),
     "hills": _Form("hills", 1.15, 14),
-    "mountains": _Form("mountains", 2.6, 40, has_a_floor=True),
-    "canyon": _Form("canyon", 2.6, 26, has_a_floor=True),
+    "mountains": _Form("mountains", 2.3, 46, bank=20),
+    "canyon": _Form("canyon", 1.7, 22, bank=6),
     "island": _Form("island", 2.3, 9),
     "plateau": _Form("plateau", 2.1, 22),
 }
@@ -82,10 +84,11 @@ def land_entities(spec: Spec) -> list[Entity]:
     if read(" ".join(spec.palette.accent_elements)).last("season") == "winter":
         material, tint = "snow", None
     wild = _wild_terrain(spec).changed(material=material)
+    ground = Floor([(TERRAIN_NAME, terrain_mesh(wild), np.eye(4))])
     areas: list[LevelArea] = []
     pools: list[tuple[str, tuple[float, float, float], tuple[float, float]]] = []
     for region in spec.regions:
-        level, wet_or_steep = _site(wild, region, spec)
+        level, wet_or_steep = _site(ground, region, spec)
         is_lake = theme_of(region, spec) == "lake"
         (x, z), size = region.bounds.center, region.bounds.size
         if wet_or_steep or is_lake:
@@ -99,7 +102,7 @@ def land_entities(spec: Spec) -> list[Entity]:
     if spec.terrain.terrain_type == "island":
         pools.append(("blockout_sea", (0, 0, 0), (wild.size[0] * 12, wild.size[1] * 12)))
     elif biome == "swamp":
-        pools.append(("blockout_marsh", (0, _marsh_level(wild, spec), 0), wild.size))
+        pools.append(("blockout_marsh", (0, _marsh_level(ground, spec), 0), wild.size))
     terrain = Entity(TERRAIN_NAME, Transform(position=(0, base, 0)))
     terrain = terrain.having(wild.changed(level_areas=(*wild.level_areas, *areas)), Tags(role="ground"))
     color = _WATERS.get(biome, "#2389da")
@@ -128,7 +131,12 @@ def _wild_terrain(spec: Spec) -> Terrain:
     size, inner = terrain_size(spec), fitted_size(spec)
     # A larger world gets larger mountains, not more of them.
     growth = 1.0 if form.landform == "hills" else max(inner) / 50
-    floor = LevelArea(center=(0, 0), size=inner, height=form.height * plan.verticality * growth * 0.1)
+    floor = LevelArea(
+        center=(0, 0),
+        size=(inner[0], size[1]) if form.landform == "canyon" else inner,
+        height=form.height * plan.verticality * growth * 0.1,
+        bank=form.bank and form.bank * growth,
+    )
     return Terrain(
         size=size,
         resolution=min(max(round(max(size) / _METRES_PER_VERTEX), 32) + 1, MAX_TERRAIN_RESOLUTION),
@@ -138,11 +146,11 @@ def _wild_terrain(spec: Spec) -> Terrain:
         noise_frequency=0.02 * (0.6 + plan.roughness) / growth,
         seed=spec.seed,
         landform=form.landform,
-        level_areas=(floor,) if form.has_a_floor else (),
+        level_areas=(floor,) if form.bank else (),
     )
 
 
-def _site(wild: Terrain, region: Region, spec: Spec) -> tuple[float, bool]:
+def _site(wild: Floor, region: Region, spec: Spec) -> tuple[float, bool]:
     """The height to level a region at, and whether it needs that."""
     ground = _sample(wild, region.bounds)
     if np.isnan(ground.height).all():
@@ -158,12 +166,12 @@ def _site(wild: Terrain, region: Region, spec: Spec) -> tuple[float, bool]:
     return round(max(level, water + _LOWEST_DRY), 2), bool(region.walkable and (steep or wet))
 
 
-def _sample(terrain: Terrain, bounds: RegionBounds) -> Ground:
+def _sample(floor: Floor, bounds: RegionBounds) -> Ground:
     steps = np.linspace(-0.5, 0.5, 9)
     points = np.stack(np.meshgrid(steps, steps), axis=-1) * bounds.size + bounds.center
-    return topmost([("", terrain_mesh(terrain), np.eye(4))], points)
+    return floor.at(points)
 
 
-def _marsh_level(wild: Terrain, spec: Spec) -> float:
+def _marsh_level(wild: Floor, spec: Spec) -> float:
     """Water stands in the lowest quarter of a swamp; on level ground it lies just beneath."""
     return round(float(np.nanpercentile(_sample(wild, RegionBounds(size=fitted_size(spec))).height, 25)) - 0.06, 2)

@@ -24,6 +24,8 @@ from gamemcp_bevy.worldgen.bodies import Stage, corners_of
 
 TOUCHING = 0.15
 """Metres."""
+_PILE = 50
+"""Shapes that touch this many others on average are taken as one heap, which saves visiting every pair."""
 _MAY_HOVER = {kind.key for kind in (Behaviors, Npc, Player, Collectible, Teleporter, Sign, Light, Body)}
 
 
@@ -45,7 +47,7 @@ class Thing:
 
 def things_of(world: World, stage: Stage) -> list[Thing]:
     families: dict[str, list[tuple[Entity, Bounds]]] = defaultdict(list)
-    floors = {name for name, _, _ in stage.floor}
+    floors = {name for name, _, _ in stage.floor.meshes}
     for entity, box in stage.bodies:
         # What is parented to the floor is not thereby one object.
         *_, root = (above for above in lineage(world, entity) if above.name not in floors)
@@ -85,7 +87,10 @@ def assemblies(things: list[Thing]) -> list[list[Thing]]:
         return index
 
     low, high = corners_of(thing.box for thing in loose)
-    for one, other in touching_pairs(low, high + TOUCHING):
+    for count, (one, other) in enumerate(touching_pairs(low, high + TOUCHING)):
+        if count > _PILE * len(loose):
+            leaders[:] = [0] * len(loose)
+            break
         leaders[leader(one)] = leader(other)
     groups: dict[int, list[Thing]] = defaultdict(list)
     for index, thing in enumerate(loose):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gamemcp import ToolError
 from gamemcp_bevy.geometry.mesh import Floats
 from gamemcp_bevy.geometry.plumb import crossings
 from gamemcp_bevy.geometry.raster import Flags
@@ -13,11 +14,7 @@ from gamemcp_bevy.world import World
 from gamemcp_bevy.worldgen.bodies import corners_of, solid_meshes
 from gamemcp_bevy.worldgen.objects import Thing, touching_pairs
 
-WHOLE_SHARE = 0.1
-"""Of the smaller, for two whole objects to count as overlapping."""
-LOOSE_SHARE = 0.3
-"""Of the larger, otherwise: shapes are often pushed into one another on purpose, as a window is into a wall."""
-MOST_PAIRS_SAMPLED = 2_000
+MOST_PAIRS_COMPARED, MOST_PAIRS_SAMPLED = 500_000, 2_000
 # Uneven, so that no sample falls on the edge between two triangles of a face.
 _STEPS = (np.arange(6)[:, None] + (0.47, 0.5, 0.56)) / 6
 _CLEARANCE = 0.05
@@ -27,7 +24,7 @@ class Overlap(NamedTuple):
     mover: str
     other: str
     share: float
-    way_out: Triple
+    way_out: Triple | None
 
 
 class _Solid(NamedTuple):
@@ -35,23 +32,32 @@ class _Solid(NamedTuple):
     volume: float
 
 
-def overlaps(world: World, things: list[Thing]) -> Iterator[Overlap]:
-    shapes = [(thing, solid) for thing in things if not thing.may_hover and (solid := _solid(world, thing))]
+def overlaps(world: World, groups: list[list[Thing]]) -> Iterator[Overlap]:
+    """`groups` are the assemblies."""
+    built_in = {thing.root.name for group in groups if len(group) > 2 for thing in group}
+    things = [thing for group in groups for thing in group if not thing.may_hover]
+    shapes = [(thing, solid) for thing in things if (solid := _solid(world, thing))]
     low, high = (np.reshape([pick(s.triangles, axis=(0, 1)) for _, s in shapes], (-1, 3)) for pick in (np.min, np.max))
     sampled = 0
-    for pair in touching_pairs(low, high):
-        small, large = sorted(pair, key=lambda index: (shapes[index][1].volume, -index))
+    for count, pair in enumerate(touching_pairs(low, high)):
+        if sampled > MOST_PAIRS_SAMPLED or count > MOST_PAIRS_COMPARED:
+            raise ToolError("too_crowded", "Too many things are close together.")
+        small, large = sorted(pair, key=lambda index: (round(shapes[index][1].volume, 6), -index))
         (mover, inner), (other, outer) = shapes[small], shapes[large]
-        least = WHOLE_SHARE * inner.volume if mover.is_whole and other.is_whole else LOOSE_SHARE * outer.volume
+        is_built_in = mover.root.name in built_in
+        if mover.is_whole:
+            least = inner.volume * (0.1 if other.is_whole else 0.5)
+        else:
+            # Shapes are pushed into one another on purpose, so within a construction only a duplicate counts.
+            least = outer.volume * (0.95 if is_built_in else 0.3)
         start, end = np.maximum(low[small], low[large]), np.minimum(high[small], high[large])
         if (room := float(np.prod(end - start))) < least:
             continue
-        if (sampled := sampled + 1) > MOST_PAIRS_SAMPLED:
-            return
-        samples = start + _STEPS * (end - start)
+        sampled, samples = sampled + 1, start + _STEPS * (end - start)
         shared = room * float((_inside(inner, samples) & _inside(outer, samples)).mean())
         if shared >= least:
-            yield Overlap(mover.root.name, other.root.name, min(1.0, shared / inner.volume), _way_out(mover, other))
+            way_out = None if is_built_in else _way_out(mover, other)
+            yield Overlap(mover.root.name, other.root.name, min(1.0, shared / inner.volume), way_out)
 
 
 def _solid(world: World, thing: Thing) -> _Solid | None:

@@ -75,6 +75,7 @@ def plan(words: Reading, size: tuple[float, float], seed: int) -> Spec:
                 bounds=bounds,
                 theme=place.theme,
                 region_type=style if place is places[0] else _PATTERNS.get(place.theme, "organic"),
+                medium_density=0.9 if place.theme == "farm" else 0.5,
                 hero_slots=_hero_slots(place, bounds, luck),
             )
         )

@@ -1,6 +1,6 @@
 """Where a player starts, and the places that they should be able to get to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from gamemcp_bevy.geometry.bounds import family_bounds
 from gamemcp_bevy.geometry.navigation import Grid, grid_of
-from gamemcp_bevy.geometry.navigation.grid import SNAP_METRES
+from gamemcp_bevy.geometry.navigation.grid import SNAP_METRES, grid_around
 from gamemcp_bevy.geometry.raster import Flags
 from gamemcp_bevy.geometry.transforms import Triple, triple, world_matrix
 from gamemcp_bevy.values.blockout import Region
@@ -30,15 +30,24 @@ class Goal(NamedTuple):
     reached: bool
 
 
-def has_goals(world: World) -> bool:
-    return bool(_regions(world)) or any(world.having(kind) for kind in _SOUGHT)
+def goal_points(world: World) -> list[Triple]:
+    """The corners of each region, and each thing to get to."""
+    points = [_place(world, entity) for kind in _SOUGHT for entity, _ in world.having(kind)]
+    for region in _regions(world):
+        (x, z), (width, depth) = region.bounds.center, region.bounds.size
+        points += [(x + side * width / 2, 0, z + side * depth / 2) for side in (-1, 1)]
+    return points
 
 
-def grid_with_teleporters(world: World) -> Grid:
-    grid = grid_of(world)
+def grid_with_teleporters(world: World, wanted: Sequence[Triple]) -> Grid:
+    """It takes in these points and the player or, if there are no points, everything."""
     jumps = [
-        Connection(start=_place(world, e), end=t.destination, bidirectional=False) for e, t in world.having(Teleporter)
+        Connection(start=_place(world, entity), end=teleporter.destination, bidirectional=False)
+        for entity, teleporter in world.having(Teleporter)
     ]
+    players = [_place(world, entity) for kind in (Player, SpawnPoint) for entity, _ in world.having(kind)]
+    ends = [end for jump in jumps for end in (jump.start, jump.end)]
+    grid = grid_around(world, [*wanted, *players, *ends]) if wanted else grid_of(world)
     return replace(grid, connections=(*grid.connections, *jumps)) if jumps else grid
 
 

@@ -72,8 +72,8 @@ class Site:
             self.take(plot)
 
     def survey(self, xz: Floats) -> Survey:
-        ground = self._stage.floor_at(xz)
-        height = ground.height if self._stage.floor else np.full(len(xz), self._base_height)
+        ground = self._stage.floor.at(xz)
+        height = ground.height if self._stage.floor.meshes else np.full(len(xz), self._base_height)
         height = np.where(water_at(self._world, xz).height > height - 0.05, np.nan, height)
         verge, towards = np.full(len(xz), FAR), np.zeros((len(xz), 2))
         for line, half_width in self._lines:
@@ -115,7 +115,7 @@ class Site:
         world = self._world
         yield from (plot_of(world, entity, prop) for entity, prop in world.having(Prop) if entity.name not in ignoring)
         others = [box for entity, box in self._stage.bodies if Prop.key not in entity.components]
-        ground = self._stage.floor_at([box.center[::2] for box in others]).height
+        ground = self._stage.floor.at([box.center[::2] for box in others]).height
         for box, floor in zip(others, np.nan_to_num(ground, nan=self._base_height), strict=True):
             if box.low[1] < floor + _OVERHEAD:
                 yield Plot(*box.center[::2], 0.3, 0.1, box.size[0] / 2, box.size[2] / 2)

@@ -80,7 +80,7 @@ _BUILT: dict[Theme, tuple[tuple[str, float, bool], ...]] = {
     "village": (("house", 7.6, True), ("lamp", 10, True), ("barrel barrel crate cart haystack fence", 4.5, False)),
     "market": (("stall", 5, True), ("lamp", 10, True), ("barrel crate crate cart", 4, False)),
     "castle": (("lamp", 12, True), ("tent cart barrel crate", 9, False)),
-    "farm": (("fence", 7, True), ("crops crops crops crops crops haystack", 2.85, False)),
+    "farm": (("fence", 12, True), ("crops " * 9 + "haystack", 3.15, False)),
     "camp": (("tent", 6, True), ("barrel crate log", 6, False)),
     "ruins": (("ruin", 11, True), ("column column column boulder", 4.5, False)),
     "graveyard": (("lamp", 12, True), ("dead_tree", 10, False), ("grave", 2.6, False)),

@@ -10,12 +10,20 @@ from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command, pictures
 from gamemcp_bevy.geometry.navigation import Grid, Route, grid_of
 from gamemcp_bevy.geometry.navigation.chart import LEGEND, chart
+from gamemcp_bevy.geometry.navigation.grid import grid_around
 from gamemcp_bevy.geometry.navigation.routes import route_across
 from gamemcp_bevy.geometry.navigation.spots import Verdict
 from gamemcp_bevy.geometry.transforms import Triple
 from gamemcp_bevy.tools.navigation import BuildNavmesh, EditNavmesh, ValidateNavigability
 from gamemcp_bevy.world.components.navigation import Agent, AreaOverride, Connection, Navigation
-from gamemcp_bevy.worldgen.reach import entity_goals, grid_with_teleporters, reachable_from, region_goals, start_of
+from gamemcp_bevy.worldgen.reach import (
+    entity_goals,
+    goal_points,
+    grid_with_teleporters,
+    reachable_from,
+    region_goals,
+    start_of,
+)
 
 _MOST_POINTS_LISTED = 200
 _MOST_BREAKS_TRACED = 10
@@ -36,7 +44,8 @@ def gen_build_navmesh(call: Call, args: BuildNavmesh) -> Json:
 @command()
 def gen_validate_navigability(call: Call, args: ValidateNavigability) -> Json:
     world = call.world
-    grid = grid_with_teleporters(world)
+    sought = goal_points(world) if args.to is None or args.check_all_regions else []
+    grid = grid_with_teleporters(world, [*sought, *filter(None, (args.start, args.to))] if sought or args.to else [])
     start = args.start or start_of(world, grid)
     if start is None:
         raise ToolError(
@@ -91,7 +100,7 @@ def gen_edit_navmesh(call: Call, args: EditNavmesh) -> Json:
                 "connection_not_found", f"No connection ends within {args.radius:g} m of there. There are: {ends}."
             )
     elif args.connection_target is not None:
-        grid = grid_of(call.world)
+        grid = grid_around(call.world, [args.position, args.connection_target])
         for end in (end for end in (args.position, args.connection_target) if grid.spot_at(end) is None):
             raise ToolError(
                 "not_walkable", f"There is nowhere to stand at {list(end)}. Move that end, or use allow_area."

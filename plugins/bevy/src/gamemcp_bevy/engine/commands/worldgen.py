@@ -24,7 +24,7 @@ from gamemcp_bevy.worldgen.blockout import apply_blockout, blockout_of, region_o
 from gamemcp_bevy.worldgen.drafts import drafting
 from gamemcp_bevy.worldgen.placement import HINT_TOPICS
 from gamemcp_bevy.worldgen.planning import plan
-from gamemcp_bevy.worldgen.regions import Outcome, fill_regions
+from gamemcp_bevy.worldgen.regions import Keep, Outcome, fill_regions
 from gamemcp_bevy.worldgen.roads import seed_for
 from gamemcp_bevy.worldgen.themes import ACCENT_TOPICS, hero_kind, theme_of
 from gamemcp_bevy.worldgen.vocabulary import read
@@ -63,7 +63,7 @@ def gen_populate_region(call: Call, args: PopulateRegion) -> Json:
     spec = blockout_of(call.world).spec
     names = list(spec.by_id) if args.region_id == "*" else [region_of(spec, args.region_id).id]
     with drafting(call.world, f"populate {args.region_id}") as draft:
-        keep = "edits" if args.replace_existing else "everything"
+        keep: Keep = "edits" if args.replace_existing else "everything"
         outcome = fill_regions(draft, dict.fromkeys(names, args.style_hint), keep)
     result = _describe(outcome) | {"entity_count": len(call.world.entities)}
     if args.style_hint:

@@ -2,6 +2,7 @@
 
 import math
 import weakref
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from gamemcp_bevy.geometry.navigation.spots import NOBODY, Layout, Spots, Verdic
 from gamemcp_bevy.geometry.navigation.survey import Survey, apply_areas, find_spots, survey
 from gamemcp_bevy.geometry.raster import Flags, Ints
 from gamemcp_bevy.geometry.soup import Soup
-from gamemcp_bevy.geometry.transforms import Triple
+from gamemcp_bevy.geometry.transforms import Triple, triple
 from gamemcp_bevy.world import World
 from gamemcp_bevy.world.components.navigation import Agent, Connection, Navigation
 
@@ -23,10 +24,8 @@ SNAP_METRES = 1.5
 """How far to the side of a point its spot may be."""
 EAST, WEST, SOUTH, NORTH = range(4)
 
-Window = tuple[float, float, float, float]
-"""Least X and Z, then greatest X and Z."""
-
-_LATEST: "weakref.WeakKeyDictionary[World, tuple[object, Grid]]" = weakref.WeakKeyDictionary()
+_FEW_CELLS = 400_000
+_DETOUR_METRES = 60
 
 
 @dataclass(frozen=True)
@@ -98,43 +97,81 @@ class Grid:
         return int(np.bincount(self.islands[self.walkable]).argmax()) if self.walkable.any() else None
 
 
-def grid_of(world: World, agent: Agent | None = None, window: Window | None = None) -> Grid:
-    """The grid of the world as it is now, kept until the world changes. The default agent is the stored one."""
-    stored = world.singleton(Navigation) or Navigation()
-    agent = agent or stored.agent
-    key = (world.version, agent, window)
-    if world not in _LATEST or _LATEST[world][0] != key:
-        _LATEST[world] = (key, build_grid(survey(world), stored.changed(agent=agent), window))
-    return _LATEST[world][1]
+@dataclass
+class _Kept:
+    """What was last worked out for a world, until it changes."""
+
+    version: int
+    found: Survey
+    grid: Grid | None = None
 
 
-def build_grid(found: Survey, settings: Navigation, window: Window | None = None) -> Grid:
-    agent = settings.agent
-    layout = _layout(found.solids, agent.cell_size, window)
-    spots, allowed = apply_areas(find_spots(found, layout, agent), layout, settings.areas)
-    return Grid(agent, layout, spots, _join(found, spots, allowed, layout, agent), found.owners, settings.connections)
+_KEPT: "weakref.WeakKeyDictionary[World, _Kept]" = weakref.WeakKeyDictionary()
 
 
-def _layout(solids: Soup, size: float, window: Window | None) -> Layout:
+def grid_of(world: World, agent: Agent | None = None) -> Grid:
+    """The grid of the whole world as it is now. The default agent is the stored one."""
+    agent = agent or _stored(world).agent
+    layout = _layout(_kept_for(world).found.solids, agent.cell_size)
+    if layout.cell_count > MAX_CELLS:
+        width, depth = layout.columns * layout.cell_size, layout.rows * layout.cell_size
+        enough = math.ceil(10.1 * math.sqrt(width * depth / MAX_CELLS)) / 10
+        raise ToolError(
+            "grid_too_large",
+            f"The solid things span {width:.0f} x {depth:.0f} m, which is more than {MAX_CELLS:,} cells. "
+            f"Call gen_build_navmesh with a cell_size of {enough:g} or more.",
+        )
+    return _grid(world, agent, layout)
+
+
+def grid_around(world: World, points: Sequence[Triple], agent: Agent | None = None) -> Grid:
+    """Enough of the grid for ways between these points, which in a world with a wide backdrop is far less than all."""
+    agent = agent or _stored(world).agent
+    solids = _kept_for(world).found.solids
+    wanted = np.array([*points, *(end for link in _stored(world).connections for end in (link.start, link.end))])
+    window = wanted[:, ::2].min(axis=0) - _DETOUR_METRES, wanted[:, ::2].max(axis=0) + _DETOUR_METRES
+    whole, part = _layout(solids, agent.cell_size), _layout(solids, agent.cell_size, window)
+    if whole.cell_count <= _FEW_CELLS or part.cell_count > MAX_CELLS:
+        return grid_of(world, agent)
+    grid = _grid(world, agent, part)
+    row, column = np.divmod(grid.spots.cell, part.columns)
+    at_the_edge = grid.islands[(row == 0) | (column == 0) | (row == part.rows - 1) | (column == part.columns - 1)]
+    visited = [grid.islands[spot] for point in wanted if (spot := grid.spot_at(triple(point))) is not None]
+    may_join_outside = len(np.intersect1d(visited, at_the_edge)) > 1
+    return grid_of(world, agent) if may_join_outside and whole.cell_count <= MAX_CELLS else grid
+
+
+def _stored(world: World) -> Navigation:
+    return world.singleton(Navigation) or Navigation()
+
+
+def _kept_for(world: World) -> _Kept:
+    if world not in _KEPT or _KEPT[world].version != world.version:
+        _KEPT[world] = _Kept(world.version, survey(world))
+    return _KEPT[world]
+
+
+def _grid(world: World, agent: Agent, layout: Layout) -> Grid:
+    kept, stored = _kept_for(world), _stored(world)
+    if kept.grid is None or (kept.grid.agent, kept.grid.layout) != (agent, layout):
+        spots, allowed = apply_areas(find_spots(kept.found, layout, agent), layout, stored.areas)
+        neighbours = _join(kept.found, spots, allowed, layout, agent)
+        kept.grid = Grid(agent, layout, spots, neighbours, kept.found.owners, stored.connections)
+    return kept.grid
+
+
+def _layout(solids: Soup, size: float, window: tuple[Floats, Floats] | None = None) -> Layout:
     if not len(solids.source):
         raise ToolError(
             "no_ground",
             "Nothing in the world is solid, so there is nowhere to walk. Add ground with gen_add_terrain or a Plane.",
             cause="state",
         )
-    x, z = solids.corners[0], solids.corners[2]
-    low, high = np.array([x.min(), z.min()]), np.array([x.max(), z.max()])
+    low, high = solids.corners[::2].min(axis=(1, 2)), solids.corners[::2].max(axis=(1, 2))
     if window is not None:
-        low, high = np.maximum(low, window[:2]), np.minimum(high, window[2:])
+        low, high = np.maximum(low, window[0]), np.minimum(high, window[1])
     first = np.floor(low / size)
     columns, rows = (max(1, int(count)) for count in np.ceil(high / size) - first)
-    if columns * rows > MAX_CELLS:
-        enough = math.ceil(size * math.sqrt(columns * rows / MAX_CELLS) * 10.1) / 10
-        raise ToolError(
-            "grid_too_large",
-            f"The solid things span {high[0] - low[0]:.0f} x {high[1] - low[1]:.0f} m, which is more than "
-            f"{MAX_CELLS:,} cells. Call gen_build_navmesh with a cell_size of {enough:g} or more.",
-        )
     # A hair off the middle, where it would lie on the very edge of things that are built to round numbers.
     middle_x, middle_z = ((first + 0.5) * size + (1e-5, 2e-5)).tolist()
     return Layout(middle_x, middle_z, size, columns, rows)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gamemcp import ToolError
-from gamemcp_bevy.geometry.navigation.grid import EAST, NORTH, SNAP_METRES, SOUTH, WEST, Grid, grid_of
+from gamemcp_bevy.geometry.navigation.grid import EAST, NORTH, SNAP_METRES, SOUTH, WEST, Grid, grid_around
 from gamemcp_bevy.geometry.navigation.spots import NOBODY, Verdict
 from gamemcp_bevy.geometry.raster import Ints
 from gamemcp_bevy.geometry.transforms import Triple, triple
@@ -15,8 +14,6 @@ from gamemcp_bevy.world import World
 from gamemcp_bevy.world.components.navigation import Agent
 
 _DIAGONALS = ((EAST, SOUTH), (EAST, NORTH), (WEST, SOUTH), (WEST, NORTH))
-_DETOUR_METRES = 60
-"""In a world too wide for one grid, how far a route may stray from its two ends."""
 
 
 @dataclass(frozen=True)
@@ -46,15 +43,7 @@ def find_path(
     world: World, start: Triple, goal: Triple, agent: Agent | None = None, reach: float = SNAP_METRES
 ) -> Route:
     """A way on foot to within `reach` metres of the goal. Raises ToolError if nothing in the world is solid."""
-    try:
-        grid = grid_of(world, agent)
-    except ToolError as error:
-        if error.code != "grid_too_large":
-            raise
-        xs, zs = sorted((start[0], goal[0])), sorted((start[2], goal[2]))
-        margin = _DETOUR_METRES
-        grid = grid_of(world, agent, (xs[0] - margin, zs[0] - margin, xs[1] + margin, zs[1] + margin))
-    return route_across(grid, start, goal, reach)
+    return route_across(grid_around(world, [start, goal], agent), start, goal, reach)
 
 
 def route_across(grid: Grid, start: Triple, goal: Triple, reach: float = SNAP_METRES) -> Route:

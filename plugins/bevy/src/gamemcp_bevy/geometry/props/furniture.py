@@ -49,9 +49,9 @@ def haystack(kit: Kit) -> None:
 def crops(kit: Kit) -> None:
     """A tilled bed of wheat or cabbages."""
     with kit.layer("soft"):
-        kit.box("#5f4229", (2.7, 0.45, 2.7), (0, -0.3, 0), top=(2.5, 2.5))
-        for x in (-0.85, 0, 0.85):
-            for z in (-0.9, -0.3, 0.3, 0.9):
+        kit.box("#5f4229", (2.2, 0.45, 2.2), (0, -0.3, 0), top=(2.1, 2.1))
+        for x in (-0.7, 0, 0.7):
+            for z in (-0.75, -0.25, 0.25, 0.75):
                 if kit.variant % 2:
                     kit.blob("#6fb04a", (0.26, 0.22, 0.26), (x, 0.3, z))
                 else:
