@@ -122,7 +122,7 @@ class ConfiguredGame(Game):
         with anyio.move_on_after(_LISTING_SECONDS), contextlib.suppress(ToolError):
             if self._is_linked:
                 await self.session.mirror.refresh()
-            elif self._may_be_running:
+            elif self._may_have_bridge:
                 await self.session.link.ensure(take_lease=False)
 
     async def forward(self, name: str) -> Tool | None:
@@ -135,18 +135,18 @@ class ConfiguredGame(Game):
 
     async def poll_events(self) -> None:
         """Events are pushed, but only over a link. Once there has been one, the watcher keeps it up."""
-        if (self._session is None or self._session.bridge.launch_id is None) and self._may_be_running:
+        if (self._session is None or self._session.bridge.launch_id is None) and self._may_have_bridge:
             await self.refresh_tools()
 
     @property
     def supports_attention(self) -> bool:
         if self._is_linked:
             return self.session.bridge.reports_attention
-        if not self._may_be_running:
+        if not self._may_have_bridge:
             return False
         claim = self.session.store.readable_claim()
         # Until the game has said, assume so: asking is what connects, and the first call must not slip past.
-        return claim is None or (claim.endpoint is not None and claim.reports_attention is not False)
+        return claim is None or claim.reports_attention is not False
 
     async def attention(self) -> Mapping[str, Any] | None:
         await self.session.link.ensure(take_lease=False)
@@ -170,7 +170,7 @@ class ConfiguredGame(Game):
                 f"gab://{quote(self.id, safe='')}/state", f"{self.id} status", self.status, about, "application/json"
             )
         ]
-        if self._may_be_running:
+        if self._may_have_bridge:
             from gamemcp_gabs.protocol.resources import list_resources
 
             with anyio.move_on_after(_LISTING_SECONDS), contextlib.suppress(ToolError):
@@ -183,8 +183,11 @@ class ConfiguredGame(Game):
         return self._session is not None and self._session.link.ready
 
     @property
-    def _may_be_running(self) -> bool:
-        return (self.entry is not None and self.entry.attach is not None) or self.folders.is_claimed(self.id)
+    def _may_have_bridge(self) -> bool:
+        if not self.folders.is_claimed(self.id):
+            return self.entry is not None and self.entry.attach is not None
+        claim = self.session.store.readable_claim()
+        return claim is not None and claim.endpoint is not None
 
     async def _reported(self, work: Awaitable[dict[str, Any]], profile: str | None = None) -> dict[str, Any]:
         try:

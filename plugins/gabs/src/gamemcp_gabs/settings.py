@@ -39,9 +39,8 @@ class Folders:
     def game_ids(self) -> list[str]:
         """The games that have a state folder."""
         try:
-            # Not pathlib: this runs before every games_* call.
-            with os.scandir(self.state) as entries:
-                names = [entry.name for entry in entries if entry.name.startswith(_GAME_FOLDER_PREFIX)]
+            # Not pathlib, which is slower: this runs before every games_* call.
+            names = [name for name in os.listdir(self.state) if name.startswith(_GAME_FOLDER_PREFIX)]  # noqa: PTH208
         except OSError:
             return []
         return sorted(unquote(name.removeprefix(_GAME_FOLDER_PREFIX)) for name in names)

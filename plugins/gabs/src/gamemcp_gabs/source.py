@@ -23,9 +23,7 @@ class ConfiguredGames(GameSource):
         self._games: dict[str, ConfiguredGame] = {}
 
     async def refresh(self) -> Sequence[Game]:
-        changed = self._file.is_new(content := self._file.read())
-        if changed:
-            self._file.load(content)
+        changed = self._file.reload()
         ids = dict.fromkeys(self._file.game_ids)
         claimed = [other for other in self._folders.game_ids() if other not in ids and self._folders.is_claimed(other)]
         if changed or [*ids, *claimed] != list(self._games):

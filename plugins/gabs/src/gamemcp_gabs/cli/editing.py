@@ -36,7 +36,8 @@ def add(invocation: Invocation, game_id: str, args: Sequence[str], **given: str 
         _ask_for_entry(game_id, answers)
     target = answers["target"]
     # A server starts in some other folder, so a path must not stay relative.
-    if answers["launch_mode"] in _RUN_DIRECTLY and Path(target).name != target and not answers["working_dir"]:
+    is_path = Path(target).name != target or Path(target).is_file()
+    if answers["launch_mode"] in _RUN_DIRECTLY and is_path and not answers["working_dir"]:
         target = os.path.abspath(Path(target).expanduser())  # noqa: PTH100
     optional = {
         "args": list(args),

@@ -33,8 +33,14 @@ def global_options(command: Command) -> Command:
     folder = click.Path(file_okay=False, path_type=Path)
     levels = click.Choice(["trace", "debug", "info", "warn", "error"], case_sensitive=False)
     for option in (
-        click.option("--log-level", type=levels, help="debug adds each raw result; error hides warnings.", **shared),
-        click.option("--configDir", "--config-dir", "folder", type=folder, help="The folder of config.json.", **shared),
+        click.option(
+            "--log-level",
+            type=levels,
+            metavar="LEVEL",
+            help="debug adds each raw result; error hides warnings.",
+            **shared,
+        ),
+        click.option("--configDir", "folder", type=folder, metavar="DIR", help="The folder of config.json.", **shared),
     ):
         command = option(command)
     return command

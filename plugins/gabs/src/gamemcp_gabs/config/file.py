@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import time
 from typing import TYPE_CHECKING
 
 from gamemcp import files
@@ -13,8 +14,9 @@ if TYPE_CHECKING:
     from gamemcp_gabs.config.model import Config
     from gamemcp_gabs.config.parsing import ConfigError
 
-# One byte more than the parser takes, so that it can tell a file that is too large.
-_READ_BYTES = 4 * 1024 * 1024 + 1
+MAX_BYTES = 4 * 1024 * 1024
+# A file that was written this recently can be written again without its timestamp changing.
+_COARSEST_TIMESTAMP_SECONDS = 2
 
 
 class ConfigFile:
@@ -33,6 +35,7 @@ class ConfigFile:
         self._last_good = folders.state / "last-good-config.json"
         self._config: Config | None = None
         self._seen: bytes | str | None = None
+        self._settled_stamp: object = None
 
     @property
     def config(self) -> Config:
@@ -48,24 +51,28 @@ class ConfigFile:
         good = self._config.games if self._config else ()
         return list(dict.fromkeys([*good, *(self.error.game_ids if self.error else ())]))
 
-    def read(self) -> bytes | str | None:
-        """The file's bytes, why they cannot be read, or None if there is no file."""
+    def reload(self) -> bool:
+        """Read the file if it may have changed. True if it has."""
+        content: bytes | str | None
         try:
-            with self.path.open("rb", buffering=0) as stream:
-                content = b""
-                while len(content) < _READ_BYTES and (part := stream.read(65536)):
-                    content += part
-                return content
-        except FileNotFoundError:
-            return None
+            status = self.path.stat()
+            stamp = (status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+            if stamp == self._settled_stamp:
+                return False
+            is_settled = time.time() - max(status.st_mtime, status.st_ctime) > _COARSEST_TIMESTAMP_SECONDS
+            with self.path.open("rb") as stream:
+                content = stream.read(min(status.st_size, MAX_BYTES) + 1)
+            self._settled_stamp = stamp if is_settled else None
         except OSError as error:
-            return f"It cannot be read: {error.strerror}."
+            content = None if isinstance(error, FileNotFoundError) else f"It cannot be read: {error.strerror}."
+            self._settled_stamp = None
+        if content == self._seen:
+            return False
+        self._load(content)
+        return True
 
-    def is_new(self, content: bytes | str | None) -> bool:
-        return content != self._seen
-
-    def load(self, content: bytes | str | None) -> None:
-        """Take what `read` gave."""
+    def _load(self, content: bytes | str | None) -> None:
+        """`content` is the file's bytes, why they cannot be read, or None if there is no file."""
         from gamemcp_gabs.config.parsing import ConfigError
         from gamemcp_gabs.config.rules import Issue
 

@@ -11,7 +11,7 @@ from typing import Any
 from gamemcp_gabs.config.rules import is_absolute, variable_key
 from gamemcp_gabs.launch.command import Command
 from gamemcp_gabs.launch.plan import Plan
-from gamemcp_gabs.state.records import Sent
+from gamemcp_gabs.state.records import Claim, Sent
 
 # A shorter value, such as 1 or on, is all over any log, and hiding it would only give it away.
 SHORTEST_HIDDEN = 4
@@ -58,10 +58,16 @@ def verify(sent: Sent, observed: Any) -> dict[str, Any]:
     return {"overall": overall, "channels": channels}
 
 
-def hide_inputs(sent: Sent, text: str) -> str:
+def without_secrets(claim: Claim, text: str) -> str:
+    """A program's output, less the launch's token and inputs."""
+    text = text.replace(claim.endpoint.token, "[token]") if claim.endpoint else text
+    return _hide_inputs(claim.sent, text) if claim.sent else text
+
+
+def _hide_inputs(sent: Sent, text: str) -> str:
     """Games print their arguments. Going by digest lets any server hide them, though none stores a value."""
     for digest, length in sorted(sent.inputs.items(), key=lambda item: -item[1]):
-        windows = dict.fromkeys(text[start : start + length] for start in range(len(text) - length + 1))
+        windows = (text[start : start + length] for start in range(len(text) - length + 1))
         if value := next((window for window in windows if _digest(sent.salt, window) == digest), None):
             text = text.replace(value, "[launch input]")
     return text

@@ -131,13 +131,8 @@ def output_tail(session: Session, claim: Claim) -> str:
     """The end of what the game printed. It reads the disk."""
     if claim.source == "launched":
         with contextlib.suppress(OSError), session.store.log.open("rb") as log:
-            return without_secrets(claim, tail(log))
+            return delivery.without_secrets(claim, tail(log))
     return ""
-
-
-def without_secrets(claim: Claim, text: str) -> str:
-    text = text.replace(claim.endpoint.token, "[token]") if claim.endpoint else text
-    return delivery.hide_inputs(claim.sent, text) if claim.sent else text
 
 
 def in_progress(game_id: str, operation: Operation) -> ToolError:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 import anyio
@@ -12,6 +12,7 @@ from gamemcp import ToolError, processes
 from gamemcp.processes import Process
 from gamemcp_gabs import system
 from gamemcp_gabs.config.model import Hook
+from gamemcp_gabs.launch.delivery import without_secrets
 from gamemcp_gabs.launch.hooks import run_hook
 from gamemcp_gabs.lifecycle import inspection
 from gamemcp_gabs.protocol.bridge import CHECK_SECONDS
@@ -42,7 +43,8 @@ async def assess(session: Session, claim: Claim) -> Evidence:
     if witness := session.ownership.witness(claim.launch_id):
         return Evidence("running", "attachment", f"Process {witness.owner.process.pid} is connected to its bridge.")
     if claim.hooks.status is not None:
-        return await ask_hook(claim.hooks.status, session.id, claim.profile)
+        said = await ask_hook(claim.hooks.status, session.id, claim.profile)
+        return replace(said, detail=without_secrets(claim, said.detail)) if said.verdict == "unknown" else said
     evidence = await look_for_processes(session, claim)
     # A game in a container, or one that we were only told the port of, shows nowhere but on that port.
     only_by_port = claim.workload is None and (claim.bridge_seen or claim.source == "attached")

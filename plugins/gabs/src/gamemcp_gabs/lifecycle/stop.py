@@ -8,6 +8,7 @@ import anyio
 
 from gamemcp import ToolError
 from gamemcp_gabs.config.model import Hook
+from gamemcp_gabs.launch.delivery import without_secrets
 from gamemcp_gabs.launch.hooks import run_hook
 from gamemcp_gabs.lifecycle import claims, liveness, outside
 from gamemcp_gabs.lifecycle.liveness import Evidence
@@ -79,7 +80,7 @@ class _Attempt:
         run = await run_hook(hook, self._action, session.id, self._claim.profile)
         if run.exit_code != 0:
             code = "action_timed_out" if run.timed_out else "action_failed"
-            output = await session.host.in_thread(claims.without_secrets, self._claim, run.output)
+            output = await session.host.in_thread(without_secrets, self._claim, run.output)
             message = f"The {self._action} hook {run.summary}; outputTail has its last lines. The game may still run."
             raise outcome(code, session.id, message, self._then, exitCode=run.exit_code, outputTail=output)
 

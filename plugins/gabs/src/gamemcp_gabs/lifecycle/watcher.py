@@ -82,7 +82,7 @@ class Watcher:
         dials = (
             not session.link.ready
             and (claim.bridge_seen or self.is_dialling)
-            and ownership.is_mine(ownership.lease(claim.launch_id))
+            and not ownership.is_another_servers(claim.launch_id)
         )
         if await self._is_worth_a_look(claim, dials) and (await claims.reconcile(session)).claim is None:
             return 0

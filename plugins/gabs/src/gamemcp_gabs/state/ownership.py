@@ -22,6 +22,9 @@ class Ownership:
         self._me = me
         self._seconds = seconds
         self._last_used = 0.0
+        # The lease as the latest call found it.
+        self._stamp: object = None
+        self._lease: Lease | None = None
 
     def lease(self, launch_id: str) -> Lease | None:
         lease = self._store.read(Lease)
@@ -29,6 +32,10 @@ class Ownership:
 
     def is_mine(self, lease: Lease | None) -> bool:
         return lease is not None and lease.owner.instance == self._me.instance
+
+    def is_another_servers(self, launch_id: str) -> bool:
+        """Whether another live server used the game last, even if it is idle now."""
+        return self._of_another(launch_id) is not None
 
     def rival(self, launch_id: str) -> Lease | None:
         """The lease of another live server that is using the game now."""
@@ -42,8 +49,10 @@ class Ownership:
 
     def use(self, launch_id: str) -> bool:
         """Note a call. False if the lease has to be taken first."""
-        lease = self.lease(launch_id)
-        if lease is None or not self.is_mine(lease):
+        if (stamp := self._store.stamp(Lease)) != self._stamp:
+            self._stamp, self._lease = stamp, self._store.read(Lease)
+        lease = self._lease
+        if lease is None or lease.launch_id != launch_id or not self.is_mine(lease):
             return False
         self._last_used = time.time()
         return lease.until - self._last_used > _MARGIN_SECONDS
@@ -71,7 +80,9 @@ class Ownership:
             self._store.write(lease)
             return None if mine else previous
 
-        return await self._store.locked(write)
+        taken_from = await self._store.locked(write)
+        self._stamp = self._lease = None
+        return taken_from
 
     async def keep_up(self, launch_id: str, *, connected: bool, busy: bool) -> None:
         """Bring our lease up to date, if it has fallen behind."""
