@@ -143,7 +143,7 @@ def random_call(chance, names):
 
 
 @needs_physics
-@pytest.mark.parametrize("seed", [0, 1, 2, 3, 4, 21])
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 21, 89])
 async def test_no_wiring_of_a_level_breaks_play(bevy, seed):
     chance = random.Random(seed)
     await level(bevy, side=12)

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from gamemcp_bevy.geometry.transforms import transform_of
+from gamemcp_bevy.geometry.transforms import degrees_of
 from gamemcp_bevy.sim import vectors
 from gamemcp_bevy.sim.avatar import Avatar
 from gamemcp_bevy.sim.controls import control
 from gamemcp_bevy.sim.frame import Input
 from gamemcp_bevy.sim.ledger import STEP_SECONDS
 from gamemcp_bevy.sim.pilot import Pilot, StepFailedError
+from gamemcp_bevy.sim.shapes import pose_of
 from gamemcp_bevy.sim.simulation import Simulation
 from gamemcp_bevy.specs.playtest import MAX_SECONDS, Step
 
@@ -152,11 +153,10 @@ class Playtest:
 
     def _sighting(self, name: str) -> Json:
         stage = self._play.stage
-        entity, matrix = stage.world.entities[name], stage.matrix(name).copy()
-        matrix[:3, 3] = 0  # A body may have gone past the limits of a transform.
+        entity, rotation = stage.world.entities[name], pose_of(stage.matrix(name)).rotation
         seen: Json = {
             "position": vectors.rounded(stage.position(name)),
-            "rotation_degrees": vectors.rounded(transform_of(matrix).rotation_degrees),
+            "rotation_degrees": vectors.rounded(degrees_of(rotation.quaternion)),
         }
         if body := stage.physics.loose.get(name):
             seen["velocity"] = vectors.rounded(body.linvel.to_tuple())

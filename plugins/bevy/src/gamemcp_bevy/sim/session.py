@@ -108,9 +108,9 @@ class Session:
             self.follow_edits()
             if self.play is not None:
                 self._play_on(self.play, frame, seconds, user)
-        except Exception:
+        except BaseException as error:  # A Rust panic is not an Exception, and would take the window with it.
             self.reset()
-            raise
+            raise RuntimeError(f"{error!r}. The world is intact, and gen_play starts again.") from error
         if is_playable:
             frame.extras[HELP] = _HELP[self.state]
         self._show_notices(frame, seconds)
