@@ -47,6 +47,7 @@ async def test_every_name_and_alias_is_callable_and_none_is_listed(connected):
         assert await connected.ok("games_call_tool", tool=name, arguments=big) == big
     assert await connected.ok("demo_test_value", value=[1, None]) == {"value": [1, None]}
     assert (await connected.fails("games_tool_detail", tool="demo_test_ecko"))["candidates"][0] == "demo_test_echo"
+    assert (await connected.fails("games_tool_detail", GAME, tool="test/ecko"))["candidates"][0] == "demo_test_echo"
     assert not [name for name in await connected.listed() if name.startswith("demo")]
 
 

@@ -13,7 +13,7 @@ from PIL import Image
 
 from gamemcp import testing
 from gamemcp_gabp import GabpError, Server, _wire
-from tests.gabs.helpers import LANTERN, PYTHON
+from tests.gabs.helpers import GAME, LANTERN, PYTHON
 from tests.gabs.rig import load_lantern, rig
 from tests.gabs.schemas import validate, validate_exchange
 from tests.support import ROOT, run_cli
@@ -143,6 +143,22 @@ def test_the_library_needs_only_the_standard_library():
     assert subprocess.check_output([PYTHON, "-S", "-c", script], cwd=ROOT / "plugins/gabs/src", text=True).split() == [
         "None"
     ]
+
+
+@pytest.mark.anyio
+async def test_the_manuals_bridge_and_config_work(site, client):
+    def example(page, language):
+        return (ROOT / "docs" / page).read_text(encoding="utf-8").split(f"```{language}\n")[1].partition("```")[0]
+
+    site.config_file.write_text(example("gabs-config.md", "json"))
+    assert list((await client.ok("games_show", gameId="colony"))["launchInputs"]) == ["save"]
+    site.write({"demo": {"target": sys.executable, "args": ["-c", example("gabs-bridge.md", "python")]}})
+    try:
+        await client.ok("games_start", GAME)
+        assert await client.ok("demo_player_heal") == {"health": 15}
+        assert (await client.fails("demo_player_heal", amount=0))["data"] == {"health": 15}
+    finally:
+        await client.ok("games_kill", GAME)
 
 
 def test_the_example_can_be_won_from_the_keyboard(capsys, monkeypatch):

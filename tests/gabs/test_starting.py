@@ -45,7 +45,7 @@ async def test_the_loop_from_start_to_stop(site, client):
     assert (stopped["code"], stopped["claimRemoved"]) == ("terminated", True)
     assert [is_alive(launch["pid"]) for launch in site.lines("launches")] == [False]
     assert (await client.ok("games_tool_names", GAME))["tools"] == []
-    assert (await client.fails("games_call_tool", tool="demo_test_greet"))["code"] == "not_running"
+    assert (await client.fails("demo_test_greet"))["code"] == "not_running"
     (record,) = (await client.ok("games_show", GAME))["trackRecord"]
     assert (record["workloadStarts"], record["bridgeConnects"], record["cleanStops"]) == (1, 1, 1)
     assert os.listdir(site.config_dir) == ["config.json"]  # noqa: PTH208

@@ -100,6 +100,7 @@ class Store:
 
         with anyio.CancelScope(shield=True):
             return await self._host.in_thread(run)
+        raise AssertionError("nothing cancels a shielded scope")
 
     async def update(self, launch_id: str, change: Callable[[Claim], None]) -> Claim | None:
         """Change the claim, unless it is another launch's by now. Gives it as changed."""
