@@ -104,3 +104,15 @@ async def test_refusals_name_the_cause_and_change_nothing(walled):
     assert (await walled.fails("gen_build_navmesh"))["code"] == "grid_too_large"
     await walled.ok("gen_clear_scene")
     assert (await walled.fails("gen_validate_navigability"))["code"] == "no_ground"
+
+
+async def test_the_player_walks_the_grids_routes_through_a_generated_world(bevy):
+    pytest.importorskip("rapier3d")
+    spec = await bevy.ok("gen_plan_layout", prompt="a village with a castle", size=[60, 60], seed=2)
+    await bevy.ok("gen_apply_blockout", spec=spec)
+    await bevy.ok("gen_populate_region", region_id="*")
+    x, y, z = (await bevy.ok("gen_validate_navigability"))["from"]
+    await bevy.ok("gen_spawn_player", position=[x, y + 1, z])
+    stops = ("village_well_1", "forest_oak_1", "village_house_3", "castle_castle_1")
+    result = await bevy.ok("gen_playtest", steps=[{"action": "walk_to", "entity": name} for name in stops])
+    assert [step["ok"] for step in result["steps"]] == [True] * 4, result

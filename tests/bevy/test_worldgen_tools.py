@@ -63,11 +63,13 @@ async def test_a_prompt_becomes_a_plan_a_blockout_and_a_populated_world(bevy):
 async def test_a_blockout_can_go_on_existing_ground_around_what_is_there(bevy):
     await floor(bevy, 100, 100, position=[0, 2, 0])
     await box(bevy, "shed", [20, 4, 0], (12, 4, 12))
+    await bevy.ok("gen_set_sky", preset="overcast")
     flags = dict.fromkeys(["show_debug_volumes", "generate_terrain", "generate_paths"], False)
     assert (await bevy.ok("gen_apply_blockout", spec=two_regions(), **flags))["spawned"] == []
     await bevy.ok("gen_populate_region", region_id="forest_east")
     places = [position(entity) for entity in entities(bevy, "forest_east").values()]
     assert len(places) > 10
+    assert (await bevy.ok("gen_scene_info"))["sky"]["preset"] == "overcast"
     assert all(y == 2 and max(abs(x - 20), abs(z)) > 6 for x, y, z in places)
 
 
@@ -140,8 +142,9 @@ async def test_regions_are_added_resized_and_removed(village):
 
 async def test_a_new_blockout_replaces_the_old_but_for_hand_edits(village):
     await village.ok("gen_modify_entity", name="forest_east_oak_1", scale=[3, 3, 3])
-    await village.ok("gen_set_sky", preset="night")
-    assert (await village.ok("gen_apply_blockout", spec={}))["kept_edits"] == ["forest_east_oak_1"]
+    assert (await village.ok("gen_apply_blockout", spec={"palette": {"time_of_day": 0}}))["kept_edits"] == [
+        "forest_east_oak_1"
+    ]
     assert set(entities(village)) == {"blockout_terrain", "forest_east_oak_1"}
     assert (await village.ok("gen_scene_info"))["sky"]["preset"] == "night"
 

@@ -37,7 +37,7 @@ class PlannedSpec(Spec):
 class ApplyBlockout(Arguments):
     spec: PlannedSpec = Field(description="What gen_plan_layout returned, edited as you like.")
     show_debug_volumes: bool = Field(True, description="See-through boxes, until each region is populated.")
-    generate_terrain: bool = Field(True, description="False builds on the ground that is already there.")
+    generate_terrain: bool = Field(True, description="False keeps the ground, sky and camera that are there.")
     generate_paths: bool = True
 
 
@@ -143,7 +143,7 @@ TOOLS = [
         "gen_apply_blockout",
         ApplyBlockout,
         "Lay out the terrain, water, paths, sky and empty regions of a spec from gen_plan_layout, as one undo step. "
-        "It replaces an earlier blockout, but nothing made or edited by hand. It aims the camera, unless you have.",
+        "It replaces an earlier blockout, but no thing that you made or edited, and aims the camera at the plan.",
         group="worldgen",
         timeout=_GENERATING_TIMEOUT,
         keywords="procedural generate greybox whitebox level",

@@ -6,7 +6,7 @@ from gamemcp import NextAction, ToolError, did_you_mean
 from gamemcp_bevy.geometry.transforms import triple
 from gamemcp_bevy.values.blockout import Region, Spec
 from gamemcp_bevy.world import Entity, Transform, World
-from gamemcp_bevy.world.components.landscape import Sky, Terrain
+from gamemcp_bevy.world.components.landscape import Terrain
 from gamemcp_bevy.world.components.staging import Camera
 from gamemcp_bevy.world.components.worldgen import Blockout, Generated, Outline, Tags
 from gamemcp_bevy.worldgen.bodies import stage_of
@@ -46,7 +46,7 @@ def apply_blockout(world: World, spec: Spec, *, outlines: bool, terrain: bool, p
     spec = revised(spec, size=fitted_size(spec))
     blockout = Blockout(spec=spec, built=spec, outlines=outlines, terrain=terrain, paths=paths)
     _check_on_terrain(blockout)
-    previous, edited = world.singleton(Blockout), edited_names(world)
+    edited = edited_names(world)
     kept = []
     with world.edit("blockout") as edit:
         for entity, made in world.having(Generated):
@@ -57,15 +57,12 @@ def apply_blockout(world: World, spec: Spec, *, outlines: bool, terrain: bool, p
                 delete_alone(world, edit, entity.name)
         for entity in _landscape(blockout):
             edit.add(stamped(entity))
-        if world.singleton(Sky) in (None, previous and sky_of(previous.spec)):
-            edit.set(sky_of(spec))
         edit.set(blockout)
-    camera = world.singleton(Camera)
-    if camera is None or (previous and camera.position == previous.viewpoint):
-        camera = _overview(world, spec)
-        with world.edit("camera") as edit:
-            edit.set(camera)
-            edit.set(blockout.changed(viewpoint=camera.position))
+    # Without terrain it is an addition to a scene, which keeps its own sky and camera.
+    with world.edit("staging") as edit:
+        for staging in (sky_of(spec), _overview(world, spec)):
+            if terrain or staging.key not in world.singletons:
+                edit.set(staging)
     show_outlines(world)
     return kept
 

@@ -65,11 +65,7 @@ class Filling(Record):
 
 
 class Blockout(Singleton):
-    """`spec` is what is wanted and `built` what stands: a region that differs is waiting to be regenerated.
-
-    Attributes:
-        viewpoint: Where it put the camera. A camera that is anywhere else is the user's, and is left alone.
-    """
+    """`spec` is what is wanted and `built` what stands: a region that differs is waiting to be regenerated."""
 
     key = "blockout"
 
@@ -78,7 +74,6 @@ class Blockout(Singleton):
     outlines: bool = True
     terrain: bool = True
     paths: bool = True
-    viewpoint: Vec3 | None = None
     fillings: dict[str, Filling] = Field(default_factory=dict)
 
     @property
