@@ -8,7 +8,7 @@ from types import ModuleType
 import pytest
 
 from gamemcp.testing import connect
-from tests.support import ROOT
+from tests.support import ROOT, run_cli
 from tests.together.reference import REFERENCE, pages
 
 SNAKE = ROOT / "docs/examples/snake"
@@ -45,3 +45,9 @@ def test_links_lead_to_files(page):
 async def test_the_tool_reference_is_current(tmp_path):
     stored = {path.name: path.read_text(encoding="utf-8") for path in REFERENCE.iterdir()}
     assert stored == await pages(tmp_path), "Run: python -m tests.together.reference"
+
+
+def test_the_scenario_in_the_manual_passes(home, tmp_path):
+    (file := tmp_path / "lamp.toml").write_text(code_blocks("scenarios.md", "toml")[0], encoding="utf-8")
+    done = run_cli(home, "run", file, "--only", "bevy")
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -12,6 +12,7 @@ MOST_USEFUL = (
     "gen_scene_info",
     "gen_modify_entity",
     "gen_delete_entity",
+    "gen_playtest",
     "gen_set_camera",
     "gen_set_light",
     "gen_undo",
