@@ -163,7 +163,8 @@ TOOLS = [
         destructive=False,
         open_world=True,
         timeout=_GENERATION_SECONDS + 300,
-        keywords="ai model glb triposg hunyuan image-to-3d",
+        keywords="ai model glb triposg hunyuan image-to-3d sculpt statue dragon creature monster realistic "
+        "detailed organic prop photo picture describe prompt neural meshy tripo conjure dream vehicle custom",
     ),
     Tool(
         "gen_asset_status",
@@ -173,7 +174,8 @@ TOOLS = [
         group="assets",
         read_only=True,
         asked_wait=lambda given: given.get("wait_seconds"),
-        keywords="mesh generation progress",
+        keywords="mesh generation progress ready done finished eta waiting model ai percent stuck slow pending "
+        "cooking baking poll",
     ),
     Tool(
         "gen_list_assets",
@@ -182,6 +184,7 @@ TOOLS = [
         arguments=NoArguments,
         group="assets",
         read_only=True,
-        keywords="mesh generation queue",
+        keywords="mesh generation queue ai models requested pending history previous backlog jobs made ordered "
+        "earlier outstanding overview sculpts",
     ),
 ]

@@ -36,14 +36,17 @@ TOOLS = [
         "and children move along. Points are in metres, relative to its parent. Its stored transform does not change; "
         "to see a later moment, give gen_screenshot wait_frames (60 a second).",
         group="behaviors",
-        keywords="animation motion rotate float hover move patrol planet windmill",
+        keywords="animation motion rotate float hover move patrol planet windmill revolve twirl circle levitate "
+        "sway wobble oscillate throb breathe elevator lift platform fan propeller carousel waypoints loop swing "
+        "idle turntable moon track",
     ),
     forward(
         "gen_remove_behavior",
         RemoveBehavior,
         "Stop one or all of an entity's behaviours in the 3D world. It returns to its stored transform.",
         group="behaviors",
-        keywords="animation delete still",
+        keywords="animation delete still spinning rotating orbiting bobbing bouncing pulsing wobbling static "
+        "stationary motionless halt quit strip detach unanimate disable moving",
     ),
     forward(
         "gen_list_behaviors",
@@ -51,7 +54,8 @@ TOOLS = [
         "List the behaviours of one entity or of the whole 3D world, with their ids and settings.",
         group="behaviors",
         read_only=True,
-        keywords="animations moving",
+        keywords="animations moving spinning orbiting bobbing pulsing bouncing rotating motion active attached "
+        "speed why drifting wobbling movers assigned",
     ),
     forward(
         "gen_pause_behaviors",
@@ -59,6 +63,7 @@ TOOLS = [
         "Freeze all behaviours and waves of the 3D world where they are, or let them carry on.",
         group="behaviors",
         idempotent=True,
-        keywords="animation stop resume",
+        keywords="animation stop resume unpause unfreeze hold halt suspend still motion temporarily everything "
+        "time continue standstill spinning moving toggle frozen",
     ),
 ]

@@ -48,7 +48,8 @@ TOOLS = [
         "slopes and 0.4 m steps, and collides with all that is drawn. Then use gen_playtest or gen_play.",
         group="avatar",
         idempotent=True,
-        keywords="character controller avatar hero wasd movement",
+        keywords="character controller avatar hero wasd movement protagonist pawn guy dude myself explore "
+        "walkable keyboard sprint speed faster higher platformer fps capsule roam stroll locomotion floaty",
     ),
     forward(
         "gen_set_spawn_point",
@@ -56,7 +57,8 @@ TOOLS = [
         "Set where the player starts and comes back after a fall or death, or add a checkpoint. "
         "The default point also moves the Player there.",
         group="avatar",
-        keywords="respawn checkpoint start location",
+        keywords="respawn checkpoint start location begin spawnpoint savepoint die dying revive reappear restart "
+        "entrance initial origin flag bonfire midway progress appear facing playerstart",
     ),
     forward(
         "gen_add_npc",
@@ -65,7 +67,8 @@ TOOLS = [
         "and turns back at walls and drops. Give it words with gen_set_npc_dialogue.",
         group="avatar",
         timeout=DRAWING_TIMEOUT,
-        keywords="villager guard enemy person bot",
+        keywords="villager guard enemy person bot shopkeeper merchant vendor townsfolk citizen monster mob zombie "
+        "creature sentry soldier companion wizard questgiver roam crowd pedestrian ai animal waypoints people",
     ),
     forward(
         "gen_set_npc_dialogue",
@@ -74,7 +77,8 @@ TOOLS = [
         "dialogue_node:ID event with gen_link_entities.",
         group="avatar",
         idempotent=True,
-        keywords="talk speech dialog tree quest choices",
+        keywords="talk speech dialog tree quest choices say speak chat greet lines reply response options ask "
+        "question banter lore story shopkeeper merchant villager convo riddle bark hello",
     ),
     forward(
         "gen_set_camera_mode",
@@ -82,6 +86,7 @@ TOOLS = [
         "Choose how the camera follows the player during play. Outside play, use gen_set_camera.",
         group="avatar",
         idempotent=True,
-        keywords="first third person top down fixed fps view",
+        keywords="first third person top down fixed fps view pov shoulder chase isometric overhead birdseye "
+        "sidescroller behind eyes perspective tps 1st 3rd cam locked static cinematic rts trailing",
     ),
 ]

@@ -108,7 +108,8 @@ TOOLS = [
         arguments=RenderDepth,
         group="worldgen",
         timeout=DRAWING_TIMEOUT,
-        keywords="z-buffer distance map",
+        keywords="z-buffer distance map depthmap zbuffer zdepth grayscale greyscale pass conditioning diffusion "
+        "midas mask displacement parallax monochrome guide silhouette dof",
     ),
     Tool(
         "gen_preview_world",
@@ -119,6 +120,8 @@ TOOLS = [
         group="worldgen",
         open_world=True,
         timeout=_PAINTING_TIMEOUT,
-        keywords="stable diffusion controlnet ai image style",
+        keywords="stable diffusion controlnet ai image style art mockup paintover stylized illustration sketch "
+        "moodboard visualize imagine watercolor anime photoreal aesthetic vibe restyle img2img sdxl artwork "
+        "painterly cyberpunk",
     ),
 ]

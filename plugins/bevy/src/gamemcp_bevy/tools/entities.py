@@ -98,7 +98,8 @@ TOOLS = [
         "Add up to 10,000 primitive shapes to the 3D world as one undo step: all of them, or none if one is wrong. "
         "The way to build anything of several parts. Y is up, and shapes are centred on their position.",
         group="scene",
-        keywords="create build many objects",
+        keywords="create build many objects house castle tower walls stairs bridge room fence maze pillars "
+        "platforms blocks cubes row grid construct assemble furniture parkour dungeon cabin arena",
     ),
     forward(
         "gen_spawn_primitive",
@@ -106,7 +107,8 @@ TOOLS = [
         "Add one primitive shape to the 3D world. Y is up, and a shape is centred on its position. "
         "For several, use gen_spawn_batch.",
         group="scene",
-        keywords="create cube box ball object",
+        keywords="create cube box ball object sphere cylinder cone capsule torus plane pyramid wedge ramp block "
+        "crate pillar wall floor platform slab donut orb pole placeholder drop brick",
     ),
     forward(
         "gen_modify_entity",
@@ -114,7 +116,8 @@ TOOLS = [
         "Move, turn, scale, recolour, hide or reparent an entity of the 3D world. What you leave out stays as it is.",
         group="scene",
         idempotent=True,
-        keywords="change edit rotate resize material color",
+        keywords="change edit rotate resize material color bigger smaller taller wider shrink enlarge stretch "
+        "nudge shift raise lower tilt flip paint tint red shiny glow transparent glass invisible attach",
     ),
     forward(
         "gen_delete_entity",
@@ -122,7 +125,8 @@ TOOLS = [
         "Delete an entity or light of the 3D world, with its children. gen_undo brings them back.",
         group="scene",
         destructive=True,
-        keywords="remove despawn",
+        keywords="remove despawn erase destroy rid trash scrap yeet ditch discard kill unwanted stray extra "
+        "demolish axe gone nuke lamp away",
     ),
     forward(
         "gen_spawn_mesh",
@@ -130,7 +134,8 @@ TOOLS = [
         "Add a mesh of your own triangles to the 3D world, for a form that primitives cannot make. A triangle is seen "
         "from the side where its corners run counter-clockwise, unless it is double_sided.",
         group="scene",
-        keywords="custom geometry polygon vertices procedural",
+        keywords="custom geometry polygon vertices procedural verts tris faces indices normals uv quad irregular "
+        "freeform arbitrary handmade lowpoly prism polyhedron extrude crystal gem roof topology coordinates weird",
     ),
     forward(
         "gen_modify_batch",
@@ -139,7 +144,8 @@ TOOLS = [
         "item is as for gen_modify_entity.",
         group="scene",
         idempotent=True,
-        keywords="move recolor edit many",
+        keywords="move recolor edit many multiple several bulk group selection together shift nudge repaint "
+        "retint resize rescale rotate align rearrange offset raise lower hide bunch reposition",
     ),
     forward(
         "gen_delete_batch",
@@ -148,7 +154,8 @@ TOOLS = [
         "if a name is unknown.",
         group="scene",
         destructive=True,
-        keywords="remove despawn many",
+        keywords="remove despawn many multiple several bulk group selection erase destroy rid trash purge prune "
+        "cull clutter junk leftovers duplicates bunch demolish cleanup mass",
     ),
     forward(
         "gen_clear_scene",
@@ -156,6 +163,7 @@ TOOLS = [
         "Empty the 3D world, to start again. gen_undo brings everything back.",
         group="scene",
         destructive=True,
-        keywords="reset new wipe delete all",
+        keywords="reset new wipe delete all blank fresh scratch slate canvas nuke erase scrap trash restart over "
+        "clean purge obliterate bulldoze raze entire destroy",
     ),
 ]

@@ -35,7 +35,9 @@ TOOLS = [
         group="worldgen",
         read_only=True,
         timeout=DRAWING_TIMEOUT,
-        keywords="check quality review lint problems clipping",
+        keywords="check quality review lint problems clipping critique audit rate grade feedback issues mistakes "
+        "glitches intersecting hovering sunken midair overexposed sanity qa assess inspect flaws weird off "
+        "diagnose",
     ),
     forward(
         "gen_auto_refine",
@@ -45,6 +47,8 @@ TOOLS = [
         "First give anything that should float the role ground, with gen_set_role.",
         group="worldgen",
         timeout=3 * DRAWING_TIMEOUT,
-        keywords="repair improve clean up snap to ground",
+        keywords="repair improve clean up snap to ground tidy polish autofix automatically cleanup settle drop "
+        "hovering sunken midair clipping intersecting untangle separate unstick resolve issues mess sloppy "
+        "exposure",
     ),
 ]

@@ -144,7 +144,9 @@ TOOLS = [
         group="experiments",
         destructive=False,
         timeout=_QUEUE_TIMEOUT,
-        keywords="batch compare alternatives seeds procedural",
+        keywords="batch compare alternatives seeds procedural variants versions options takes candidates "
+        "overnight unattended brainstorm ideas random different several dozen sweep explore drafts permutations "
+        "offline later",
     ),
     Tool(
         "gen_list_experiments",
@@ -154,7 +156,8 @@ TOOLS = [
         arguments=ListExperiments,
         group="experiments",
         read_only=True,
-        keywords="queue variations results",
+        keywords="queue variations results variants candidates overnight runs batch best ranking winner "
+        "leaderboard pending finished history drafts attempts backlog compare",
     ),
     Tool(
         "gen_experiment_status",
@@ -163,6 +166,7 @@ TOOLS = [
         arguments=ExperimentStatus,
         group="experiments",
         read_only=True,
-        keywords="variation result progress",
+        keywords="variation result progress variant candidate run finished ready eta outcome failed thumbnail "
+        "score overnight attempt draft details poll",
     ),
 ]

@@ -93,7 +93,8 @@ TOOLS = [
         arguments=ExportScreenshot,
         group="worlds",
         timeout=DRAWING_TIMEOUT,
-        keywords="save image png jpeg wallpaper render",
+        keywords="save image png jpeg wallpaper render jpg thumbnail poster cover promo 4k 1080p hires resolution "
+        "disk desktop download still photo banner marketing portfolio snapshot beauty",
     ),
     Tool(
         "gen_export_gltf",
@@ -103,7 +104,8 @@ TOOLS = [
         arguments=ExportGltf,
         group="worlds",
         timeout=FILE_TIMEOUT,
-        keywords="model file unity unreal godot",
+        keywords="model file unity unreal godot maya max ue5 fbx obj sketchfab convert transfer dcc filename "
+        "destination external handoff artist print cinema4d houdini port dump",
     ),
     Tool(
         "gen_export_world",
@@ -113,7 +115,8 @@ TOOLS = [
         arguments=ExportWorld,
         group="worlds",
         timeout=FILE_TIMEOUT,
-        keywords="blender model portable",
+        keywords="blender model portable alongside beside default quick package bundle ship deliver convert bake "
+        "dump directory project interchange geometry",
     ),
     Tool(
         "gen_export_html",
@@ -123,6 +126,7 @@ TOOLS = [
         arguments=ExportHtml,
         group="worlds",
         timeout=FILE_TIMEOUT,
-        keywords="browser website viewer webgl threejs",
+        keywords="browser website viewer webgl threejs online embed link friend send host itch site webpage "
+        "interactive demo showcase portfolio standalone chrome firefox iframe upload client phone",
     ),
 ]

@@ -8,7 +8,8 @@ TOOLS = [
         NoArguments,
         "Revert the last call that changed the 3D world; a batch is one step. The last 1,000 steps are kept.",
         group="scene",
-        keywords="back mistake",
+        keywords="back mistake oops whoops rollback ctrl cancel nevermind accidentally previous reverse restore "
+        "undelete regret wrong rewind messed ruined scratch unmake",
     ),
     forward(
         "gen_redo",
@@ -22,6 +23,7 @@ TOOLS = [
         "How many steps of the 3D world can be undone and redone, and what the next ten of each are.",
         group="scene",
         read_only=True,
-        keywords="history edits log",
+        keywords="history edits log stack timeline recent changes changelog actions operations previous earlier "
+        "trail depth far rollback remaining available did",
     ),
 ]

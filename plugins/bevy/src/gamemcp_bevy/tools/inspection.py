@@ -30,7 +30,8 @@ TOOLS = [
         "Summarise the 3D world: counts, bounds in metres, camera, environment, and a page of entities in name order.",
         group="scene",
         read_only=True,
-        keywords="list find objects hierarchy",
+        keywords="list find objects hierarchy overview outliner contents inventory everything stuff exists placed "
+        "built tree total stats summary extent big nearby census many",
     ),
     forward(
         "gen_entity_info",
@@ -39,6 +40,7 @@ TOOLS = [
         "parent, children and components. Use it to place something against another.",
         group="scene",
         read_only=True,
-        keywords="inspect size details",
+        keywords="inspect size details dimensions tall wide big height width coordinates location where "
+        "properties stats measure extents color rotation scale bbox attributes examine facing",
     ),
 ]

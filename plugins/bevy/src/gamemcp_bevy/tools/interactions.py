@@ -48,14 +48,17 @@ TOOLS = [
         "or touches it, or on a timer. An entity can have several, and they work even while it is hidden. "
         "enable shows a hidden target; disable hides it and switches it off.",
         group="interaction",
-        keywords="event button switch trap zone pressure plate gameplay logic",
+        keywords="event button switch trap zone pressure plate gameplay logic proximity approach tripwire damage "
+        "hurt lava spikes heal kill killzone interact press lever activate reveal secret ambush jumpscare volume "
+        "win finish cutscene",
     ),
     forward(
         "gen_add_teleporter",
         AddTeleporter,
         "Add a glowing portal to the 3D world that sends the player who steps in to a destination.",
         group="interaction",
-        keywords="portal warp travel",
+        keywords="portal warp travel tp wormhole gateway stargate rift pad beam transport shortcut blink waypoint "
+        "instantly fast zap exit hub",
     ),
     forward(
         "gen_add_collectible",
@@ -64,7 +67,8 @@ TOOLS = [
         "inventory, where doors and triggers look for keys.",
         group="interaction",
         idempotent=True,
-        keywords="coin key item pickup loot inventory score",
+        keywords="coin key item pickup loot inventory score gem star treasure gold ring orb powerup potion token "
+        "grab gather points reward keycard ammo crystal medkit scavenger hunt",
     ),
     forward(
         "gen_add_door",
@@ -72,7 +76,8 @@ TOOLS = [
         "Make an entity a door that swings open during play, optionally only for a player who holds a key.",
         group="interaction",
         idempotent=True,
-        keywords="gate lock unlock open hinge",
+        keywords="gate lock unlock open hinge doorway entrance exit hatch trapdoor portcullis keycard shut close "
+        "automatic entry vault cell jail lid barrier passage gateway",
     ),
     forward(
         "gen_link_entities",
@@ -80,6 +85,8 @@ TOOLS = [
         "Make an event of one entity do something to another during play, if a condition holds: a lever that opens "
         "a gate, a puzzle, a chain reaction. Links open doors whatever their lock.",
         group="interaction",
-        keywords="wire connect signal puzzle logic condition",
+        keywords="wire connect signal puzzle logic condition switch button plate activate hook cause consequence "
+        "combination sequence mechanism circuit relay output input unlock drawbridge trigger controls pulled "
+        "pressed bind",
     ),
 ]

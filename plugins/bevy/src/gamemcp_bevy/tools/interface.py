@@ -37,7 +37,9 @@ TOOLS = [
         AddSign,
         "Add text that stands in the 3D world, as an entity: it shrinks with distance and walls hide it.",
         group="ui",
-        keywords="billboard text title poster words",
+        keywords="billboard text title poster words signpost placard plaque notice board lettering writing "
+        "inscription welcome directions shopfront storefront graffiti marquee banner caption instructions warning "
+        "gravestone heading",
     ),
     forward(
         "gen_add_hud",
@@ -45,7 +47,8 @@ TOOLS = [
         "Add a score, health bar, timer or text to a corner of the screen. Play keeps it up to date; at no health "
         "the player respawns. Remove it with gen_delete_entity.",
         group="ui",
-        keywords="overlay counter display countdown interface",
+        keywords="overlay counter display countdown interface ui gui hp hearts lives points scoreboard clock "
+        "stopwatch meter gauge tally coins objective onscreen readout speedrun healthbar ammo widget",
     ),
     forward(
         "gen_add_label",
@@ -54,7 +57,8 @@ TOOLS = [
         "and follows the entity. Walls hide it during play.",
         group="ui",
         idempotent=True,
-        keywords="nameplate tag caption text",
+        keywords="nameplate tag caption text nametag overhead head title annotate identify marker callout moniker "
+        "username boss npc character badge gamertag hovering",
     ),
     forward(
         "gen_add_tooltip",
@@ -62,7 +66,8 @@ TOOLS = [
         "Show a hint while the player is near an entity or looks at it, replacing any it had.",
         group="ui",
         idempotent=True,
-        keywords="hint prompt help hover text",
+        keywords="hint prompt help hover text press interact mouseover tip popup instruction tutorial approach "
+        "proximity examine description flavor contextual clue explain gaze crosshair close",
     ),
     forward(
         "gen_add_notification",
@@ -70,6 +75,7 @@ TOOLS = [
         "Show a passing message now, in the window and the next screenshot. It is not saved with the world: for one "
         "during play, use a show_text trigger.",
         group="ui",
-        keywords="toast banner achievement message popup",
+        keywords="toast banner achievement message popup alert announce flash notify temporary brief snackbar "
+        "congratulations unlocked warning notice splash fade onscreen broadcast heads victory",
     ),
 ]

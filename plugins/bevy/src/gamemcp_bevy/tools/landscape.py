@@ -85,14 +85,17 @@ TOOLS = [
         "Add solid, seeded terrain to the 3D world: hills, an island, mountains, a canyon or a plateau. It gets rock "
         "on cliffs and sand beside water. Ask gen_query_ground for heights before you build on it.",
         group="landscape",
-        keywords="ground land heightmap noise landscape valley desert",
+        keywords="ground land heightmap noise landscape valley desert dunes volcano mesa crater peaks ridge "
+        "rolling plains grassy snowy bumpy topography elevation perlin outdoor field highlands gorge ravine "
+        "slopes beach countryside",
     ),
     forward(
         "gen_add_water",
         AddWater,
         "Add a sheet of moving water to the 3D world, which mirrors the sky. It floods terrain below its height.",
         group="landscape",
-        keywords="sea ocean lake pond river moat waves",
+        keywords="sea ocean lake pond river moat waves pool lagoon swamp bay harbor coast shore beach tide "
+        "ripples reflective underwater submerge liquid puddle canal stream oasis reservoir marsh lava",
     ),
     forward(
         "gen_add_path",
@@ -100,7 +103,8 @@ TOOLS = [
         "Lay a walkable path through points of the 3D world, in metres. It follows the terrain and crosses water "
         "just above the waves, also when those change later.",
         group="landscape",
-        keywords="road trail street track jetty pier",
+        keywords="road trail street track jetty pier walkway footpath sidewalk pavement cobblestone dirt gravel "
+        "lane route alley boardwalk bridge highway winding spline pave driveway causeway avenue connect dock",
     ),
     forward(
         "gen_add_foliage",
@@ -108,7 +112,9 @@ TOOLS = [
         "Scatter plants or rocks over a circle of the 3D world, as one entity. They stand on the terrain and keep off "
         "water, paths and steep slopes, also those added later.",
         group="landscape",
-        keywords="forest woods trees vegetation meadow flowers bushes boulders",
+        keywords="forest woods trees vegetation meadow flowers bushes boulders grass shrubs pines oaks palms "
+        "jungle greenery ferns weeds grove orchard garden pebbles stones sprinkle lush overgrown barren bare "
+        "nature flora hedges",
     ),
     forward(
         "gen_set_sky",
@@ -117,6 +123,8 @@ TOOLS = [
         "what gen_set_environment set; what you leave out comes from the preset.",
         group="landscape",
         idempotent=True,
-        keywords="sunset night stars weather time of day skybox atmosphere mist",
+        keywords="sunset night stars weather time of day skybox atmosphere mist sunrise dawn dusk twilight noon "
+        "midnight morning evening golden overcast stormy haze foggy moon horizon daylight daytime nighttime "
+        "spooky gloomy sunny hdri",
     ),
 ]

@@ -56,7 +56,8 @@ TOOLS = [
         group="navigation",
         idempotent=True,
         timeout=_SURVEY_TIMEOUT,
-        keywords="pathfinding walkability navigation grid",
+        keywords="pathfinding walkability navigation grid bake nav ai agent npc radius clearance fit narrow "
+        "coverage traversable climbable steep recast rebake compute giant width stairs",
     ),
     forward(
         "gen_validate_navigability",
@@ -67,7 +68,9 @@ TOOLS = [
         group="navigation",
         read_only=True,
         timeout=_SURVEY_TIMEOUT,
-        keywords="pathfinding reachable stuck blocked route navmesh connectivity",
+        keywords="pathfinding reachable stuck blocked route navmesh connectivity accessible unreachable trapped "
+        "isolated stranded deadend impassable obstructed gap reach exit goal maze solvable traverse softlock "
+        "cutoff passable sealed narrow",
     ),
     forward(
         "gen_edit_navmesh",
@@ -76,6 +79,7 @@ TOOLS = [
         "jump. Overrides are saved with the world, and change no geometry.",
         group="navigation",
         timeout=_SURVEY_TIMEOUT,
-        keywords="pathfinding off-mesh link",
+        keywords="pathfinding off-mesh link nogo forbid avoid exclude restrict unwalkable keepout offlimits "
+        "shortcut climb hop leap gap carve ai npc nav nodes patch oneway",
     ),
 ]

@@ -62,7 +62,8 @@ TOOLS = [
         "Everything else is solid and fixed already. See it move with gen_playtest (wait and watch) or gen_play.",
         group="physics",
         idempotent=True,
-        keywords="rigidbody dynamic mass bounce friction fall",
+        keywords="rigidbody dynamic mass bounce friction fall heavy weight lightweight slippery icy bouncy rubber "
+        "tumble topple roll knock shove kick pushable drop crate barrel ball kinematic static dominoes ragdoll",
     ),
     forward(
         "gen_add_collider",
@@ -70,7 +71,8 @@ TOOLS = [
         "Give an entity a collision shape in place of what it and its children draw; call it again for several. "
         "On a hidden entity it makes an invisible wall or, with is_trigger, a zone.",
         group="physics",
-        keywords="hitbox collision sensor invisible wall",
+        keywords="hitbox collision sensor invisible wall barrier boundary blocker bounds clip playerclip solid "
+        "through phase passing bump hull capsule box volume edge fence prevent snag",
     ),
     forward(
         "gen_add_joint",
@@ -79,7 +81,8 @@ TOOLS = [
         "At least one must be dynamic (gen_set_physics).",
         group="physics",
         idempotent=True,
-        keywords="constraint pendulum chain seesaw rope",
+        keywords="constraint pendulum chain seesaw rope attach connect glue fasten pivot axle swing dangle hang "
+        "tether piston suspension wheel wrecking bungee elastic linkage drawbridge catapult bolt",
     ),
     forward(
         "gen_add_force",
@@ -87,7 +90,9 @@ TOOLS = [
         "Add an invisible sphere that pushes dynamic bodies and the player during play: wind, a magnet, a whirlpool, "
         "a jump pad or a blast.",
         group="physics",
-        keywords="field impulse explosion launch attract repel",
+        keywords="field impulse explosion launch attract repel trampoline launcher booster updraft fan gust blow "
+        "vortex tornado suck pull shockwave knockback fling yeet geyser current conveyor blackhole springboard "
+        "thrust",
     ),
     forward(
         "gen_set_gravity",
@@ -95,6 +100,7 @@ TOOLS = [
         "Set gravity for the whole 3D world, for one entity, or within a sphere. A zone beats an entity's own, which "
         "beats the world's.",
         group="physics",
-        keywords="moon mars weightless zero-g low gravity",
+        keywords="moon mars weightless zero-g low gravity floaty antigravity space lunar jupiter heavier lighter "
+        "upside invert flip reverse ceiling sideways fall slower drift astronaut microgravity pull planet",
     ),
 ]

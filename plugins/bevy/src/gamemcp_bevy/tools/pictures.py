@@ -41,6 +41,7 @@ TOOLS = [
         group="scene",
         read_only=True,
         timeout=DRAWING_TIMEOUT,
-        keywords="see image view capture photo",
+        keywords="see image view capture photo snapshot pic screencap screengrab shot peek glimpse preview visual "
+        "eyeball appearance overhead aerial isometric angle birdseye highlight progress snap",
     ),
 ]

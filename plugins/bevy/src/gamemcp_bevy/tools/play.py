@@ -52,7 +52,9 @@ TOOLS = [
         group="play",
         read_only=True,
         timeout=3 * DRAWING_TIMEOUT,
-        keywords="test level simulate bot automate verify winnable walk physics",
+        keywords="test level simulate bot automate verify winnable walk physics beatable completable finishable "
+        "solvable playthrough walkthrough runthrough qa headless autoplay attempt jump gap parkour puzzle "
+        "softlock impossible speedrun beat dry",
     ),
     forward(
         "gen_play",
@@ -61,6 +63,7 @@ TOOLS = [
         "events. Edits show at once, and nothing that happens in play is saved. To play it yourself, use gen_playtest.",
         group="play",
         timeout=DRAWING_TIMEOUT,
-        keywords="run game simulate stop restart resume controls",
+        keywords="run game simulate stop restart resume controls myself interactive hands keyboard mouse wasd "
+        "explore roam hop live realtime manual playmode unpause enter exit demo human spin around",
     ),
 ]

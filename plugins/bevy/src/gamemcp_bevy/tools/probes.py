@@ -44,7 +44,8 @@ TOOLS = [
         "water over it. Use it to stand things on land or roofs: a shape's y is this plus half its height.",
         group="landscape",
         read_only=True,
-        keywords="terrain elevation altitude place snap floor floating buried",
+        keywords="terrain elevation altitude place snap floor floating buried high tall hill hillside level flat "
+        "steep incline underwater dry deep sample sit rest plant sink hover topography coordinate spot",
     ),
     forward(
         "gen_raycast",
@@ -53,6 +54,7 @@ TOOLS = [
         "put something on a wall or to test a line of sight. Things are where they are stored, not animated.",
         group="landscape",
         read_only=True,
-        keywords="trace hit pick intersect visible blocked",
+        keywords="trace hit pick intersect visible blocked los occluded obstructed obstacle laser beam hitscan "
+        "linecast shoot probe sightline cover sniper between front behind ceiling mount hang aim",
     ),
 ]

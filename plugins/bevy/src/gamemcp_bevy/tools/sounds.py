@@ -39,7 +39,9 @@ TOOLS = [
         "everywhere in the window. Their settings are from 0 to 1.",
         group="audio",
         idempotent=True,
-        keywords="audio soundscape atmosphere weather birds waves",
+        keywords="audio soundscape atmosphere weather birds waves ambient noise breeze storm drizzle chirping "
+        "crickets nature howling dripping surf eerie mood quiet silent immersive backdrop music outdoors rustling "
+        "global",
     ),
     forward(
         "gen_audio_emitter",
@@ -48,14 +50,17 @@ TOOLS = [
         "waveform. In the window it gets louder as the camera nears, and comes from its side.",
         group="audio",
         idempotent=True,
-        keywords="spatial positional sfx campfire waterfall machine noise",
+        keywords="spatial positional sfx campfire waterfall machine noise crackling buzz drone whir fountain "
+        "torch fireplace generator engine speaker source localized proximity babbling gurgle beep tone sine "
+        "bonfire attach radio",
     ),
     forward(
         "gen_modify_audio",
         ModifyAudio,
         "Change or remove a sound of the 3D world. What you leave out stays as it is.",
         group="audio",
-        keywords="emitter louder quieter mute delete",
+        keywords="emitter louder quieter mute delete volume loud quiet silence softer lower raise turn deafening "
+        "annoying faint noisy range radius tweak adjust swap unmute boost reduce",
     ),
     forward(
         "gen_audio_info",
@@ -64,6 +69,7 @@ TOOLS = [
         "ear at the camera.",
         group="audio",
         read_only=True,
-        keywords="hear silent volume",
+        keywords="hear silent volume audible inaudible playing noise sources stereo panning mix levels buzzing "
+        "humming coming mute listen quiet sfx inspect why",
     ),
 ]

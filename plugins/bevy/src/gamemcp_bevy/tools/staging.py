@@ -41,7 +41,8 @@ TOOLS = [
         "Place the 3D world's camera, in metres, for screenshots and the window. Until then it frames the whole world.",
         group="scene",
         idempotent=True,
-        keywords="view viewpoint zoom",
+        keywords="view viewpoint zoom angle aim pan closer closeup farther wide overhead aerial birdseye "
+        "perspective fov lens focus vantage shot reposition orbit eye pov facing",
     ),
     forward(
         "gen_set_light",
@@ -50,7 +51,8 @@ TOOLS = [
         "until there is a directional light: for night, add a faint one.",
         group="scene",
         idempotent=True,
-        keywords="sun lamp torch spotlight shadows brightness",
+        keywords="sun lamp torch spotlight shadows brightness lantern bulb candle glow illuminate dim brighter "
+        "darker moonlight streetlight floodlight spot beam warm neon chandelier lit gloomy interior harsh sconce",
     ),
     forward(
         "gen_set_environment",
@@ -58,6 +60,7 @@ TOOLS = [
         "Set the 3D world's background colour and ambient light. What you leave out stays as it is.",
         group="scene",
         idempotent=True,
-        keywords="backdrop dark bright mood",
+        keywords="backdrop dark bright mood color void black white grey plain solid fill overall global dim "
+        "gloomy murky washed tint studio tone brighten darken",
     ),
 ]

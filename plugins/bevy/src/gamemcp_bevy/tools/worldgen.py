@@ -137,7 +137,9 @@ TOOLS = [
         "gen_apply_blockout, then call gen_populate_region.",
         group="worldgen",
         read_only=True,
-        keywords="procedural generate level biome town forest castle design",
+        keywords="procedural generate level biome town forest castle design blueprint draft outline sketch idea "
+        "concept theme map city medieval fantasy settlement kingdom island zones districts describe brainstorm "
+        "propose masterplan arrangement",
     ),
     forward(
         "gen_apply_blockout",
@@ -146,7 +148,9 @@ TOOLS = [
         "It replaces an earlier blockout, but no thing that you made or edited, and aims the camera at the plan.",
         group="worldgen",
         timeout=_GENERATING_TIMEOUT,
-        keywords="procedural generate greybox whitebox level",
+        keywords="procedural generate greybox whitebox level graybox rough skeleton foundation base groundwork "
+        "blueprint realize construct build commit execute instantiate prototype scaffold footprint map zones "
+        "draft",
     ),
     forward(
         "gen_populate_region",
@@ -155,7 +159,8 @@ TOOLS = [
         "(medium) and undergrowth (decorative): on the ground, without overlaps, and clear of paths.",
         group="worldgen",
         timeout=_GENERATING_TIMEOUT,
-        keywords="procedural generate scatter houses village decorate",
+        keywords="procedural generate scatter houses village decorate furnish dress clutter flesh bare empty "
+        "barren sparse lively details district zone area town huts scenery sprinkle autofill inhabit",
     ),
     forward(
         "gen_set_tier",
@@ -163,7 +168,8 @@ TOOLS = [
         "Tag an entity of the 3D world as hero, medium or decorative, so that gen_bulk_modify can select it.",
         group="worldgen",
         idempotent=True,
-        keywords="importance classify",
+        keywords="importance classify priority rank prominence landmark centerpiece focal main major minor filler "
+        "background secondary promote demote mark significance showpiece",
     ),
     forward(
         "gen_set_role",
@@ -172,7 +178,8 @@ TOOLS = [
         "roles ground, lighting and audio float: use ground for a floating platform.",
         group="worldgen",
         idempotent=True,
-        keywords="semantic category classify",
+        keywords="semantic category classify mark label categorize type kind purpose designate intentional "
+        "deliberately exempt whitelist flagged hovering airborne prop structure vegetation treat false",
     ),
     forward(
         "gen_bulk_modify",
@@ -181,7 +188,9 @@ TOOLS = [
         "as one undo step. Generated entities are already tagged.",
         group="worldgen",
         timeout=_GENERATING_TIMEOUT,
-        keywords="all trees vegetation buildings color mass edit",
+        keywords="all trees vegetation buildings color mass edit autumn winter seasonal repaint tint bigger "
+        "smaller taller shrink enlarge houses rocks props decorations foliage category type globally kind strip "
+        "declutter",
     ),
     forward(
         "gen_modify_blockout",
@@ -190,7 +199,8 @@ TOOLS = [
         "What stands there changes on gen_regenerate, or at once with auto_regenerate.",
         group="worldgen",
         timeout=_GENERATING_TIMEOUT,
-        keywords="layout zone area",
+        keywords="layout zone area district quarter neighborhood biome expand enlarge shrink relocate shift "
+        "denser sparser crowded thin spread village forest plan boundary footprint rearrange",
     ),
     forward(
         "gen_regenerate",
@@ -199,6 +209,7 @@ TOOLS = [
         "deleted stay so. Other regions are left alone, but for things whose ground or path has moved.",
         group="worldgen",
         timeout=_GENERATING_TIMEOUT,
-        keywords="refresh update dirty procedural",
+        keywords="refresh update dirty procedural reroll redo repopulate recompute rerun reapply resync sync "
+        "stale outdated pending layout district zones propagate recalculate remake rebake",
     ),
 ]

@@ -69,7 +69,8 @@ TOOLS = [
         group="worlds",
         idempotent=True,
         timeout=FILE_TIMEOUT,
-        keywords="store keep persist level scene project skill",
+        keywords="store keep persist level scene project skill backup checkpoint snapshot quicksave disk preserve "
+        "progress later tomorrow stash archive bookmark version map lose work commit ctrl",
     ),
     forward(
         "gen_load_world",
@@ -78,7 +79,8 @@ TOOLS = [
         "The result lists anything that could not be carried over.",
         group="worlds",
         timeout=FILE_TIMEOUT,
-        keywords="open restore level scene ron merge",
+        keywords="open restore level scene ron merge reopen reload resume continue previous earlier yesterday "
+        "existing map project import switch savefile backup revisit pull old quickload",
     ),
     forward(
         "gen_list_worlds",
@@ -87,7 +89,8 @@ TOOLS = [
         "bring back.",
         group="worlds",
         read_only=True,
-        keywords="saves browse find levels",
+        keywords="saves browse find levels maps projects scenes library collection catalog previous old existing "
+        "stored available recent named called forgot backups autosaves creations",
     ),
     forward(
         "gen_recover_world",
@@ -96,7 +99,9 @@ TOOLS = [
         "place of the present one. gen_undo reverts it.",
         group="worlds",
         timeout=FILE_TIMEOUT,
-        keywords="lost work autosave restore resume restart crash yesterday",
+        keywords="lost work autosave restore resume restart crash yesterday rescue salvage retrieve vanished "
+        "disappeared gone forgot power outage died reboot accidentally quit unexpected interrupted session "
+        "progress wiped resurrect",
     ),
     forward(
         "gen_load_gltf",
@@ -105,6 +110,7 @@ TOOLS = [
         "metres: files are often in other units, so set scale. The world keeps its own copy of the model.",
         group="worlds",
         timeout=FILE_TIMEOUT,
-        keywords="import mesh asset blender file split",
+        keywords="import mesh asset blender file split downloaded sketchfab kenney polyhaven mixamo quaternius "
+        "prop character car furniture external existing premade bring insert drop disk pack fbx obj",
     ),
 ]
