@@ -13,7 +13,7 @@ from gamemcp_bevy.geometry.mesh import Floats
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-_SAMPLES_AT_ONCE = 200_000
+_SAMPLES_AT_ONCE = 30_000
 """Keeps the working arrays within the processor's cache."""
 
 
