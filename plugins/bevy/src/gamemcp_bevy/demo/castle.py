@@ -150,8 +150,9 @@ def _walls(build: Builder) -> None:
         build.box("walk", _turned(0, WALL_HEIGHT - 0.2, WALL, turn), (2 * WALL, 0.5, 2.1), TRIM, **facing)
         build.box("footing", _turned(0, 0.4, WALL, turn), (2 * WALL, 0.9, 2.0), TRIM, **facing)
         _battlements(build, 8.4, WALL_HEIGHT, turn, WALL + 0.8)
-        for _ in range(45):
-            at = _turned(build.chance.randrange(-17, 18) / 2, build.chance.randrange(3, 12) * 0.45, WALL + 0.8, turn)
+        places = [(column - 8.5 + row % 2 / 2, row * 0.45) for column in range(17) for row in range(3, 12)]
+        for along, height in build.chance.sample(places, 45):
+            at = _turned(along, height, WALL + 0.8, turn)
             build.box("stone", at, (0.95, 0.4, build.chance.choice((0.08, 0.14))), build.weathered(STONE), **facing)
         x, _, z = _turned(WALL, 0, WALL, turn)
         _tower(build, x, z, 2.5, 9.5, ROOF)
