@@ -41,7 +41,7 @@ class Engine:
         self.game_dir = game_dir
         turned_on = [word for switch in switches for word in (f"+{switch}", "1")]
         self._command = [sys.executable, "-m", "tests.gmod.engine", "-game", str(game_dir), "-steered", "-condebug"]
-        self._command += [*arguments, *turned_on, "+map", "gm_construct"]
+        self._command += ["+mcp_poll_interval", "0.05", *arguments, *turned_on, "+map", "gm_construct"]
 
     def start(self):
         self.process = subprocess.Popen(self._command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE)

@@ -158,7 +158,7 @@ async def test_a_paused_game_keeps_answering(play, stops_server):
 
 
 async def test_an_empty_dedicated_server_answers_and_is_woken_only_while_a_host_is_active(play):
-    async with play("-dedicated", "+maxplayers", "8") as (engine, client):
+    async with play("-dedicated", "+maxplayers", "8", "+mcp_poll_interval", "0.25") as (engine, client):
 
         def is_awake():
             return engine.lua("return GetConVar('sv_hibernate_think'):GetBool()")

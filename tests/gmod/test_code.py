@@ -69,6 +69,29 @@ async def test_large_values_pass_and_the_envelope_is_never_cut(play, serve):
         assert (error["code"], error["executed"]) == ("request_too_large", False)
 
 
+async def test_output_jobs_screenshots_and_recorders_stop_at_their_limits(engine, client):
+    def repeat(times, function, arguments, realm="server"):
+        call = f"MCP.internal.Dispatch('{function}', {arguments}, 'other', function() end)"
+        engine.lua(f"for number = 1, {times} do {call} end", realm)
+
+    chatter = "for i = 1, 3 do Msg(string.rep('x', 1e6 + 1)) end"
+    assert (await client.ok("lua_run_sv", code=chatter))["console"] == "(more output was left out)"
+
+    arming = "{ hook = 'Tick', sample = '', seconds = 1, link_id = 'link' .. number }"
+    repeat(33, "debug_record_interactive", arming)
+    assert "no recorder" in (await client.fails("debug_record_read_sv", link_id="link1"))["message"]
+    assert (await client.ok("debug_record_read_sv", link_id="link2", wait=0))["status"] == "pending"
+
+    folder = engine.game_dir / "data/mcp/screenshots/other"
+    repeat(103, "screenshot", "{ max_size = 16 }", "client")
+    await eventually((folder / "000103.jpg").exists)
+    assert len(list(folder.iterdir())) == 100
+
+    repeat(1000, "lua_run", "{ code = '', wait_seconds = 30, async = true }")
+    error = await client.fails("lua_run_sv", {"code": "ran = true", "wait_seconds": 1, "async": True})
+    assert (error["code"], engine.lua("return ran")) == ("too_many_jobs", None)
+
+
 @both_realms
 async def test_jobs_run_in_the_game_and_give_their_result_once(engine, client, suffix):
     async def start(condition):

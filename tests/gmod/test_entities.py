@@ -108,7 +108,7 @@ async def test_changing_and_settling(engine, client):
     assert "own children" in (await client.fails("entity_set_sv", index=index, parent=other))["message"]
     body = {"movetype": "MOVETYPE_NONE", "collision_group": "COLLISION_GROUP_DEBRIS"}
     result = await client.ok("entity_set_sv", body, index=other, parent=-1)
-    assert ("parent" in result, {key: result[key] for key in body}) == (False, body)
+    assert (result["parent"], {key: result[key] for key in body}) == (False, body)
 
     result = await client.ok("entity_set_sv", index=index, gravity=False, wake=True, velocity=[0, 0, 100])
     assert (result["velocity"], result["settled"], result["pos"]["z"] > 0) == (xyz(0, 0, 100), False, True)

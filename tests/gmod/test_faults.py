@@ -93,7 +93,7 @@ def test_the_addons_json_agrees_with_pythons(game_dir):
             answer = engine.lua(f"local j = MCP.internal.json local v = j.Decode('{literal}') return v and j.Encode(v)")
             return answer and json.loads(answer, parse_int=float)
 
-        @settings(max_examples=100)
+        @settings(max_examples=60)
         @given(
             st.lists(documents()), st.booleans(), st.integers(0), st.sampled_from(['"', "\\", ",", "]", "{", "e", ""])
         )

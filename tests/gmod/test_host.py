@@ -218,6 +218,6 @@ async def test_reading_the_engine_log(game_dir, serve):
         ]:
             assert (await client.ok("engine_log", arguments))["lines"] == wanted
         with log.open("ab") as stream:
-            stream.write(b"spew\n" * 900_000 + b"cut sho")
+            stream.write((b"spew " * 20 + b"\n") * 45_000 + b"cut sho")
         tail = await client.ok("engine_log", since=result["cursor"], filter="cut")
         assert (tail["lines"], tail["dropped"], tail["cursor"]) == (["cut sho"], True, log.stat().st_size - 7)

@@ -34,16 +34,16 @@ async def test_setting_a_player(engine, client):
         return await client.ok("player_set_sv", host=True, **arguments)
 
     result = await change(pos=[200, 0, 20], look_at=[200, 100, 164], health=150, armor=20)
-    assert (result["settled"], result["final"]["pos"]["z"], result["moved_after_place"]) == (True, 0, 20)
-    assert result["final"]["ang"] == {"p": -45, "y": 90, "r": 0}
+    assert (result["settled"], result["final"]["pos"][2], result["moved_after_place"]) == (True, 0, 20)
+    assert result["final"]["ang"] == [-45, 90, 0]
     assert (result["health"], result["armor"], result["in_solid"]) == (150, 20, False)
 
     result = await change(pos=[1050, 0, 100], pin=True, angles=[10, 20, 0])
-    assert (result["pinned"], result["in_solid"], result["final"]["ang"]["y"]) == (True, True, 20)
+    assert (result["pinned"], result["in_solid"], result["final"]["ang"][1]) == (True, True, 20)
     assert (await change(pos=[0, 0, 0], noclip=True))["movetype"] == "MOVETYPE_NOCLIP"
     engine.lua("Entity(1):SetVelocity(Vector(50, 0, 0))")
-    assert (await change(kill_velocity=False, health=1))["final"]["vel"]["x"] == 50
-    assert (await change(health=1))["final"]["vel"]["x"] == 0
+    assert (await change(kill_velocity=False, health=1))["final"]["vel"][0] == 50
+    assert (await change(health=1))["final"]["vel"][0] == 0
     assert (await change(noclip=False))["movetype"] == "MOVETYPE_WALK"
     for arguments, held in [
         ({"lock": True}, (True, True, True)),
@@ -85,23 +85,23 @@ async def test_walking_goes_through_the_movement_code(engine, client, walker):
 
     result = await walk(forward=1, distance=30, sample_expr="ply:Health()")
     assert (result["ended_reason"], result["max_speed"], result["trajectory"][0]["v"]) == ("distance", 200, 100)
-    assert (result["end"]["pos"]["x"] >= 30, result["end"]["pos"]["y"]) == (True, 500)
+    assert (result["end"]["pos"][0] >= 30, result["end"]["pos"][1]) == (True, 500)
 
     result = await walk(side=1, run=True, stop_near={"point": [0, 400, 0], "distance": 50})
     assert (result["ended_reason"], result["max_speed"]) == ("near", 400)
     result = await walk(forward=-0.5, crouch=True, angles=[0, 90, 0], until="ply:GetPos().y < 495 and ply:Crouching()")
     assert (result["ended_reason"], result["max_speed"]) == ("until", 60)
     result = await walk([970, 500, 0], forward=1)
-    assert (result["ended_reason"], result["end"]["pos"]["x"]) == ("stuck", 984)
+    assert (result["ended_reason"], result["end"]["pos"][0]) == ("stuck", 984)
 
     drum = (await client.ok("entity_create_sv", pos=[-100, 600, 0], model=DRUM))["index"]
     result = await walk(forward=1, look_at_entity=drum, stop_near={"entity": drum, "distance": 110})
-    assert (result["ended_reason"], round(result["end"]["ang"]["y"])) == ("near", 135)
+    assert (result["ended_reason"], round(result["end"]["ang"][1])) == ("near", 135)
     result = await walk(yaw_rate=90, pitch_rate=-90, until="ply:EyeAngles().p < -9")
-    assert result["end"]["ang"]["p"] < -9
-    assert result["end"]["ang"]["y"] != 0
+    assert result["end"]["ang"][0] < -9
+    assert result["end"]["ang"][1] != 0
     result = await walk(oscillate={"channel": "side", "amplitude": 0.5, "period_seconds": 4}, distance=5)
-    assert (round(result["end"]["pos"]["x"]), result["max_speed"] <= 100) == (0, True)
+    assert (round(result["end"]["pos"][0]), result["max_speed"] <= 100) == (0, True)
     assert (await walk(seconds=0.05, look_at=[0, 0, 64]))["ended_reason"] == "duration"
     for arguments in [{"jump": True, "bhop": True}, {"look_at": [0, 0, 0], "yaw_rate": 1}, {"until": "1 +"}]:
         assert (await client.fails(tool, {"seconds": 1, **who, **arguments}))["executed"] is False
@@ -134,3 +134,12 @@ async def test_jumping_teleports_and_cancelling(engine, client, walker):
     engine.console("mcp_allow_player_control 0")
     assert "turned off" in (await client.fails(f"job_collect_{realm}", job_id=job))["message"]
     assert (await client.ok(f"debug_hooks_{realm}", name="mcp_walk"))["hooks"] == []
+
+
+async def test_a_walk_goes_on_in_the_direction_that_a_portal_gives_it(engine, client, walker):
+    tool, who, _ = walker
+    engine.lua(f"""local subject = Entity({2 if who else 1}) hook.Add('Tick', 'portal', function()
+        if subject:GetPos().x > 10 then subject:SetPos(Vector(-500, 500, 0)) subject:SetEyeAngles(Angle(0, 90, 0)) end
+    end)""")
+    result = await client.ok(tool, who, seconds=30, forward=1, angles=[0, 0, 0], until="ply:GetPos().y > 520")
+    assert (result["teleported"], result["view_hold_released"], result["end"]["ang"]) == (True, True, [0, 90, 0])

@@ -104,6 +104,7 @@ async def test_an_update_keeps_the_users_work(install, serve):
     mine = write(folder / "lua/mcp/functions/sh_mine.lua", "-- mine")
     async with serve() as client:
         assert (await verdicts(client))["addon"] == ("fail", "It is outdated. Run: gamemcp setup gmod")
+        assert "gamemcp setup gmod" in (await client.ok("host_status"))["bridge"]["note"]
         await client.runtime.game("gmod").setup(user := User())
         (backup,) = folder.rglob("*.bak")
         assert (backup.read_text(), str(backup) in user.heard) == ("-- edited", True)

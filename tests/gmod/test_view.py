@@ -78,6 +78,9 @@ async def test_drawings_run_every_frame_until_removed(engine, client):
     assert (await client.ok("games_events", gameId="gmod", match="was removed", wait=20))["events"]
     assert (await client.ok("debug_clear_cl"))["removed"] == [hud["handle"]]
     assert texts() == []
+    await client.ok("debug_draw_cl", draw="draw.SimpleText('until forbidden')")
+    engine.console("mcp_allow_unsafe 0")
+    assert texts() == []
 
 
 async def test_lights(engine, client):

@@ -27,10 +27,12 @@ _QUIET_REALM_RETRY_SECONDS = 5
 
 
 class Gmod(Game):
-    """Attributes:
-    realms: The bridge to each realm.
-    launching: Held from the check that the game is not running until it has been started.
-    last_launch_args: The command line of this server's latest launch.
+    """One install of the game, and the links to its two realms.
+
+    Attributes:
+        realms: The bridge to each realm.
+        launching: Held from the check that the game is not running until it has been started.
+        last_launch_args: The command line of this server's latest launch.
     """
 
     host: Host[GmodSettings]
@@ -91,6 +93,7 @@ class Gmod(Game):
 
     async def _follow_manifests(self) -> None:
         """A tool file that is saved changes the tool list without any call being made."""
+        await self.refresh_tools()
         while True:
             await anyio.sleep(1)
             if self._install is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -91,6 +92,8 @@ def _command_line(args: LaunchArguments, *, dedicated: bool, bootstrap: bool) ->
     gamemode, level = _BOOTSTRAP if bootstrap else (args.gamemode, args.map.removesuffix(".bsp"))
     # Without -norestart the server's launch script brings it back whenever it ends.
     command = ["-game", "garrysmod", "-norestart" if dedicated else "-novid", "+sv_lan", "1", "-condebug"]
+    if dedicated:
+        command += ["+sv_hibernate_think", "1"]
     if args.console:
         command.append("-console")
     if args.windowed is not None:
@@ -109,6 +112,8 @@ def _start(install: Install, command: list[str], bootstrap: LaunchArguments | No
         target = {"target_map": bootstrap.map.removesuffix(".bsp"), "target_gamemode": bootstrap.gamemode}
         files.write_atomic(intent, json.dumps(target | {"max_wait_seconds": bootstrap.max_wait}), sync=False)
     try:
+        if sys.platform == "win32" and install.dedicated:
+            return windows.launch_in_console(command, install.root)
         return processes.launch(command, cwd=install.root)
     except OSError as error:
         intent.unlink(missing_ok=True)
@@ -132,7 +137,7 @@ class _LaunchWatch:
             return
         self._next_look = now + 0.5
         engines = await game.host.in_thread(find_engines, game.install)
-        status = self._launcher.returncode
+        status = self._launcher.poll()
         if self._focus is not None:
             await game.host.in_thread(windows.take_focus_from, [engine.pid for engine in engines], self._focus)
         if engines or status is None:

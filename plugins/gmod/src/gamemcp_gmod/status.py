@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from typing import TYPE_CHECKING, Any
 
 import anyio
 
 from gamemcp import ToolError
+from gamemcp_gmod.addon_install import addon_state
 from gamemcp_gmod.bridge import RealmBridge
 from gamemcp_gmod.engine_processes import find_engines
 from gamemcp_gmod.readiness import SWITCHED_OFF
@@ -57,6 +59,9 @@ async def report(game: Gmod) -> dict[str, Any]:
         "tools": sum(len(objects_in(bridge.manifest().get("functions"))) for bridge in game.realms.values()),
         "capabilities": _capabilities(server, client),
     }
+    with contextlib.suppress(ToolError):
+        if await game.host.in_thread(addon_state, install) == "outdated":
+            link["note"] = "The installed addon differs from this game-mcp's. Ask the user to run: gamemcp setup gmod"
     return {"ok": True, "gmod": process, "bridge": link, "engine_log": _log_state(game, command)}
 
 

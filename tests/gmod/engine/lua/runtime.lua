@@ -129,6 +129,7 @@ function convar:IsFlagSet(flag) return bit.band(self:GetFlags(), flag) ~= 0 end
 function GetConVar(name) return host.convar(name, "value") and newConVar({ name = name }) end
 
 function CreateConVar(name, default, flags, help, minimum, maximum)
+    if istable(flags) then flags = bit.bor(0, unpack(flags)) end
     host.create_convar(name, tostring(default), flags or 0, help or "", minimum, maximum)
     return GetConVar(name)
 end

@@ -33,7 +33,8 @@ _WALK = Definition(
     "player_walk",
     CLIENT,
     "Walk the host player with real movement input, so that collisions, triggers and movement hooks act as in play. "
-    "Gives the path and why it ended. To teleport, use player_set_sv.",
+    "Gives the path and why it ended. After a portal, it walks on in the new direction. "
+    "To teleport, use player_set_sv.",
     {
         "seconds": seconds("The most that it lasts."),
         "forward": number("1 is ahead, -1 back. Default 0.", -1, 1),

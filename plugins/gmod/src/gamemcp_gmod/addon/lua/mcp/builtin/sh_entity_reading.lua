@@ -109,7 +109,7 @@ if SERVER then
         end
         table.sort(network, function(a, b) return a.index < b.index end)
         local result = core.DescribeConstraints(entity)
-        result.index, result.class, result.valid, result.network_count =
+        result.entindex, result.class, result.valid, result.network_count =
             entity:EntIndex(), entity:GetClass(), true, #network
         return core.SetCapped(result, "network", network, MAX_NETWORK)
     end)

@@ -33,7 +33,13 @@ core.Implement("debug_hooks", function(args)
             end
         end
     end
-    local result = { mode = "detail", matched = #rows, returned = math.min(#rows, limit), truncated = #rows > limit }
+    local result = {
+        mode = "detail",
+        event = args.event,
+        matched = #rows,
+        returned = math.min(#rows, limit),
+        truncated = #rows > limit,
+    }
     return core.SetCapped(result, "hooks", rows, limit)
 end)
 
@@ -49,7 +55,7 @@ end
 local function callEach(name, values, count)
     local result = { name = name, mode = "per_handler", handlers = {} }
     for _, handler in ipairs(sortedHandlers(name)) do
-        local row = core.AddSource({ name = handler.name, is_string_name = isstring(handler.key) }, handler.callback)
+        local row = core.AddSource({ id = handler.name, is_string_name = isstring(handler.key) }, handler.callback)
         local ok, returned
         if isstring(handler.key) then
             ok, returned = pcall(handler.callback, unpack(values, 1, count))

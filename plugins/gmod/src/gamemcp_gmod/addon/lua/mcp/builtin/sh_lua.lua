@@ -28,7 +28,7 @@ core.Implement("lua_run", function(args, ctx)
         if wait.error then return { ok = false, code = "lua_error", error = wait.error } end
         result = capture and core.RunLua(capture) or result
         result.reason = (wait.reason == "stop" and "until") or (condition and "timeout") or "duration"
-        result.seconds_elapsed = math.Round(wait.elapsed, 3)
+        result.waited, result.seconds_elapsed = true, math.Round(wait.elapsed, 3)
         return result
     end)
 end)

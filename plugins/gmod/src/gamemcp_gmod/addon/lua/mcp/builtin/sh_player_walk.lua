@@ -20,7 +20,7 @@ local function inputsAt(walk, elapsed)
 end
 
 local function viewAt(walk, elapsed)
-    local base = walk.aim and walk.aim(walk.subject:EyePos()) or walk.start.ang
+    local base = walk.aim and walk.aim(walk.subject:EyePos()) or walk.facing
     local pitch = math.Clamp(math.NormalizeAngle(base.p) + (walk.args.pitch_rate or 0) * elapsed, -89, 89)
     return Angle(pitch, math.NormalizeAngle(base.y + (walk.args.yaw_rate or 0) * elapsed), 0)
 end
@@ -39,7 +39,12 @@ local function steer(walk, command)
     local args, subject, elapsed = walk.args, walk.subject, SysTime() - walk.started
     local view, forward, side = viewAt(walk, elapsed), inputsAt(walk, elapsed)
     local speed = args.run and subject:GetRunSpeed() or subject:GetWalkSpeed()
-    command:SetViewAngles(view)
+    -- A portal turns whoever passes through, and holding the old heading would walk them back into it.
+    local teleported = walk.teleported or subject:GetPos():Distance(walk.previous) > TELEPORT_UNITS
+    if teleported and not (args.look_at or args.look_at_entity) then
+        view, walk.viewReleased = subject:EyeAngles(), true
+    end
+    if SERVER or not walk.viewReleased then command:SetViewAngles(view) end
     -- For a bot the command's angles only steer; they do not turn its head.
     if SERVER then subject:SetEyeAngles(view) end
     command:ClearMovement()
@@ -58,7 +63,7 @@ end
 
 local function takeSample(walk, elapsed)
     local subject = walk.subject
-    local row = { t = math.Round(elapsed, 3), pos = subject:GetPos(), onground = subject:IsOnGround() }
+    local row = { t = math.Round(elapsed, 3), pos = core.Triple(subject:GetPos()), onground = subject:IsOnGround() }
     row.speed = math.Round(subject:GetVelocity():Length2D(), 1)
     if walk.sample and not walk.sampleError then
         local ok, value = pcall(walk.sample, subject)
@@ -90,7 +95,7 @@ local function reasonToEnd(walk, elapsed)
     if elapsed >= walk.nextSample then takeSample(walk, elapsed) end
     if jumped and args.stop_on_teleport then return "teleport" end
     if goal and position:Distance(goal) <= args.stop_near.distance then return "near" end
-    if args.distance and (position - walk.start.pos):Length2D() >= args.distance then return "distance" end
+    if args.distance and (position - walk.origin):Length2D() >= args.distance then return "distance" end
     if walk.condition and walk.condition(subject) then return "until" end
     if isStuck(walk, position) and args.stop_when_stuck ~= false then return "stuck" end
 end
@@ -120,7 +125,9 @@ local function plan(args)
         goal = goalOf(args.stop_near),
         condition = core.ExpressionArg(args, "until", "local ply = ... "),
         sample = core.ExpressionArg(args, "sample_expr", "local ply = ... "),
-        start = { pos = subject:GetPos(), ang = subject:EyeAngles() },
+        start = core.PoseOf(subject),
+        origin = subject:GetPos(),
+        facing = subject:EyeAngles(),
         started = SysTime(),
         previous = subject:GetPos(),
         path = {},
@@ -140,13 +147,14 @@ local function report(walk, wait)
         takeSample(walk, wait.elapsed)
         result.target, result.movetype = MCP.player.Identity(subject), core.entityFields.movetype(subject)
         result.frozen = subject:IsFlagSet(FL_FROZEN)
-        result["end"] = { pos = subject:GetPos(), ang = subject:EyeAngles(), vel = subject:GetVelocity() }
+        result["end"] = core.PoseOf(subject)
         if SERVER and not subject:IsBot() then
             result.warning = "A human's client predicts otherwise, so they saw jitter."
         end
     end
     result.displacement, result.max_speed =
-        math.Round(walk.start.pos:Distance(walk.previous), 1), math.Round(walk.topSpeed, 1)
+        math.Round(walk.origin:Distance(walk.previous), 1), math.Round(walk.topSpeed, 1)
+    result.view_hold_released = walk.viewReleased == true
     result.ever_airborne, result.teleported = walk.airborne == true, walk.teleported == true
     result.trajectory, result.sample_count, result.sample_error =
         core.Thin(walk.path, MAX_SAMPLES), #walk.path, walk.sampleError

@@ -55,7 +55,7 @@ if SERVER then
     core.Listen("take", function(cue)
         local take = cue.link_id and core.FindTake("link_id", cue.link_id)
         if not take then return end
-        if cue.phase == "cancelled" or core.Objection(core.functions.debug_record_interactive, {}) then
+        if cue.phase == "cancelled" then
             take:Cancel()
         elseif cue.phase == "countdown" then
             take:Begin(math.Clamp(tonumber(cue.countdown) or 0, 0, 30))

@@ -112,6 +112,7 @@ end
 local function poseOf(entity)
     local pose, body = core.AddFields(core.Brief(entity), entity, POSE_FIELDS), core.PhysicsOf(entity)
     pose.pos, pose.has_physics, pose.frozen = entity:GetPos(), body ~= nil, body ~= nil and not body:IsMotionEnabled()
+    pose.parent = pose.parent or false
     pose.mass = body and core.Tidy(body:GetMass())
     return pose
 end
@@ -201,7 +202,7 @@ core.Implement("entity_set", function(args, ctx)
         result.settled = wait.settled and entity:GetVelocity():Length() < 1
         if values.pos then
             result.start_pos, result.requested_pos, result.in_solid =
-                start, values.pos, core.IsInSolid(entity, MASK_SOLID)
+                core.Triple(start), args.pos, core.IsInSolid(entity, MASK_SOLID)
             result.moved_after_place = math.Round(values.pos:Distance(result.pos), 1)
         end
         return result

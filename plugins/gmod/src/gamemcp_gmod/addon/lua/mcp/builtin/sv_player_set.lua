@@ -20,7 +20,7 @@ local function applyLoadout(subject, args, result)
     if args.armor then subject:SetArmor(args.armor) end
     if args.give_weapon then
         local given = subject:Give(args.give_weapon)
-        result.gave_weapon = subject:HasWeapon(args.give_weapon)
+        result.gave_weapon = subject:HasWeapon(args.give_weapon) and args.give_weapon
         -- Give() spawns any class at all, and leaves it lying there if it cannot be picked up.
         if IsValid(given) and not given:IsWeapon() then given:Remove() end
     end
@@ -33,15 +33,17 @@ end
 
 local function describeOutcome(subject, result, position)
     local weapon = subject:GetActiveWeapon()
-    result.final = { pos = subject:GetPos(), ang = subject:EyeAngles(), vel = subject:GetVelocity() }
+    result.final = core.PoseOf(subject)
     result.on_ground, result.in_solid = subject:IsOnGround(), core.IsInSolid(subject, MASK_PLAYERSOLID)
     result.movetype, result.pinned = core.entityFields.movetype(subject), subject:GetMoveType() == MOVETYPE_NONE
     result.controls_locked, result.godmode = subject:IsFlagSet(FL_FROZEN), subject:IsFlagSet(FL_GODMODE)
     result.health, result.armor = subject:Health(), subject:Armor()
-    result.active_weapon = IsValid(weapon) and weapon:GetClass() or nil
+    result.active_weapon = IsValid(weapon) and weapon:GetClass()
     result.player_color, result.weapon_color = subject:GetPlayerColor(), subject:GetWeaponColor()
-    result.requested_pos, result.moved_after_place =
-        position, position and math.Round(position:Distance(subject:GetPos()), 1)
+    if position then
+        result.requested_pos = core.Triple(position)
+        result.moved_after_place = math.Round(position:Distance(subject:GetPos()), 1)
+    end
     return result
 end
 
@@ -53,8 +55,7 @@ core.Implement("player_set", function(args, ctx)
     if table.Count(args) < 2 then core.Refuse("Pass at least one thing to change.") end
     if args.give_weapon then core.GuardClass(args.give_weapon) end
 
-    local result =
-        { target = MCP.player.Identity(subject), start = { pos = subject:GetPos(), ang = subject:EyeAngles() } }
+    local result = { target = MCP.player.Identity(subject), start = core.PoseOf(subject) }
     if args.respawn then
         subject:Spawn()
         result.respawned = true
@@ -67,8 +68,8 @@ core.Implement("player_set", function(args, ctx)
     -- On a player, SetVelocity adds.
     if args.kill_velocity ~= false then subject:SetVelocity(-subject:GetVelocity()) end
     if aim then
-        result.requested_ang = aim(subject:EyePos())
-        subject:SetEyeAngles(result.requested_ang)
+        result.requested_ang = core.Triple(aim(subject:EyePos()))
+        subject:SetEyeAngles(aim(subject:EyePos()))
     end
     if playerColor then subject:SetPlayerColor(playerColor) end
     if weaponColor then subject:SetWeaponColor(weaponColor) end

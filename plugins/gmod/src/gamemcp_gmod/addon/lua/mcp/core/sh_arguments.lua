@@ -70,7 +70,7 @@ end
 --- Compiles Lua from an argument. `prelude` goes on its first line, so that line numbers stay true.
 function core.CodeArg(args, name, prelude)
     if args[name] == nil then return nil end
-    local compiled = CompileString((prelude or "") .. args[name], name, false)
+    local compiled = CompileString((prelude or "") .. args[name] .. "\n", name, false)
     if not isfunction(compiled) then
         core.Unable("syntax_error", "%s does not compile: %s", name, tostring(compiled))
     end

@@ -70,6 +70,11 @@ function MCP.player.Identity(subject)
     }
 end
 
+function core.PoseOf(subject)
+    local triple = core.Triple
+    return { pos = triple(subject:GetPos()), ang = triple(subject:EyeAngles()), vel = triple(subject:GetVelocity()) }
+end
+
 function core.PlayersArg(args, options)
     local found, problem = MCP.player.Resolve(args, options)
     return found or core.Refuse("%s", problem)

@@ -3,6 +3,7 @@ local core = MCP.internal
 
 local MAX_RAW_SAMPLES = 5000
 local MAX_DISTINCT = 100
+local NEEDS_UNSAFE = { id = "A probe", requires = { "unsafe" } }
 local SAMPLE_LIMITS = { max_depth = 4, max_nodes = 200 }
 
 --- Whatever the debug tools have left running, by handle. Each value stops it.
@@ -22,6 +23,11 @@ function core.ClearProbes()
     return handles
 end
 core.cleanups.probes = core.ClearProbes
+
+-- Every probe runs a caller's Lua, which must stop when the user withdraws that permission.
+function core.onPulse.probes()
+    if next(core.probes) ~= nil and core.Objection(NEEDS_UNSAFE, {}) then core.ClearProbes() end
+end
 
 --- Compiles a function body that gets `state`, and then the hook's arguments as `...`.
 function core.ProbeArg(args, name)

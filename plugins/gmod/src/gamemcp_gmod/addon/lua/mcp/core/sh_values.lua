@@ -19,6 +19,9 @@ function core.Tidy(value)
     return isnumber(value) and tonumber(string.format("%.7g", value)) + 0 or value
 end
 
+--- A vector or an angle as a list, in the form that arguments take.
+function core.Triple(value) return { core.Tidy(value[1]), core.Tidy(value[2]), core.Tidy(value[3]) } end
+
 local function describeEntity(entity)
     if entity == game.GetWorld() then return { valid = false, class = "worldspawn", index = 0 } end
     if not IsValid(entity) then return { valid = false } end
@@ -133,13 +136,13 @@ function MCP.util.DecodeBits(prefix, mask)
     return found
 end
 
---- Sets `result[field]` to the first `limit` items, and `<field>_truncated` if there were more.
+--- Sets `result[field]` to the first `limit` items, and `<field>_truncated` to whether there were more.
 function core.SetCapped(result, field, items, limit)
     local kept = {}
     for index = 1, math.min(#items, limit) do
         kept[index] = items[index]
     end
-    result[field], result[field .. "_truncated"] = kept, #items > limit or nil
+    result[field], result[field .. "_truncated"] = kept, #items > limit
     return result
 end
 

@@ -6,7 +6,7 @@ local held, nextLook = {}, 0
 --- Sets a convar when `wanted` becomes true. If the user sets it back meanwhile, that stands.
 local function hold(name, value, wanted)
     local convar = GetConVar(name)
-    if not convar or wanted == (held[name] ~= nil) then return end
+    if not convar or IsConCommandBlocked(name) or wanted == (held[name] ~= nil) then return end
     if wanted then
         held[name] = convar:GetString()
         RunConsoleCommand(name, value)
