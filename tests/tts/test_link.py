@@ -85,8 +85,17 @@ async def test_it_joins_an_editors_gateway_behind_another_mcp_client(client, gam
         assert list(theirs.tags.values()) == ["MCP", "MCP"]
         assert not (await client.ok("tts_status"))["holdsEditorPort"]
         await eventually(lambda: sum(frame["type"] == "heartbeat" for frame in theirs.frames) > 3)
-    await eventually(lambda: client.runtime.game("tts").bridge.state == "disconnected")
-    assert (await client.ok("tts_status"))["holdsEditorPort"]
+
+
+async def test_a_port_that_an_editors_gateway_gave_up_is_not_taken_unasked(client, game):
+    for _ in range(2):
+        async with editors_gateway(game):
+            assert not (await client.ok("games_connect", gameId="tts"))["holdsEditorPort"]
+        await eventually(lambda: client.runtime.game("tts").bridge.state == "disconnected")
+        failure = await client.fails("tts_list_objects")
+        assert (failure["code"], failure["nextActions"][0]["tool"]) == ("port_released", "games_connect")
+        assert is_free(game.editor_port)
+    assert (await client.ok("games_connect", gameId="tts"))["holdsEditorPort"]
 
 
 async def test_reading_behind_an_editors_gateway_does_not_make_it_rewrite_its_files(client, game):
@@ -167,6 +176,10 @@ async def test_clients_that_are_silent_oversized_or_web_pages_are_dropped(hostin
     async with editor(game, None) as endless:
         endless.writer.write(b"x" * 200_000)
         await eventually(lambda: endless.closed)
+    game.unruly = False
+    game.say(2, message="x" * 200_000)
+    await settle(hosting, game)
+    assert events(hosting, "print") == []
     monkeypatch.setattr(gateway, "SILENCE_SECONDS", 0.5)
     async with editor(game, None, beats=False) as silent:
         await eventually(lambda: silent.closed)
@@ -192,6 +205,28 @@ async def test_the_port_can_be_released_for_an_editor_that_cannot_share(hosting,
     assert await hosting.ok("tts_release_port") == {"released": True}
     assert (await hosting.ok("tts_status"))["code"] == "port_released"
     assert is_free(game.editor_port)
+
+
+async def test_a_release_says_why_it_freed_nothing(hosting, serve):
+    async with serve() as second:
+        await second.ok("tts_status")
+        result = await second.ok("tts_release_port")
+    assert (result["released"], "another program's gateway" in result["detail"]) == (False, True)
+
+
+async def test_a_connection_that_dies_while_it_is_accepted_costs_nobody_their_link(hosting, game, monkeypatch):
+    loop = asyncio.get_running_loop()
+    accept, faults = loop.sock_accept, [OSError(64, "The specified network name is no longer available")]
+
+    async def flaky_accept(listener):
+        if faults:
+            raise faults.pop()
+        return await accept(listener)
+
+    monkeypatch.setattr(loop, "sock_accept", flaky_accept)
+    for number in range(3):
+        assert await lua(hosting, f"return {number}") == number
+    assert (faults, hosting.runtime.game("tts").bridge.links) == ([], 1)
 
 
 async def test_servers_that_start_together_share_one_gateway_and_outlive_it(serve):

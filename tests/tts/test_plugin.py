@@ -90,6 +90,8 @@ async def test_start_and_stop_through_steam(serve, game, tmp_path, monkeypatch, 
 
                 group.start_soon(load_a_save)
                 assert (await client.ok("games_start", gameId="tts", timeout=60))["status"] == "connected"
+            await client.ok("tts_release_port")
+            assert "games_connect" in (await client.ok("games_start", gameId="tts", timeout=60))["detail"]
             assert opened == ["steam://rungameid/286160"]
             assert await client.ok(ending, gameId="tts") == {"status": "stopped", "wasRunning": True}
         namesake, ours = started

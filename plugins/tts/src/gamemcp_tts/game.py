@@ -147,13 +147,16 @@ class Tabletop(Game):
             await self.host.in_thread(installation.launch)
         running = already_running
         with anyio.move_on_after(timeout or START_SECONDS):
-            # It opens at its menu, so an answer is only worth waiting for if the caller asked.
-            while not running or (timeout is not None and not status["connected"]):
+            # It opens at its menu, so an answer is only worth waiting for if the caller asked and we can hear it.
+            while not running or (timeout is not None and "mode" in status and not status["connected"]):
                 await anyio.sleep(0.25)
                 running = running or bool(await self.host.in_thread(installation.running, folder))
                 status = await self.status()
         if not status["connected"]:
             detail = _LOAD_A_SAVE if running else "Steam was asked to start the game, which has not appeared yet."
+            if "mode" not in status:
+                # Without the editor port, loading a save will not help.
+                detail = status["detail"]
             status |= {"status": "running" if running else "starting", "detail": detail}
         return status | {"alreadyRunning": already_running}
 

@@ -3,10 +3,10 @@
 import contextlib
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import anyio
-from anyio.abc import Listener, SocketStream
+from anyio.abc import Listener, SocketStream, TaskGroup
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 
 from gamemcp_tts.link import wire
@@ -37,9 +37,9 @@ class Gateway:
 
     async def serve(self, editor: Listener[SocketStream], control: Listener[SocketStream] | None) -> None:
         async with anyio.create_task_group() as group:
-            group.start_soon(editor.serve, self._hear_game)
+            group.start_soon(_accept_forever, editor, self._hear_game, group)
             if control is not None:
-                group.start_soon(control.serve, self._serve_client)
+                group.start_soon(_accept_forever, control, self._serve_client, group)
             await self.released.wait()
             await self.say_farewell()
             group.cancel_scope.cancel()
@@ -61,6 +61,17 @@ class Gateway:
     async def _serve_client(self, stream: SocketStream) -> None:
         async with stream:
             await _Connection(stream, self.hub, self.released.set).serve(self._hello)
+
+
+async def _accept_forever(
+    listener: Listener[SocketStream], serve: Callable[[SocketStream], Awaitable[None]], group: TaskGroup
+) -> None:
+    while True:
+        try:
+            await listener.serve(serve, group)
+        except* OSError:
+            # Windows and macOS fail an accept whose peer has already gone, and editors probe by hanging up at once.
+            await anyio.sleep(0.05)
 
 
 class _Connection:

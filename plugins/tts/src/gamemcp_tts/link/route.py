@@ -29,7 +29,7 @@ class Route:
     """Makes one link at a time, and remembers between them whether the port may be taken.
 
     Attributes:
-        released: The port was given up on request, so it is not taken again until this is cleared.
+        released: The port was given up, by us or by an editor, so it is not taken until this is cleared.
         keeps_fetches_private: Asking for the scripts does not make an editor rewrite its files.
     """
 
@@ -78,14 +78,11 @@ class Route:
                 return False
             self.role, self.post = "client", post
             ready()
-            async with anyio.create_task_group() as group:
-                group.start_soon(self._beat)
-                async for frame in frames:
-                    if frame.get("type") == "shutdown":
-                        self.released = True
-                        break
-                    self._on_frame(frame)
-                group.cancel_scope.cancel()
+            try:
+                await self._follow(frames)
+            finally:
+                # Only our own gateway says when it goes on request. An editor's may just have been released.
+                self.released |= not self.keeps_fetches_private
         raise ToolError("connection_lost", "The gateway closed the connection.", cause="environment")
 
     async def _greet(self, frames: AsyncIterator[Message], post: Callable[[Message], Awaitable[None]]) -> bool:
@@ -105,6 +102,16 @@ class Route:
                         raise ToolError("gateway_refused", message, cause="environment")
                 return False
         raise _port_taken(self._settings.gateway_port, "It is no gateway. Close it, or set tts.mode to direct.")
+
+    async def _follow(self, frames: AsyncIterator[Message]) -> None:
+        async with anyio.create_task_group() as group:
+            group.start_soon(self._beat)
+            async for frame in frames:
+                if frame.get("type") == "shutdown":
+                    self.released = True
+                    break
+                self._on_frame(frame)
+            group.cancel_scope.cancel()
 
     async def _beat(self) -> None:
         while True:
@@ -156,8 +163,8 @@ def _port_taken(port: int, advice: str) -> ToolError:
 def _released() -> ToolError:
     return ToolError(
         "port_released",
-        "The editor port was released on request, and no gateway answers now. If the user wants it taken back, call "
-        "games_connect.",
+        "The editor port was released, or the editor that shared it has closed, and no gateway answers now. Unless the "
+        "user wants the port for another program, call games_connect to take it.",
         cause="state",
-        next_actions=[NextAction("games_connect", "Take the editor port again.", {"gameId": "tts"})],
+        next_actions=[NextAction("games_connect", "Take the editor port.", {"gameId": "tts"})],
     )

@@ -115,8 +115,11 @@ async def tts_release_port(ctx: TtsContext) -> dict[str, Any]:
     A gateway that another program runs is left alone.
     """
     route = ctx.game.bridge.route
-    held, route.released = route.gateway, True
+    held, shared, route.released = route.gateway, route.role == "client", True
     if held is not None:
         await held.say_farewell()
     await ctx.game.bridge.close()
-    return {"released": held is not None}
+    if held is not None:
+        return {"released": True}
+    holder = "another program's gateway does. Release it there" if shared else "it will not take it unasked"
+    return {"released": False, "detail": f"This server does not hold the editor port: {holder}."}
