@@ -92,7 +92,7 @@ async def test_concurrent_calls_each_get_their_own_error(client, game):
 
 async def test_another_scripts_errors_and_chatter_neither_fail_nor_prolong_a_call(client, game):
     game.run('Wait.time(function() print("tick") end, 0.01, -1) Wait.time(fail, 0.01, -1)')
-    game.run('Wait.time(function()\n\n\nerror("from an older chunk") end, 0.01, -1)')
+    game.run('Wait.time(function() error("from an older chunk") end, 0.01, -1)')
     for _ in range(20):
         result = await client.ok("tts_execute_lua", script='print("mine") return 1')
         assert (result["returnValue"], result["prints"]) == (1, ["mine"])
@@ -115,6 +115,26 @@ async def test_listening_ends_at_an_error_or_at_the_cap(client):
     assert late["error"]["line"] == 2
     capped = await client.ok("tts_execute_lua", script="return 1", listenAfterReturnMs=6e4, maxWaitMs=1000)
     assert (capped["returnValue"], capped["finishedBy"], capped["timedOut"]) == (1, "maxWait", True)
+
+
+async def test_another_chunks_error_does_not_fail_a_listening_call(client, game):
+    game.run('Wait.time(function() if armed then armed = false error("theirs") end end, 0.01, -1)')
+    script = "armed = true Wait.time(function() if not armed then print('mine') Wait.stopAll() end end, 0.02, -1)"
+    result = await client.ok("tts_execute_lua", script=script, listenAfterReturnMs=500)
+    assert (result["prints"], result["finishedBy"]) == (["mine"], "quietAfterReturn")
+    assert "theirs" in events(client, "error")[0]["text"]
+
+
+async def test_a_callbacks_error_is_traced_into_the_mod_and_is_an_event_once_nobody_listens(client, game):
+    await client.ok("tts_list_scripts")
+    late = await client.fails("tts_execute_lua", script="Wait.time(fail, 0)", listenAfterReturnMs=6e4)
+    assert events(client, "error") == []
+    assert (late["error"]["object"], late["error"]["line"]) == ("Global", 6)
+    script = "Wait.time(function() if armed then armed = false error('later') end end, 0.01, -1)"
+    await client.ok("tts_execute_lua", script=script, listenAfterReturnMs=1)
+    game.run("armed = true")
+    (event,) = await eventually(lambda: events(client, "error"))
+    assert event["text"].endswith("later")
 
 
 async def test_a_stalled_game_times_out_and_says_that_the_script_may_run(client, game):
@@ -163,6 +183,15 @@ VALUES = st.recursive(
 def test_any_value_survives_the_way_in_and_out(value):
     chunk = chunks.wrap(f"return {chunks.literal(value)}")
     assert chunk.answer(TABLE.execute("-1", chunk.text)[1])["values"] == [value]
+
+
+def test_depth_and_output_stop_at_their_limits():
+    chunk = chunks.wrap(
+        "local t = {} for i = 1, 10001 do t = {t} print(i) sendExternalMessage({}) end return t",
+    )
+    answer = chunk.answer(TABLE.execute("-1", chunk.text)[1])
+    assert (len(answer["prints"]), len(answer["messages"])) == (10_000, 10_000)
+    assert str(answer["values"][0]) == "[" * 64 + "'<too deep>'" + "]" * 64
 
 
 @pytest.mark.parametrize(

@@ -31,9 +31,10 @@ class Console:
     def hear(self, message: Message) -> None:
         match message:
             case {"messageID": FromGame.CUSTOM, "customMessage": {"gameMcp": str(token)} as signal}:
-                # Those for other game-mcp servers are no news either.
                 if token in self._signals:
                     self._signals[token](dict(signal))
+                elif "error" in signal:
+                    self.emit({**signal, "messageID": FromGame.ERROR})
             case _ if self._held is not None and message["messageID"] in _OUTPUT and len(self._held) < _MAX_HELD:
                 self._held.append(message)
             case _:

@@ -54,6 +54,7 @@ class Execution:
         self._deadline = anyio.current_time() + max_seconds
         self._listen_seconds = listen_seconds
         self._quiet = anyio.CancelScope()
+        self._late_error: Message | None = None
         self._last_line = code.rstrip().count("\n") + 1
         self._result: Message = {"prints": [], "customMessages": [], "finishedBy": "return", "timedOut": False}
 
@@ -63,7 +64,8 @@ class Execution:
             chunk = await self._take_turn()
             try:
                 with console.holding() as held:
-                    after_return.enter_context(console.signals(chunk.token, lambda _: self._restart_quiet()))
+                    after_return.enter_context(console.signals(chunk.token, self._on_signal))
+                    after_return.callback(self._publish_unclaimed_error)
                     await self._send(chunk, held)
                     listens = self._listen_seconds > 0 and self._result["finishedBy"] == "return"
                     if listens:
@@ -81,11 +83,8 @@ class Execution:
                 # The game cannot run code in an object that has no script.
                 self._runs_in = wire.GLOBAL
                 self._result["ranIn"] = "Global"
-            chunk = lua.wrap(
-                self._code,
-                borrowed_self=None if self._runs_in == self._guid else self._guid,
-                listen_seconds=math.ceil(self._max_seconds) if self._listen_seconds else 0,
-            )
+            listen_seconds = math.ceil(self._max_seconds) if self._listen_seconds else 0
+            chunk = lua.wrap(self._code, guid=self._guid, runs_in=self._runs_in, listen_seconds=listen_seconds)
             await self._game.turn.acquire()
             return chunk
         message = f"The game stayed busy for {self._max_seconds:g} s, so the script did not run. Try again."
@@ -99,7 +98,7 @@ class Execution:
             if error.code != "timeout" or error.details.get("executed") is False:
                 raise
             # Where a script stopped printing is the best clue to where it hangs.
-            held[:] = [message for message in held if is_chunk_error(message) or not self._take_late_output(message)]
+            held[:] = [message for message in held if not self._take_late_output(message)]
             note = "The game did not answer in time. The script may have run, or may still be running."
             self._result |= {"finishedBy": "maxWait", "timedOut": True, "executed": "unknown", "note": note}
             return
@@ -113,9 +112,7 @@ class Execution:
         self._result["prints"] += [without_our_tag(str(line)) for line in answer["prints"]]
         self._result["customMessages"] += answer["messages"]
         if "error" in answer:
-            place, here = locate(str(answer["error"])), locate(str(answer.get("here")))
-            in_mod = place is not None and here is not None and place.chunk != here.chunk
-            self._fail({"error": answer["error"], "guid": self._runs_in}, in_mod=in_mod)
+            self._fail_as_caught(answer)
         elif values := answer["values"]:
             self._result = {"returnValue": values[0], **self._result}
             if len(values) > 1:
@@ -136,6 +133,11 @@ class Execution:
     def _may_be_ours(self, message: Message) -> bool:
         return is_chunk_error(message) and wire.text_of(message, "guid") in (self._runs_in, "")
 
+    def _fail_as_caught(self, caught: Message) -> None:
+        place, here = locate(str(caught["error"])), locate(str(caught.get("here")))
+        in_mod = place is not None and here is not None and place.chunk != here.chunk
+        self._fail({"error": caught["error"], "guid": self._runs_in}, in_mod=in_mod)
+
     def _fail(self, message: Mapping[str, Any], *, in_mod: bool = False) -> None:
         text = wire.text_of(message, "error")
         error: Message = {"message": text, "guid": self._guid}
@@ -153,12 +155,25 @@ class Execution:
         self._restart_quiet()
         with anyio.CancelScope(deadline=self._deadline) as cap, self._quiet:
             await anyio.sleep_forever()
-        if "error" in self._result:
-            return
-        if cap.cancelled_caught:
+        if self._late_error is not None:
+            self._fail_as_caught(self._late_error)
+            self._late_error = None
+        elif cap.cancelled_caught:
             self._result |= {"finishedBy": "maxWait", "timedOut": True}
         elif self._listen_seconds > _SHORT_LISTEN_SECONDS:
             self._result["finishedBy"] = "quietAfterReturn"
+
+    def _on_signal(self, signal: Message) -> None:
+        """One of the chunk's callbacks has printed, sent or failed. This can overtake the chunk's return."""
+        if "error" in signal:
+            self._late_error = signal
+            self._quiet.cancel()
+        else:
+            self._restart_quiet()
+
+    def _publish_unclaimed_error(self) -> None:
+        if self._late_error is not None:
+            self._game.console.emit(self._late_error | {"messageID": FromGame.ERROR})
 
     def _restart_quiet(self) -> None:
         self._quiet.deadline = anyio.current_time() + self._listen_seconds
@@ -169,19 +184,9 @@ class Execution:
             prints.append(without_our_tag(wire.text_of(message, "message")))
         elif message["messageID"] == FromGame.CUSTOM and len(messages) < _MAX_LATE_OUTPUT:
             messages.append(message.get("customMessage"))
-        elif self._is_late_error(message):
-            self._fail(message)
-            self._quiet.cancel()
         else:
             return False
         return True
-
-    def _is_late_error(self, message: Message) -> bool:
-        """From a callback that the chunk left behind. This chunk compiled, so a syntax error is another's."""
-        if "error" in self._result or not self._may_be_ours(message):
-            return False
-        place = locate(wire.text_of(message, "error"))
-        return place is not None and place.line <= self._last_line and not is_syntax_error(message)
 
 
 def _no_answer() -> ToolError:

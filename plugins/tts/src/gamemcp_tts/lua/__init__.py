@@ -10,10 +10,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gamemcp_tts.link.wire import Message
+from gamemcp_tts.link.wire import GLOBAL, Message
 
 # The caller's code starts on line 1, and ahead of our locals, so it keeps its line numbers and sees none of them.
-OPENING = "local function chunk(print, sendExternalMessage, self, __answer_later, ...) "
+OPENING = "local function chunk(print, sendExternalMessage, self, Wait, __answer_later, ...) "
 _NEEDS_ESCAPE = re.compile(r'[\x00-\x1f\x7f"\\]')
 
 
@@ -57,11 +57,12 @@ class Chunk:
         return None
 
 
-def wrap(code: str, *, borrowed_self: str | None = None, listen_seconds: int = 0) -> Chunk:
-    """`borrowed_self` is the GUID of an object to stand for `self`, when the code does not run in its script."""
+def wrap(code: str, *, guid: str = GLOBAL, runs_in: str = GLOBAL, listen_seconds: int = 0) -> Chunk:
+    """`guid` is the object that stands for `self`, and `runs_in` the one in whose script the code is to run."""
     token = secrets.token_hex(8)
-    target = "self" if borrowed_self is None else f"getObjectFromGUID({literal(borrowed_self)})"
-    return Chunk(f'{OPENING}{code}\nend\n{_source("runtime")}return run("{token}", {target}, {listen_seconds})', token)
+    target = "self" if guid == runs_in else f"getObjectFromGUID({literal(guid)})"
+    call = f'return run("{token}", {target}, {literal(runs_in)}, {listen_seconds})'
+    return Chunk(f"{OPENING}{code}\nend\n{_source('runtime')}{call}", token)
 
 
 def operation(name: str, arguments: Mapping[str, Any]) -> Chunk:

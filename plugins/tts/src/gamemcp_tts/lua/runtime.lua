@@ -102,26 +102,58 @@ local function encode_all(...)
   return table.concat(texts, ",")
 end
 
+-- An error of our own shows what the game calls this chunk, which tells its lines from those of the mod.
+local function here()
+  local _, problem = pcall(function() error("here") end)
+  return tostring(problem)
+end
+
 local function outcome(ok, ...)
   local problem = ...
   if ok then
     ok, problem = pcall(encode_all, ...)
     if ok then return '"values":[' .. problem .. "]" end
   end
-  -- An error of our own shows what the game calls this chunk, which tells its lines from those of the mod.
-  local _, here = pcall(function() error("here") end)
-  return '"error":' .. quote(tostring(problem)) .. ',"here":' .. quote(tostring(here))
+  return '"error":' .. quote(tostring(problem)) .. ',"here":' .. quote(here())
+end
+
+-- Stands in for Wait, with every callback passed through `guard`.
+local function guarded_wait(guard)
+  local wait = {}
+  for _, name in ipairs({ "time", "frames", "condition" }) do
+    wait[name] = function(...)
+      local arguments = table.pack(...)
+      for index = 1, arguments.n do
+        if type(arguments[index]) == "function" then arguments[index] = guard(arguments[index]) end
+      end
+      return Wait[name](table.unpack(arguments, 1, arguments.n))
+    end
+  end
+  return setmetatable(wait, { __index = function(_, name) return Wait[name] end })
 end
 
 -- Tables do not survive as return values, so the answer is one string: the token, then JSON.
-local function run(token, target, listen_seconds)
+local function run(token, target, guid, listen_seconds)
   local game_print, game_send = print, sendExternalMessage
   local prints, messages, running = {}, {}, true
   local listen_until = listen_seconds > 0 and os.time() + listen_seconds
 
+  local function is_heard()
+    return listen_until and os.time() <= listen_until
+  end
   -- Tells late output of this chunk from the chatter of other scripts.
   local function still_active()
-    if listen_until and os.time() <= listen_until then game_send({ gameMcp = token }) end
+    if is_heard() then game_send({ gameMcp = token }) end
+  end
+  -- The game's own report of an error would not say whose chunk it is from.
+  local function guard(callback)
+    return function()
+      if not is_heard() then return callback() end
+      local ok, value = pcall(callback)
+      if ok then return value end
+      listen_until = nil
+      game_send({ gameMcp = token, error = tostring(value), here = here(), guid = guid })
+    end
   end
   local function own_print(...)
     local words = {}
@@ -149,9 +181,10 @@ local function run(token, target, listen_seconds)
     game_send({ gameMcp = token, answer = encode(value) })
   end
 
+  local wait = listen_until and guarded_wait(guard) or Wait
   -- The globals are swapped too, for the mod's own functions that the chunk calls.
   print, sendExternalMessage = own_print, own_send
-  local result = outcome(pcall(chunk, own_print, own_send, target, answer_later))
+  local result = outcome(pcall(chunk, own_print, own_send, target, wait, answer_later))
   running = false
   if print == own_print then print = game_print end
   if sendExternalMessage == own_send then sendExternalMessage = game_send end
