@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from gamemcp import ToolError
 from gamemcp_tts import lua
 from gamemcp_tts.locations import locate
+from gamemcp_tts.scripts import diffs
 from gamemcp_tts.scripts.bundles import bundle, editable_files, unbundle
 from gamemcp_tts.scripts.diffs import diff_lines
 from tests.support import eventually
@@ -81,7 +82,22 @@ def test_repetitive_text_costs_no_more_than_its_length():
     ):
         for kind in ("lua", "xml"):
             assert editable_files(kind, "require " + unit * 30_000)
-    assert "too many" in list(diff_lines("a", "a\nb\n" * 50_000, "c\n" + "b\na\n" * 50_000 + "c"))[-1]
+
+
+def test_indenting_an_include_counts_towards_the_limit():
+    with pytest.raises(ToolError, match="32,000,000 characters"):
+        bundle("xml", " " * 10_000 + '<Include src="x"/>', lambda path: "x\n" * 10_000)
+
+
+def test_a_diff_shows_edits_that_are_far_apart_and_stays_right_when_matching_is_too_costly(monkeypatch):
+    lines = [f"x = {number}" for number in range(10_000)]
+    edited = ["first", *lines[1:-1], "last"]
+    changed = [line for line in diff_lines("a", "\n".join(lines), "\n".join(edited)) if line[0] in "+-"]
+    assert changed[2:] == ["-x = 0", "+first", "-x = 9999", "+last"]
+    monkeypatch.setattr(diffs._BoundedMatcher, "_left", 100_000)
+    edited = [line if number % 2 else "  " + line for number, line in enumerate(lines)]
+    diff = list(diff_lines("a", "\n".join(lines), "\n".join(edited)))[2:]
+    assert [line[1:] for line in diff if line[0] in " +"] == edited
 
 
 def test_damaged_bundles_lose_nothing_and_crash_nothing():

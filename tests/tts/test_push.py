@@ -1,8 +1,10 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 
+from gamemcp_tts.saves import MAX_SAVE_BYTES
 from gamemcp_tts.scripts import push as pushing
 from tests.support import eventually
 from tests.tts.helpers import events, lua, push, write
@@ -119,6 +121,19 @@ async def test_a_script_that_changed_since_it_was_read_is_not_overwritten(client
     assert game.scripts()["-1"][0] == "mine = 1"
     await push(client, backup=backup)
     assert game.scripts()["-1"][0] == "theirs = 1"
+
+
+async def test_a_backup_also_undoes_an_objects_first_script(client, game):
+    before = game.scripts()
+    await push(client, backup=(await push(client, scripts=[{"guid": "b10c01", "lua": "x = 1"}]))["backup"])
+    assert game.scripts() == before
+
+
+async def test_files_over_their_limits_are_refused_unread(client, tmp_path):
+    path = Path(write(tmp_path / "p", {"Global.lua": ""}), "Global.lua")
+    os.truncate(path, MAX_SAVE_BYTES + 1)
+    assert "32,000,000" in (await client.fails("tts_push_scripts", folder=str(path.parent)))["message"]
+    assert "512 MB" in (await client.fails("tts_push_scripts", backup=str(path)))["message"]
 
 
 async def test_a_preview_shows_the_diff_and_changes_nothing(serve, game):

@@ -53,6 +53,7 @@ async def test_objects_are_found_and_inspected_by_path(offline):
     assert (bag["childrenTotal"], "ContainedObjects" in bag["data"]) == (3, False)
     script = await offline.ok("tts_save_inspect", path=SAVE, script="lua", startLine=2, lineCount=1)
     assert script["text"] == "function greet(name)"
+    assert (await offline.fails("tts_save_inspect", path=SAVE, script="lua", limit=5))["code"] == "invalid_argument"
     for absent in ("ObjectStates/99", "ObjectStates/3/States", "/", "ffffff"):
         assert (await offline.fails("tts_save_inspect", path=SAVE, object=absent))["code"] == "object_not_found"
 

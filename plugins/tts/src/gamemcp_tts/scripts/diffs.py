@@ -3,8 +3,21 @@
 import difflib
 from collections.abc import Iterator
 
-# difflib is quadratic on repetitive text.
-_MAX_COMPARED_LINES = 3000
+_MAX_COMPARISONS = 5_000_000
+
+
+class _BoundedMatcher(difflib.SequenceMatcher[str]):
+    """difflib is quadratic at worst. Past a budget, what is still unmatched is shown as replaced whole."""
+
+    a: list[str]
+    b2j: dict[str, list[int]]
+    _left = _MAX_COMPARISONS
+
+    def find_longest_match(
+        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
+    ) -> difflib.Match:
+        self._left -= sum(1 + len(self.b2j.get(line, ())) for line in self.a[alo:ahi])
+        return super().find_longest_match(alo, ahi, blo, bhi) if self._left > 0 else difflib.Match(alo, blo, 0)
 
 
 def diff_lines(path: str, old: str, new: str) -> Iterator[str]:
@@ -16,10 +29,7 @@ def diff_lines(path: str, old: str, new: str) -> Iterator[str]:
     tail = max(0, _common(before[start:][::-1], after[start:][::-1]) - 2)
     before, after = before[start : len(before) - tail], after[start : len(after) - tail]
     yield from (f"--- game/{path}", f"+++ new/{path}")
-    if min(len(before), len(after)) > _MAX_COMPARED_LINES:
-        yield f"({len(before)} lines from line {start + 1} become {len(after)}: too many to compare)"
-        return
-    for group in difflib.SequenceMatcher(None, before, after).get_grouped_opcodes(2):
+    for group in _BoundedMatcher(None, before, after).get_grouped_opcodes(2):
         (_, old_from, _, new_from, _), (_, _, old_to, _, new_to) = group[0], group[-1]
         yield f"@@ -{start + old_from + 1},{old_to - old_from} +{start + new_from + 1},{new_to - new_from} @@"
         for action, old_start, old_end, new_start, new_end in group:

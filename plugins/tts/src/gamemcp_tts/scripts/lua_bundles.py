@@ -89,7 +89,7 @@ def _required(text: str) -> Iterator[str]:
 
 
 def _expand(text: str, path: str, read: Reader, budget: Budget, included: set[str], depth: int = 0) -> str:
-    budget.spend(text, depth)
+    budget.spend_on_file(text, depth)
     lines = text.split("\n")
     for index, line in enumerate(lines):
         if found := _INCLUDE.fullmatch(line):

@@ -48,9 +48,12 @@ class Budget:
     def __init__(self) -> None:
         self._left = MAX_SCRIPT_CHARACTERS
 
-    def spend(self, text: str, depth: int) -> None:
+    def spend_on_file(self, text: str, depth: int) -> None:
         # Even an empty file takes time to find.
-        self._left -= len(text) + 1000
+        self.spend(len(text) + 1000, depth)
+
+    def spend(self, characters: int, depth: int = 0) -> None:
+        self._left -= characters
         if self._left < 0 or depth > MAX_NESTING:
             raise bundle_error(
                 f"A bundled script may have {MAX_SCRIPT_CHARACTERS:,} characters and includes {MAX_NESTING} deep."

@@ -1,6 +1,5 @@
 """Working out what a push would change, before anything is sent."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,7 @@ from typing import Any
 
 from gamemcp import ToolError
 from gamemcp_tts.link.wire import GLOBAL, Message
+from gamemcp_tts.saves import read_save
 from gamemcp_tts.scripts.bundles import bundle, editable_files, unbundle
 from gamemcp_tts.scripts.diffs import diff_lines
 from gamemcp_tts.scripts.folder import Folder, file_label, read_text, record_key
@@ -45,6 +45,11 @@ class Plan:
             objects[guid] = replace(owner, lua=text) if kind == "lua" else replace(owner, xml=text)
         return list(objects.values())
 
+    def originals(self) -> list[Scripted]:
+        """What undoes the changes. An object that gets its first script is listed empty, or it would keep it."""
+        bare = {guid for guid, _ in self.changes} - {item.guid for item in self.before.objects}
+        return [*self.before.objects, *(Scripted(guid, self.names[guid]) for guid in sorted(bare))]
+
     def label(self, slot: Slot) -> dict[str, Any]:
         return {"guid": slot[0], "name": self.names[slot[0]], "kind": slot[1]}
 
@@ -79,9 +84,11 @@ def from_folder(folder: Folder) -> dict[Slot, Wanted]:
 
 def from_backup(path: Path) -> dict[Slot, Wanted]:
     try:
-        stored = json.loads(path.read_bytes()) if path.is_file() else None
-    except (ValueError, RecursionError):
-        stored = None
+        stored = read_save(path).data
+    except ToolError as error:
+        if error.code not in ("save_not_found", "save_invalid"):
+            raise
+        stored = {}
     match stored:
         case {"version": 1, "scriptStates": list(states)}:
             objects = Snapshot({"scriptStates": states}).by_guid.values()

@@ -78,7 +78,7 @@ class Push:
         unsaved = await self._unsaved(plan.before, table)
         guids = [item["guid"] for item in unsaved[:_MAX_EXPORTED]]
         exported = await game.ask("scripting.export", guids=guids) if guids else []
-        backup = await game.host.in_thread(_back_up, game, plan.before.objects, plan.before.save_path, exported)
+        backup = await game.host.in_thread(_back_up, game, plan.originals(), plan.before.save_path, exported)
         try:
             after, output = await self._reload(plan, listen_seconds)
         except ToolError as error:

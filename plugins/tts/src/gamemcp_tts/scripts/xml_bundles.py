@@ -24,7 +24,7 @@ def unbundle(text: str) -> Parts:
 
 
 def _expand(text: str, chain: list[str], read: Reader, budget: Budget) -> str:
-    budget.spend(text, len(chain) - 1)
+    budget.spend_on_file(text, len(chain) - 1)
 
     def replace(found: re.Match[str]) -> str:
         if found["path"] is None:
@@ -36,6 +36,7 @@ def _expand(text: str, chain: list[str], read: Reader, budget: Budget) -> str:
             raise parts.not_found(found[0], target, chain[-1])
         marker, indent = f"<!-- include {found['path']} -->", _indent_before(text, found.start())
         lines = [*_expand(source, [*chain, target], read, budget).split("\n"), marker]
+        budget.spend(len(indent) * len(lines))
         return "\n".join([marker, *(indent + line if line else line for line in lines)])
 
     return _INCLUDE.sub(replace, text)

@@ -142,8 +142,8 @@ def tts_save_inspect(
 
     if script is None and (module or start_line != 1 or line_count != 1000):
         raise ToolError("invalid_argument", "module, startLine and lineCount are for a script: give script too.")
-    if script is not None and (whole or offset):
-        raise ToolError("invalid_argument", "whole and offset are for an object's fields: leave out script.")
+    if script is not None and (whole or offset or limit != 100):
+        raise ToolError("invalid_argument", "whole, offset and limit are for an object's fields: leave out script.")
     save = _open(ctx, path)[1]
     node = save if object in ("-1", "Global") else saves.find_node(save, object)
     identity = {"guid": "-1", "name": "Global"} if node is save else _placed(node)
