@@ -11,7 +11,7 @@ QUESTIONS = [
     ("find_game_objects", {"maxResults": 500}),
     ("find_game_objects", {"hasTag": "TEAM", "enabledOnly": True, "sortBy": "componentCount"}),
     ("find_game_objects", {"hasComponent": "collider", "sortBy": "distance", "maxResults": 3, **ORIGIN}),
-    ("find_game_objects", {"pathContains": "units/drone/", "sortBy": "name"}),
+    ("find_game_objects", {"pathContains": "units/drone/", "sortBy": "Name"}),
     ("find_game_objects", {"isPrefabInstance": True}),
     ("find_game_objects_in_radius", {"x": 100, "y": 0, "z": 0, "radius": 101}),
     ("get_game_object_details", {"name": "units", "includeChildrenRecursive": True}),

@@ -8,7 +8,7 @@ import anyio
 import pytest
 
 from gamemcp_sbox import game
-from gamemcp_sbox.editor import builtin_link
+from gamemcp_sbox.editor import builtin_link, ozmium_link
 from gamemcp_sbox.settings import SboxSettings
 from tests.sbox.arena import Tab, Thing
 from tests.sbox.fuzz import damaged
@@ -84,6 +84,13 @@ async def test_size_limits(serve, editor, monkeypatch):
         error = (await client.runtime.call(WRITE, {"name": "x" * 2**23})).value
         assert (error["code"], error["executed"]) == ("request_too_large", False)
         monkeypatch.setattr(builtin_link, "MAX_REPLY_BYTES", 2000)
+        assert (await client.fails("get_scene_summary"))["code"] == "reply_too_large"
+
+
+@pytest.mark.parametrize("kind", ["ozmium"])
+async def test_too_large_an_event_is_not_taken_for_a_lost_link(serve, editor, monkeypatch):
+    monkeypatch.setattr(ozmium_link, "MAX_REPLY_BYTES", 2000)
+    async with serve(editor) as client:
         assert (await client.fails("get_scene_summary"))["code"] == "reply_too_large"
 
 

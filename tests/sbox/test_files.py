@@ -1,12 +1,17 @@
 """Finding files, noticing changes, and bad ones."""
 
+import gc
 import json
 import os
 import random
+import tracemalloc
 
 import pytest
 
+from gamemcp import ToolError
+from gamemcp_sbox.model import Node
 from gamemcp_sbox.saved import documents
+from gamemcp_sbox.saved.store import Store
 from tests.sbox.arena import component, guid, instance, saved, target, write
 from tests.sbox.fuzz import damaged
 
@@ -55,9 +60,12 @@ async def test_without_a_project_the_assets_root_and_libraries_are_found_from_th
 async def test_a_bom_and_crlf_change_nothing(serve, project):
     async with serve(project=project) as client:
         before = await client.ok("get_scene_hierarchy", scene="arena")
-        for file in project.glob("Assets/*/*"):
-            file.write_text(file.read_text(encoding="utf-8"), encoding="utf-8-sig", newline="\r\n")
-        assert await client.ok("get_scene_hierarchy", scene="arena") == before
+        texts = {file: file.read_text(encoding="utf-8") for file in project.glob("Assets/*/*")}
+        # Windows PowerShell's > writes UTF-16.
+        for encoding in ("utf-8-sig", "utf-16"):
+            for file, text in texts.items():
+                file.write_text(f"\n{text}", encoding=encoding, newline="\r\n")
+            assert await client.ok("get_scene_hierarchy", scene="arena") == before
 
 
 async def test_a_changed_prefab_is_noticed_even_if_its_size_and_time_are_not(serve, project, monkeypatch):
@@ -136,6 +144,57 @@ async def test_loops_and_explosions_are_refused_before_expanding(serve, tmp_path
         assert (await refusal("user.scene"))["file"].endswith("cut.prefab")
         monkeypatch.setattr(documents, "MAX_FILE_BYTES", 10)
         assert (await refusal("a.prefab"))["code"] == "file_too_large"
+
+
+def refusal_in_little_memory(file):
+    tracemalloc.start()
+    try:
+        with pytest.raises(ToolError, match=file.name) as refusal:
+            Store(None).open(file)
+        assert tracemalloc.get_traced_memory()[1] < 5 * 2**20
+    finally:
+        tracemalloc.stop()
+    return refusal.value.code
+
+
+def test_a_large_file_of_another_kind_is_refused_unread(tmp_path):
+    (file := tmp_path / "map.vpk").write_bytes(b"VPK")
+    os.truncate(file, 20 * 2**20)
+    assert refusal_in_little_memory(file) == "invalid_scene"
+
+
+def test_variants_that_each_repeat_a_large_prefab_are_refused_before_expanding(tmp_path):
+    for level in range(5):
+        write(tmp_path / f"p{level}.prefab", saved("W", *[instance(f"p{level - 1}.prefab", "x")] * 10))
+    for level in range(5, 25):
+        write(tmp_path / f"p{level}.prefab", instance(f"p{level - 1}.prefab", "x"))
+    assert refusal_in_little_memory(write(tmp_path / "a.scene", instance("p24.prefab", "x"))) == "too_many_objects"
+
+
+def test_a_replaced_scene_is_freed_without_the_collector(tmp_path):
+    store = Store(None)
+    gc.disable()
+    try:
+        store.open(write(tmp_path / "a.scene", saved("Replaced", saved("Replaced"))))
+        store.open(write(tmp_path / "a.scene", saved("New")))
+        assert not gc.isenabled()
+        assert not [item for item in gc.get_objects() if type(item) is Node and item.name == "Replaced"]
+    finally:
+        gc.enable()
+
+
+def test_a_load_that_starts_as_another_ends_leaves_the_collector_on(tmp_path, monkeypatch):
+    def paused_until_now():
+        gc.enable()
+        return False
+
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(gc, "isenabled", paused_until_now)
+            Store(None).open(write(tmp_path / "a.scene", saved("One")))
+        assert gc.isenabled()
+    finally:
+        gc.enable()
 
 
 async def test_damaged_files_never_crash_a_tool(serve, project):

@@ -42,6 +42,15 @@ async def test_ozmiums_text_failures_are_errors(serve, editor):
         error = await client.fails("sbox_editor_destroy_game_object", id=guid("nothing"))
         assert (error["code"], error["message"].endswith("Object not found.")) == ("editor_error", True)
         assert await client.ok("sbox_editor_batch_transform") == "Moved 0 objects."
+        for text in (
+            "Property 'Bounds' is read-only.",
+            "No selection to frame.",
+            "No matching objects found.",
+            "SpriteRenderer is not available in this S&box version.",
+            "Moved 1 objects. Errors: Not found: 7",
+        ):
+            editor._batch_transform = lambda _, text=text: text
+            assert (await client.fails("sbox_editor_batch_transform"))["message"].endswith(text)
         assert "sbox_editor_run_console_command" not in await client.listed()
     async with serve(editor, read_only=True) as client:
         assert (await client.ok("sbox_editor_get_play_state"))["playState"] == "Stopped"
@@ -57,6 +66,7 @@ async def test_commands_packages_and_code_need_unsafe_by_every_route(serve, edit
         ("create_asset", {"type": "shader", "path": "glow"}),
         ("create_asset", {"type": "prefab", "path": "a", "json": json.dumps(GRAPH).replace("N", "\\u004e")}),
         ("set_component", {"id": "x", "properties": {"OnStart": [GRAPH]}}),
+        ("set_component", {"id": "x", "properties": {"Outputs": ["Code/Made.cs"]}}),
     ]
     async with serve(editor, allow=["sbox.write"]) as client:
         for name, arguments in unsafe:

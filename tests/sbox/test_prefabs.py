@@ -109,11 +109,27 @@ async def test_what_a_missing_prefab_would_have_said_is_null_until_it_appears(ex
         assert "warnings" not in await client.ok("get_scene_summary", scene=scene)
 
 
-async def test_absolute_objects_ignore_their_parent_and_animated_bones_are_marked(expand):
-    children = [saved("Free", Position="1,0,0", Flags=4096), saved("Bone", saved("Sword"), Flags=4)]
-    _, free, bone, sword = (await expand(saved("Root", *children, Position="9,9,9")))["results"]
-    assert (free["position"], "poseNotSaved" in free) == ({"x": 1, "y": 0, "z": 0}, False)
-    assert bone["poseNotSaved"] is sword["poseNotSaved"] is True
+async def test_what_the_animation_places_has_no_transform_in_a_file(expand):
+    bone, attachment, procedural, absolute, physics = 4, 8, 1024, 4096, 8192
+    root = saved(
+        "Root",
+        saved("Hand", saved("Sword", Position="0,2,0"), saved("Free", Position="1,0,0", Flags=absolute), Flags=bone),
+        saved("Muzzle", Flags=attachment),
+        saved("Posed", Flags=bone | procedural),
+        saved("Ragdoll", Flags=bone | physics),
+        saved("From an older editor", Position="1,0,0", Flags=bone),
+        Position="9,9,9",
+    )
+    rows = (await expand(root))["results"]
+    unknown = ["Hand", "Sword", "Muzzle"]
+    assert [row["name"] for row in rows if row["position"] is None] == unknown
+    assert [row["name"] for row in rows if row.get("poseNotSaved")] == unknown
+    assert rows[3]["position"] == {"x": 1, "y": 0, "z": 0}
+    hand = await expand(root, "get_game_object_details", name="Hand", includeChildrenRecursive=True)
+    assert hand["localTransform"] == hand["worldTransform"] == dict.fromkeys(["position", "rotation", "scale"])
+    assert hand["children"][0]["localTransform"]["position"] == {"x": 0, "y": 2, "z": 0}
+    near = await expand(root, "find_game_objects_in_radius", x=0, y=0, z=0)
+    assert (near["total"], near["warnings"][0].startswith("3 object(s)")) == (5, True)
 
 
 _unit = st.floats(-1, 1)

@@ -79,12 +79,17 @@ async def test_network_roots(serve, editor):
         ]
 
 
-@only_stock
-async def test_stock_says_when_the_game_runs_in_another_tab(serve, editor):
-    editor.play()
-    editor.active = editor.tabs[0]
+@pytest.mark.parametrize("kind", ["builtin", "ozmium"])
+async def test_a_server_that_reads_only_the_active_tab_says_when_the_game_runs_in_another(serve, editor):
+    edited, game = editor.active, editor.play()
+    menu = editor.open(Tab("menu", []))
     async with serve(editor) as client:
-        assert "another tab" in (await client.ok("get_scene_summary"))["warnings"][0]
+        for editor.active in (menu, edited):
+            summary = await client.ok("get_scene_summary")
+            assert "another tab" in summary["warnings"][0]
+            assert not summary["scene"]["playing"]
+        editor.active = game
+        assert "warnings" not in await client.ok("get_scene_summary")
 
 
 @only_stock
@@ -109,7 +114,7 @@ async def test_past_the_limit_of_requests_a_query_refuses_or_gives_the_outline(s
 
 @only_ozmium
 async def test_what_ozmium_cannot_read_is_null(serve, editor):
-    editor.without_handler.add("get_play_state")
+    editor.without_handler |= {"get_play_state", "get_editor_context"}
     async with serve(editor) as client:
         crate = await client.ok("get_component_properties", name="Crate 3", componentType="BoxCollider")
         model = await client.ok("get_component_properties", name="Drone", componentType="ModelRenderer")

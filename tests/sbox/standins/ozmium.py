@@ -13,6 +13,7 @@ _ARGUMENTS = {
     "destroy_game_object": ["id"],
     "batch_transform": ["ids"],
     "get_play_state": [],
+    "get_editor_context": [],
     "start_play_mode": [],
     "get_scene_hierarchy": ["rootOnly"],
     "get_game_object_details": ["id", "includeChildrenRecursive"],
@@ -168,7 +169,15 @@ class OzmiumEditor(Editor):
         return f"{'Set ' if value else ''}{name} = {self.convars[name]}"
 
     def _get_play_state(self, _):
-        return {"playState": "Playing" if self.active.kind == "Game" else "Stopped"}
+        """The tab that the game was started from counts as playing too."""
+        playing = any(tab.kind == "Game" and tab.name == self.active.name for tab in self.tabs)
+        return {"playState": "Playing" if playing else "Stopped"}
+
+    def _get_editor_context(self, _):
+        return {
+            "activeGameScene": next((tab.name for tab in self.tabs if tab.kind == "Game"), "Scene"),
+            "editorSessions": [{"isActive": tab is self.active, "sceneName": tab.name} for tab in self.tabs],
+        }
 
     def _start_play_mode(self, _):
         self.play()

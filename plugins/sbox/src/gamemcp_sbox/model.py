@@ -43,6 +43,7 @@ class Node:
         data: Its entry in a saved file.
         prefab: The prefab's path, on the root of an instance only.
         tags: Sorted, with those of its ancestors.
+        pose_not_saved: An animation places it or an ancestor, so a file cannot tell where it is.
     """
 
     id: str
@@ -56,6 +57,7 @@ class Node:
     tags: tuple[str, ...] | None = None
     world: PartialTransform | None = None
     local: PartialTransform | None = None
+    pose_not_saved: bool = False
     network_mode: str | None = None
     network_root: bool | None = None
     parent: Node | None = None

@@ -88,7 +88,9 @@ class Query:
 
     async def nearby(self, nodes: Sequence[Node], origin: Vector, radius: float, limit: int) -> Json:
         await self._source.complete(nodes)
-        near = await self._in_thread(selection.within, nodes, origin, radius)
+        near, unplaced = await self._in_thread(selection.within, nodes, origin, radius)
+        if unplaced:
+            self._source.warnings.append(f"{unplaced} object(s) with no known position were left out.")
         what = f"object(s) within {radius:g} of ({', '.join(f'{value:g}' for value in origin)})"
         return await self.listing(near, limit, what, "distance", origin)
 

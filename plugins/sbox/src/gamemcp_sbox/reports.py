@@ -8,13 +8,12 @@ from typing import Any
 from gamemcp import ToolError
 from gamemcp_sbox import selection
 from gamemcp_sbox.model import MAX_DEPTH, Node, Scene, Source
-from gamemcp_sbox.transforms import IDENTITY, Vector, transform_json, vector_json
+from gamemcp_sbox.transforms import Vector, transform_json, vector_json
 
 Json = dict[str, Any]
 
 MAX_ROOTS_LISTED = 250
 MAX_OTHER_MATCHES = 50
-_BONE, _PROCEDURAL_BONE = 4, 8
 _TYPE_OF = attrgetter("type")
 
 
@@ -25,11 +24,6 @@ def identity(node: Node) -> Json:
 
 def _types(node: Node) -> list[str]:
     return list(map(_TYPE_OF, node.components))
-
-
-def _is_animated(node: Node) -> bool:
-    flags = node.data.get("Flags") if node.data else None
-    return isinstance(flags, int) and flags & (_BONE | _PROCEDURAL_BONE) == _BONE and node.local == IDENTITY
 
 
 def _common(source: Source, scene: Scene, node: Node) -> Json:
@@ -50,7 +44,7 @@ def _common(source: Source, scene: Scene, node: Node) -> Json:
         fields["insidePrefab"] = owner
     if node.prefab_missing:
         fields["prefabMissing"] = True
-    if any(map(_is_animated, node.lineage())):
+    if node.pose_not_saved:
         fields["poseNotSaved"] = True
     return fields
 

@@ -81,10 +81,12 @@ def distance(node: Node, origin: Vector) -> float:
     return math.inf if world is None or world[0] is None else math.dist(world[0], origin)
 
 
-def within(nodes: Sequence[Node], origin: Vector, radius: float) -> list[Node]:
-    """Distances are given to two places, so an object that is said to be on the edge counts as inside."""
+def within(nodes: Sequence[Node], origin: Vector, radius: float) -> tuple[list[Node], int]:
+    """The objects inside, and how many have no known position."""
+    # Distances are given to two places, so an object that is said to be on the edge counts as inside.
     reach = radius + 0.005
-    return [node for node in nodes if distance(node, origin) < reach]
+    distances = [distance(node, origin) for node in nodes]
+    return [node for node, length in zip(nodes, distances, strict=True) if length < reach], distances.count(math.inf)
 
 
 def first(nodes: Sequence[Node], count: int, order: str | None, origin: Vector | None = None) -> list[Node]:

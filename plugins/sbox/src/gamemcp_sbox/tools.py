@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from gamemcp import Context, ToolError, tool
 
@@ -22,6 +22,11 @@ HasTag = Annotated[str | None, Field(alias="hasTag", description="A tag, its own
 HasComponent = Annotated[str | None, Field(alias="hasComponent", description="Part of a component's type name.")]
 EnabledOnly = Annotated[bool, Field(alias="enabledOnly", description="Skip objects whose own flag is off.")]
 MaxResults = Annotated[int, Field(alias="maxResults", description="1 to 500.")]
+Order = Literal["name", "distance", "componentCount"]
+
+
+def _in_any_case(order: Any) -> Any:
+    return next((known for known in get_args(Order) if known.lower() == str(order).lower()), order)
 
 
 @tool(
@@ -56,7 +61,7 @@ async def find_game_objects(
     network_root: Annotated[bool | None, Field(alias="isNetworkRoot")] = None,
     prefab_instance: Annotated[bool | None, Field(alias="isPrefabInstance", description="Instance roots.")] = None,
     limit: MaxResults = 50,
-    order: Annotated[Literal["name", "distance", "componentCount"] | None, Field(alias="sortBy")] = None,
+    order: Annotated[Order | None, BeforeValidator(_in_any_case), Field(alias="sortBy")] = None,
     x: Annotated[float | None, Field(alias="sortOriginX")] = None,
     y: Annotated[float | None, Field(alias="sortOriginY")] = None,
     z: Annotated[float | None, Field(alias="sortOriginZ")] = None,

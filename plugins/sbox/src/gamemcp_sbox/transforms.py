@@ -13,6 +13,7 @@ ORIGIN: Vector = (0.0, 0.0, 0.0)
 UNROTATED: Vector = (0.0, 0.0, 0.0, 1.0)
 UNSCALED: Vector = (1.0, 1.0, 1.0)
 IDENTITY: Transform = (ORIGIN, UNROTATED, UNSCALED)
+UNKNOWN: PartialTransform = (None, None, None)
 
 
 def parse_vector(text: str) -> Vector:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gamemcp import ToolError
-from gamemcp_sbox.editor.link import MAX_REPLY_BYTES, STATUS, Link, Request, no_handler, reading_reply
+from gamemcp_sbox.editor.link import MAX_REPLY_BYTES, STATUS, Link, Request, no_handler, reading_reply, reply_too_large
 
 _HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
@@ -36,11 +36,11 @@ class BuiltinLink(Link):
         body = bytearray()
         async with post as response:
             response.raise_for_status()
+            announced = int(response.headers.get("Content-Length", 0))
             async for chunk in response.aiter_bytes():
                 body += chunk
-                if len(body) > MAX_REPLY_BYTES:
-                    message = f"The editor's answer is over {MAX_REPLY_BYTES >> 20} MB. Ask for less."
-                    raise ToolError("reply_too_large", message, cause="game")
+                if max(announced, len(body)) > MAX_REPLY_BYTES:
+                    raise reply_too_large()
         with reading_reply():
             answer = json.loads(body)
             if answer["id"] != request.id:

@@ -62,6 +62,11 @@ def no_handler(tool: str) -> ToolError:
     return ToolError("tool_unavailable", message, cause="game", next_actions=[SEARCH], details={"executed": False})
 
 
+def reply_too_large() -> ToolError:
+    message = f"The editor's answer is over {MAX_REPLY_BYTES >> 20} MB. Ask for less, or pass scene."
+    return ToolError("reply_too_large", message, cause="game")
+
+
 def new_client() -> httpx2.AsyncClient:
     # No connection is reused: on one that the editor had just closed, a write's fate would be unknown.
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
@@ -138,7 +143,8 @@ class Link(ABC):
             request.may_have_arrived = False
             code, message = "not_connected", f"Nothing answers at {self.url}."
         except httpx2.HTTPError as error:
-            code, message = "connection_lost", f"The link to {self.url} failed: {str(error) or 'it was closed'}."
+            reason = str(error).rstrip(".") or "it was closed"
+            code, message = "connection_lost", f"The link to {self.url} failed: {reason}. The editor may have crashed."
         details = {} if request.may_have_arrived else {"executed": False}
         raise ToolError(code, message, cause="game", next_actions=[STATUS], details=details)
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from gamemcp import Host, ToolError
 from gamemcp_sbox.editor.link import Link, Reply, reading_reply
-from gamemcp_sbox.editor.source import Json, LiveSource
+from gamemcp_sbox.editor.source import GAME_ELSEWHERE, Json, LiveSource
 from gamemcp_sbox.model import Component, Node, Scene, SceneInfo, as_text, descend, sorted_tags
 from gamemcp_sbox.transforms import Transform
 
@@ -40,6 +40,10 @@ class OzmiumSource(LiveSource):
 
     async def read_scene(self) -> Scene:
         info = self._open_scene()
+        if await _game_is_elsewhere(self.link):
+            self.warnings.append(GAME_ELSEWHERE)
+            # It also says "Playing" of the edited scene that the game was started from.
+            info = SceneInfo(info.name, None, False if info.playing is False else None)
         name, roots = await self._parse(_read_hierarchy, await self.link.call("get_scene_hierarchy"))
         self._expect_scene(name)
         return Scene(info, roots)
@@ -106,14 +110,30 @@ class OzmiumSource(LiveSource):
             raise ToolError("command_failed", error.message, cause="game") from None
 
 
-async def _is_playing(link: Link) -> bool | None:
+async def _call_if_offered(link: Link, tool: str) -> Reply | None:
+    """Its first releases have only the nine query tools."""
     try:
-        return bool((await link.call("get_play_state")).json()["playState"] == "Playing")
+        return await link.call(tool)
     except ToolError as error:
-        # Its first releases have only the nine query tools.
         if error.code == "tool_unavailable":
             return None
         raise
+
+
+async def _is_playing(link: Link) -> bool | None:
+    reply = await _call_if_offered(link, "get_play_state")
+    return None if reply is None else bool(reply.json()["playState"] == "Playing")
+
+
+async def _game_is_elsewhere(link: Link) -> bool:
+    """The game's tab has the name of the game's scene, and is listed after the tab that it was started from."""
+    if (reply := await _call_if_offered(link, "get_editor_context")) is None:
+        return False
+    with reading_reply():
+        context = reply.json()
+        name = context.get("activeGameScene")
+        tabs = [tab for tab in context.get("editorSessions") or () if name and tab.get("sceneName") == name]
+        return bool(tabs) and not tabs[-1]["isActive"]
 
 
 def _split_heading(reply: Reply) -> tuple[str, str]:

@@ -10,14 +10,15 @@ import anyio
 import httpx2
 
 from gamemcp import ToolError
-from gamemcp_sbox.editor.link import MAX_REPLY_BYTES, Link, Request, no_handler, reading_reply
+from gamemcp_sbox.editor.link import MAX_REPLY_BYTES, Link, Request, no_handler, reading_reply, reply_too_large
 
 # It reports most failures as ordinary text.
 _FAILURE = re.compile(
     r"(Error|Failed|Could not|Command failed|Unknown|Invalid|Provide)\b"
-    r"|No (active|editor|GameObject|object|component|Light|Collider|SkyBox2D)\b"
+    r"|No (active|editor|GameObject|object|component|Light|Collider|SkyBox2D|matching|selection)\b"
     r"|(Object|Asset|Prefab|Model|Material|Component|Property|Parent|Source|Target|UndoSystem|Selection|Save|FrameTo)"
     r"\b.{0,300} not (found|available)"
+    r"|Property '.*' is read-only|\w+ is not available|Moved \d+ objects\. Errors:"
 )
 _NO_HANDLER = re.compile(r"Internal error: Tool '.*' not found")
 
@@ -87,7 +88,13 @@ class OzmiumLink(Link):
 
 
 async def _next_event(events: AsyncIterator[httpx2.ServerSentEvent], kind: str) -> str:
-    async for event in events:
-        if event.event == kind:
-            return event.data
+    try:
+        async for event in events:
+            if event.event == kind:
+                return event.data
+    except httpx2.SSEError as error:
+        # Only the text tells this from a wrong content type.
+        if "byte limit" in str(error):
+            raise reply_too_large() from None
+        raise
     raise httpx2.RemoteProtocolError("the event stream ended")

@@ -53,8 +53,6 @@ def carries_code(arguments: Mapping[str, Any]) -> bool:
     """Whether the arguments name a source file or its type, or hold an ActionGraph, which is a script."""
     if any(key.lower() in ("type", "extension") and _is_source(f".{value}") for key, value in arguments.items()):
         return True
-    if any(isinstance(value, str) and _is_source(value) for value in arguments.values()):
-        return True
     pending: list[Any] = [arguments]
     while pending:
         value = pending.pop()
@@ -64,7 +62,9 @@ def carries_code(arguments: Mapping[str, Any]) -> bool:
             pending += value.values()
         elif isinstance(value, list):
             pending += value
-        elif isinstance(value, str) and "{" in value:
+        elif isinstance(value, str) and _is_source(value):
+            return True
+        elif isinstance(value, str) and ("{" in value or "[" in value):
             # The editor unwraps JSON that is sent as text, and forgives comments in it.
             if re.search(r'"nodes"', value, re.IGNORECASE) and re.search(r'"links"', value, re.IGNORECASE):
                 return True

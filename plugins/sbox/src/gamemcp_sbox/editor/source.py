@@ -12,6 +12,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 
 INSTALL_LIBRARY = "Ask the user to install the editor library with: gamemcp setup sbox"
+GAME_ELSEWHERE = "The game is running in another tab. This server reads only the active one."
 
 
 class LiveSource(Source):

@@ -10,7 +10,7 @@ from gamemcp import Host, ToolError
 from gamemcp_sbox.editor.builtin_link import editor_failure
 from gamemcp_sbox.editor.console import ConsoleTail, command_output
 from gamemcp_sbox.editor.link import Link, Reply, reading_reply
-from gamemcp_sbox.editor.source import INSTALL_LIBRARY, Json, LiveSource
+from gamemcp_sbox.editor.source import GAME_ELSEWHERE, INSTALL_LIBRARY, Json, LiveSource
 from gamemcp_sbox.model import IGNORE_TAG, Component, Node, Scene, SceneInfo, as_text, descend, sorted_tags
 from gamemcp_sbox.saved.properties import own_values
 from gamemcp_sbox.transforms import parse_vector
@@ -41,7 +41,7 @@ class StockSource(LiveSource):
             info = tab and SceneInfo(as_text(tab["Name"]), tab.get("ResourcePath"), tab["Type"] == "Game")
             source = cls(host, link, info, console)
             if info and not info.playing and any(other["Type"] == "Game" for other in tabs):
-                source.warnings.append("The game is running in another tab. This server reads only the active one.")
+                source.warnings.append(GAME_ELSEWHERE)
         return source
 
     async def read_scene(self) -> Scene:

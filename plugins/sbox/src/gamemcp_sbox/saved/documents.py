@@ -14,6 +14,8 @@ from gamemcp_sbox.model import MAX_DEPTH, SHAPE_ERRORS
 MAX_FILE_BYTES = 512 * 2**20
 # File times move in steps of up to this, so a write just after a read may leave them as they were.
 _CLOCK_STEP_SECONDS = 2
+# White space and byte order marks, in any of JSON's encodings.
+_LEADING_BYTES = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 
 
 def invalid(path: Path, problem: str, code: str = "invalid_scene") -> ToolError:
@@ -53,6 +55,10 @@ class Version:
         """The file's JSON, which is a scene or a prefab."""
         if self._signature[0] > MAX_FILE_BYTES:
             raise invalid(self.path, f"is larger than {MAX_FILE_BYTES >> 20} MB, which is the limit.", "file_too_large")
+        with self.path.open("rb") as stream:
+            if stream.read(1024).lstrip(_LEADING_BYTES)[:1] not in (b"{", b""):
+                problem = "does not start as a scene or prefab does. It may be compiled, half merged, or not a scene."
+                raise invalid(self.path, problem)
         recent = self._is_recent()
         content = self.path.read_bytes()
         self._checksum = zlib.crc32(content) if recent else None

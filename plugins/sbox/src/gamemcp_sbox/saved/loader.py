@@ -2,7 +2,9 @@
 
 import gc
 import itertools
-from collections.abc import Mapping, Sequence
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -13,7 +15,7 @@ from gamemcp_sbox.saved.documents import Version, blaming, invalid, too_deep
 from gamemcp_sbox.saved.instance import TRANSFORM_KEYS, Instance, read_component
 from gamemcp_sbox.saved.project import Assets
 from gamemcp_sbox.saved.properties import own_values
-from gamemcp_sbox.transforms import IDENTITY, Transform, parse_transform, to_world
+from gamemcp_sbox.transforms import IDENTITY, UNKNOWN, Transform, parse_transform, to_world
 
 Json = Mapping[str, Any]
 
@@ -21,7 +23,7 @@ MAX_PARTS = 2_000_000
 MAX_PREFAB_NESTING = 32
 NETWORK_MODES = {0: "Never", 1: "Object", 2: "Snapshot"}
 _SNAPSHOT = 2
-_ABSOLUTE = 4096
+_BONE, _ATTACHMENT, _PROCEDURAL_BONE, _ABSOLUTE, _PHYSICS_BONE = 4, 8, 1024, 4096, 8192
 
 
 @dataclass
@@ -54,16 +56,34 @@ class _Prefab:
 
 
 def load(path: Path, assets: Assets) -> SavedScene:
-    # Loading makes no garbage, yet the collector's passes over the growing scene would double its time.
-    collecting = gc.isenabled()
+    with _collector_paused():
+        saved = _Loader(assets).load(path)
+    # Left to the collector, about ten earlier versions of a large scene would pile up before one was freed.
+    weakref.finalize(saved.scene, _break_cycles, saved.scene.nodes).atexit = False
+    return saved
+
+
+def _break_cycles(nodes: Sequence[Node]) -> None:
+    for node in nodes:
+        node.parent = None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes no garbage, yet the collector's passes over the growing scene would double its time.
+
+    Only a thread that found it on switches it, and then ends by switching it on: overlapping loads cannot leave it off.
+    """
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
-        return _Loader(assets).load(path)
+        yield
     finally:
-        if collecting:
-            gc.enable()
-            # The passes that are due are made now, once, and not during the next query.
-            gc.collect(1)
+        gc.enable()
+        # The passes that are due are made now, once, and not during the next query.
+        gc.collect(1)
 
 
 class _Loader:
@@ -72,6 +92,7 @@ class _Loader:
         self._versions: list[Version] = []
         self._prefabs: dict[str, _Prefab | None] = {}
         self._unloaded_ids: set[str] = set()
+        self._prefab_parts = 0
         self._stale = 0
         self._unnamed = itertools.count(1)
 
@@ -83,7 +104,7 @@ class _Loader:
         with blaming(path):
             self._survey(objects, [path])
             roots = [self._build(data) for data in objects]
-            _settle(path, roots, None, IDENTITY, (), 1)
+            _settle(path, roots, IDENTITY, (), 1)
             scene = Scene(SceneInfo(path.stem, str(path), playing=False), roots)
             missing = sorted({_prefab_path(name) for name, prefab in self._prefabs.items() if prefab is None})
         return SavedScene(path, scene, own_values(document), self._versions, missing, self._unloaded_ids, self._stale)
@@ -124,7 +145,13 @@ class _Loader:
             raise invalid(files[0], problem, "nested_too_deep")
         with blaming(path):
             root = self._read(path)["RootObject"]
-            return _Prefab(path, root, self._survey([root], [*files, path]))
+            size = self._survey([root], [*files, path])
+        # Each prefab is expanded once for itself, so a chain of variants costs many times what it adds to the scene.
+        self._prefab_parts += size
+        if self._prefab_parts > MAX_PARTS:
+            problem = f"uses prefabs with more than {MAX_PARTS:,} objects and components in all, which is the limit."
+            raise invalid(files[0], problem, "too_many_objects")
+        return _Prefab(path, root, size)
 
     def _build(self, data: Json) -> Node:
         # Files from before versions say Id.
@@ -179,10 +206,11 @@ def _with_tags(inherited: tuple[str, ...], own: str) -> tuple[str, ...]:
     return sorted_tags([*inherited, *own.split(",")])
 
 
-def _settle(
-    path: Path, nodes: list[Node], parent: Node | None, above: Transform, inherited: tuple[str, ...], depth: int
-) -> None:
-    """Read each object's keys, now that no patch can change them, and work out what it inherits."""
+def _settle(path: Path, nodes: list[Node], above: Transform | None, inherited: tuple[str, ...], depth: int) -> None:
+    """Read each object's keys, now that no patch can change them, and work out what it inherits.
+
+    `above` is the parent's world transform, or None if an animation decides that.
+    """
     if depth > MAX_DEPTH:
         raise too_deep(path)
     for node in nodes:
@@ -193,23 +221,33 @@ def _settle(
             node.network_mode = NETWORK_MODES.get(get("NetworkMode", _SNAPSHOT))
             node.tags = tags = _with_tags(inherited, own) if (own := get("Tags")) else inherited
             node.local = local = parse_transform(get("Position"), get("Rotation"), get("Scale"))
-            node.world = world = local if parent is None or (get("Flags") or 0) & _ABSOLUTE else to_world(above, local)
+            flags = get("Flags") or 0
+            if flags and _is_animated(flags) and local == IDENTITY:
+                node.local, world = UNKNOWN, None
+            else:
+                world = local if depth == 1 or flags & _ABSOLUTE else above and to_world(above, local)
+            node.world, node.pose_not_saved = world or UNKNOWN, world is None
         except SHAPE_ERRORS as error:
             problem = f"has a bad name, tag, flag or transform on the object {node.id[:100]} ({str(error)[:200]})."
             raise invalid(path, f"{problem} Mend it there, or in the prefab that it comes from.") from None
         if node.prefab_missing:
-            _forget_defaults(node, local, world)
+            _forget_defaults(node)
         if node.children:
-            _settle(path, node.children, node, world, tags, depth + 1)
+            _settle(path, node.children, world, tags, depth + 1)
 
 
-def _forget_defaults(node: Node, local: Transform, world: Transform) -> None:
+def _is_animated(flags: int) -> bool:
+    """The editor saves an identity transform for these. Older ones saved the pose."""
+    return not flags & _PHYSICS_BONE and bool(flags & _ATTACHMENT or flags & (_BONE | _PROCEDURAL_BONE) == _BONE)
+
+
+def _forget_defaults(node: Node) -> None:
     """What the instance does not say would come from the missing prefab, so it is unknown."""
     data = node.data or {}
     position, rotation, scale = (key in data for key in TRANSFORM_KEYS)
     node.local, node.world = (
         (parts[0] if position else None, parts[1] if rotation else None, parts[2] if scale else None)
-        for parts in (local, world)
+        for parts in (node.local or UNKNOWN, node.world or UNKNOWN)
     )
     node.name = node.name if "Name" in data else PurePosixPath(node.prefab or "").stem
     node.enabled = node.enabled if "Enabled" in data else None

@@ -16,7 +16,7 @@ def project_folder(given: str | Path | None) -> Path:
     if given is None:
         raise ToolError(
             "project_not_set",
-            'No s&box project is set. Ask the user to run: gamemcp setup sbox --set sbox.project="FOLDER"',
+            'No s&box project is set. To set one, run: gamemcp setup sbox --set sbox.project="FOLDER"',
             cause="config",
         )
     path = _as_path(given).absolute()

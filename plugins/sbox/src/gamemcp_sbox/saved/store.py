@@ -36,6 +36,8 @@ class Store:
                 or not all(version.is_current() for version in saved.versions)
                 or any(map(assets.find, saved.missing))
             ):
+                # The old version is let go first, so that both are not in memory at once.
+                del saved
                 saved = load(path, assets)
             self._scenes[key] = saved
             if len(self._scenes) > _SCENES_KEPT:
