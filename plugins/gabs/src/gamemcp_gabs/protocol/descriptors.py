@@ -8,11 +8,15 @@ from typing import Any
 from gamemcp_gabs.protocol.connection import as_object
 
 _LONGEST_WAIT = 3600
+# Nullable`1, an enum and a class do not say by their names what they take, so they are left for the game to judge.
 _DOTNET_TYPES = {
-    **dict.fromkeys(["Byte", "Int16", "Int32", "Int64", "UInt16", "UInt32", "UInt64"], "integer"),
-    **dict.fromkeys(["Single", "Double", "Decimal"], "number"),
-    "Boolean": "boolean",
-    "String": "string",
+    "integer": re.compile(r"S?Byte|U?Int(16|32|64)|int|long|integer"),
+    "number": re.compile(r"Single|Double|Decimal|float|double|number"),
+    "boolean": re.compile(r"Boolean|bool|boolean"),
+    "string": re.compile(r"String|Char|Guid|string"),
+    # Byte[] may also come as base64.
+    "array": re.compile(r"(?!Byte\[\]$).+\[\]|(I?(ReadOnly)?(List|Collection)|IEnumerable|HashSet)`1|JArray|array"),
+    "object": re.compile(r"I?(ReadOnly)?Dictionary`2|JObject"),
 }
 
 
@@ -39,21 +43,35 @@ def predates_arguments(descriptor: Mapping[str, Any]) -> bool:
 
 
 def input_schema(descriptor: Mapping[str, Any]) -> dict[str, Any]:
-    if not predates_arguments(descriptor):
-        return as_object(descriptor.get("inputSchema"))
-    properties: dict[str, Any] = {}
-    required = []
-    for parameter in map(as_object, descriptor["parameters"]):
-        if isinstance(name := parameter.get("name"), str):
-            kind = str(parameter.get("type"))
-            # Any other type, such as Nullable`1 or List`1, is left for the game to judge.
-            schema = properties[name] = {"type": _DOTNET_TYPES[kind]} if kind in _DOTNET_TYPES else {}
-            schema["description"] = str(parameter.get("description") or kind)
-            if parameter.get("defaultValue") is not None:
-                schema["default"] = parameter["defaultValue"]
-            if parameter.get("required"):
-                required.append(name)
-    return {"type": "object", "properties": properties, "required": required}
+    given = as_object(descriptor.get("inputSchema"))
+    listed = descriptor.get("parameters")
+    entries = map(as_object, listed if isinstance(listed, list) else [])
+    parameters = {entry["name"]: entry for entry in entries if isinstance(entry.get("name"), str)}
+    if predates_arguments(descriptor):
+        properties = {name: _from_dotnet(parameter) for name, parameter in parameters.items()}
+        required = [name for name, parameter in parameters.items() if parameter.get("required")]
+        return {"type": "object", "properties": properties, "required": required}
+    declared = as_object(given.get("properties"))
+    mended = {name: _from_dotnet(entry) for name, entry in parameters.items() if _is_a_guess(declared.get(name))}
+    return given | {"properties": declared | mended} if mended else given
+
+
+def _is_a_guess(schema: Any) -> bool:
+    """Lib.GAB calls an enum or a date an object, and a dictionary an array. Enforcing that would refuse good calls."""
+    fields = as_object(schema)
+    return fields.get("type") in ("object", "array") and fields.keys() <= {"type", "description", "default"}
+
+
+def _from_dotnet(parameter: Mapping[str, Any]) -> dict[str, Any]:
+    name = str(parameter.get("type") or "unknown")
+    kind = next((kind for kind, names in _DOTNET_TYPES.items() if names.fullmatch(name)), None)
+    schema: dict[str, Any] = {"type": kind} if kind else {}
+    note = f"(.NET type: {name})" if kind in (None, "array", "object") else ""
+    if description := f"{parameter.get('description') or ''} {note}".strip():
+        schema["description"] = description
+    if parameter.get("defaultValue") is not None:
+        schema["default"] = parameter["defaultValue"]
+    return schema
 
 
 def asked_wait(arguments: Mapping[str, Any]) -> float | None:
