@@ -13,6 +13,7 @@ from tests.gabs.helpers import GAME, Site
 
 SLEEP = {"ms": 100}
 CALLS = 32
+INPUTS = {"seed": "7", "world": "Westmarch", "save": "before the raid"}
 
 
 class DirectClient:
@@ -30,10 +31,10 @@ class DirectClient:
 
 
 def crash_report_ms(site, server):
-    """From the game's last instruction until the client has read its exit code."""
-    server.call("games_start", GAME)
+    """From the game's last instruction until the client has read its exit code, and a full log tail."""
+    server.call("games_start", GAME | {"launchInputs": INPUTS})
     try:
-        server.call("demo_test_crash", {"stamp": True})
+        server.call("demo_test_crash", {"stamp": True, "lines": 5000})
     except RuntimeError as failure:
         reported = time.time()
         if '"exitCode":7' not in str(failure):
@@ -42,7 +43,8 @@ def crash_report_ms(site, server):
 
 
 def measure_calls(site):
-    site.configure()
+    declared = {name: {"description": name, "type": "string", "args": [f"--{name}=${{value}}"]} for name in INPUTS}
+    site.configure(launchInputs=declared)
     with RawClient.gamemcp(site.home, "--only=gabs", settings=site.settings) as server, RawClient.bare_echo() as bare:
         server.call("games_start", GAME)
         direct = DirectClient(site.lines("launches")[-1]["env"])
@@ -59,6 +61,7 @@ def measure_calls(site):
             ),
         )
         direct.socket.close()
+        server.call("games_kill", GAME)
         crash = statistics.median(crash_report_ms(site, server) for _ in range(9))
     return [
         Figure("Median call of a game's tool by name, against a bare SDK echo", by_name, echo, "ms", at_most=1.5),

@@ -73,6 +73,7 @@ def sleep(_link, arguments):
 
 
 def crash(_link, arguments):
+    print("".join(f"tick {number}\n" for number in range(arguments.get("lines", 0))), end="")
     print(f"fatal: out of cheese, with {sys.argv[1:]} and {os.environ['GABP_TOKEN']}", flush=True)
     if arguments.get("stamp"):
         append("crashed", time.time())
@@ -111,6 +112,7 @@ TOOLS = {
     "test/echo": lambda _link, arguments: arguments,
     "test/greet": lambda _link, arguments: {"text": f"Hello, {arguments.get('name')}" * arguments.get("times", 1)},
     "test/value": lambda _link, arguments: arguments["value"],
+    "test/typed": lambda _link, arguments: arguments,
     "test/sleep": sleep,
     "test/crash": crash,
     "test/raw": raw,
@@ -125,6 +127,15 @@ TOOLS = {
     "bridge/state": lambda *_: "fine",
 }
 TAGS = {"bridge/state": ["diagnostic"], "test/echo": ["read-only"]}
+# Each parameter's .NET type, and the JSON type that Lib.GAB gives it. TimeSpeed is an enum.
+TYPED = {
+    "speed": ("TimeSpeed", "object"),
+    "prices": ("Dictionary`2", "array"),
+    "ids": ("Int32[]", "array"),
+    "tags": ("List`1", "array"),
+    "count": ("long", "integer"),
+    "anything": ("Object", "object"),
+}
 
 
 def descriptor(name):
@@ -137,6 +148,9 @@ def descriptor(name):
             {"name": "name", "type": "String", "required": True, "defaultValue": None},
             {"name": "times", "type": "Int32", "required": False, "defaultValue": 1},
         ]
+    if name == "test/typed":
+        schema["properties"] = {key: {"type": kind, "description": f"The {key}."} for key, (_, kind) in TYPED.items()}
+        parameters = [{"name": key, "type": kind, "description": f"The {key}."} for key, (kind, _) in TYPED.items()]
     if OPTIONS.dialect == "old" and parameters:
         return described | {"parameters": parameters}
     extra = {"parameters": parameters, "requiresAuth": True} if LIB_GAB else {}

@@ -30,10 +30,26 @@ async def test_every_dialect_receives_its_arguments_and_keeps_its_errors(site, c
     assert (missing["code"], missing["candidates"][0]) == ("tool_not_found", "demo_test_greet")
 
 
+@pytest.mark.parametrize("dialect", ["libgab", "old"])
+async def test_dotnet_types_refuse_only_what_the_game_could_not_read(site, client, dialect):
+    site.configure(f"--dialect={dialect}")
+    await client.ok("games_start", GAME)
+    good = {"speed": "Fast", "prices": {"wood": 2}, "ids": [1], "tags": ["a"], "count": 3, "anything": 1.5}
+    assert await client.ok("demo_test_typed", good) == good
+    for name, bad in {"prices": 1, "ids": "one", "tags": {}, "count": "many"}.items():
+        assert (await client.fails("demo_test_typed", {name: bad}))["path"] == name
+    schema = (await client.ok("games_tool_detail", tool="demo_test_typed"))["inputSchema"]
+    assert schema["properties"]["speed"] == {"description": "The speed. (.NET type: TimeSpeed)"}
+
+
 async def test_send_parameters_reaches_a_bridge_that_gives_no_sign_of_needing_it(site, client):
     site.configure("--dialect=old")
     await client.ok("games_start", GAME)
     assert await client.ok("demo_test_echo", a=1) == {}
+    site.configure("--dialect=old", sendParameters=True)
+    assert await client.ok("demo_test_echo", a=1) == {"a": 1}
+    site.configure("--dialect=old")
+    assert await client.ok("games_call_tool", GAME, tool="test/echo", arguments={"a": 1}) == {}
     site.configure("--dialect=old", sendParameters=True)
     assert await client.ok("games_call_tool", GAME, tool="test/echo", arguments={"a": 1}) == {"a": 1}
 

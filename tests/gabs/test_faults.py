@@ -26,6 +26,21 @@ def frame(message):
     return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
 
 
+async def test_short_launch_inputs_are_hidden_without_spoiling_the_log(site, client):
+    printed = "level 7, -j4, name=a; at 12:07:7 v1.7.7 read 77 of 40 cats"
+    number, text = {"description": "A number.", "type": "integer"}, {"description": "A name.", "type": "string"}
+    inputs = {
+        "level": number | {"env": {"LEVEL": "${value}"}},
+        "jobs": number | {"args": ["-j${value}"]},
+        "name": text | {"args": ["${value}"]},
+        "word": text | {"args": ["${value}"]},
+    }
+    site.configure(args=["-S", "-c", f"print({printed!r}); raise SystemExit(3)"], launchInputs=inputs)
+    failure = await client.fails("games_start", GAME, launchInputs={"level": 7, "jobs": 4, "name": "a", "word": "put"})
+    hidden = "level [launch input], [launch input], name=[launch input]; at 12:07:7 v1.7.7 read 77 of 40 cats"
+    assert failure["outputTail"].strip() == hidden
+
+
 async def test_a_crash_mid_call_gives_the_exit_code_and_a_log_without_secrets(site, client, monkeypatch):
     monkeypatch.setattr(link, "EXIT_GRACE_SECONDS", 20)
     site.configure(launchInputs={"key": {"description": "A key.", "type": "string", "args": ["--key=${value}"]}})

@@ -71,10 +71,11 @@ async def test_a_lease_lasts_through_a_call_and_ends_when_its_owner_is_idle(site
 
 
 async def test_a_killed_servers_game_is_picked_up_again(site):
-    site.configure(top=lease(600))
+    key = {"description": "A key.", "type": "string", "args": ["--key=${value}"]}
+    site.configure(top=lease(600), launchInputs={"key": key})
     with contextlib.suppress(ExceptionGroup):
         async with site.server_process() as doomed:
-            pid = (await doomed.ok("games_start", GAME))["pid"]
+            pid = (await doomed.ok("games_start", GAME, launchInputs={"key": "x7"}))["pid"]
             server = Process(**json.loads(site.state_file("lease.json").read_bytes())["owner"]["process"])
             assert server.pid != os.getpid()
             server.kill()
@@ -89,6 +90,7 @@ async def test_a_killed_servers_game_is_picked_up_again(site):
         await status_becomes(client, "stopped")
         crash = await client.fails("demo_test_echo")
         assert (crash["code"], crash["exitCode"], "out of cheese" in crash["outputTail"]) == ("game_exited", None, True)
+        assert "'--key=[launch input]'" in crash["outputTail"]
     assert len(site.lines("launches")) == 1
 
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from gamemcp.processes import Process
-from tests.gabs.helpers import GAME, POSIX, hook, is_alive, next_tools, status_becomes
+from tests.gabs.helpers import GAME, POSIX, PYTHON, hook, is_alive, next_tools, status_becomes
 from tests.support import eventually, free_port, need
 
 pytestmark = pytest.mark.anyio
@@ -45,6 +45,25 @@ async def test_a_game_that_ignores_the_request_is_not_killed_unasked(site):
         assert (await client.ok("games_kill", GAME))["code"] == "terminated"
         assert not is_alive(pid)
         assert (await client.ok("games_stop", GAME))["claimRemoved"] is False
+
+
+async def test_a_launcher_that_cannot_be_asked_to_quit_does_not_fail_the_stop(site, client, monkeypatch):
+    """On Windows, taskkill refuses a console launcher. It ends with its game all the same."""
+    need(POSIX, "SIGTERM")
+    site.configure("--relaunch-as", PYTHON, "--stay")
+    await client.ok("games_start", GAME)
+    game, terminate = (await site.launched())["pid"], Process.terminate
+    willing = []
+
+    def terminate_if_willing(process):
+        if process.pid not in willing:
+            raise OSError("This process can only be terminated forcefully.")
+        terminate(process)
+
+    monkeypatch.setattr(Process, "terminate", terminate_if_willing)
+    assert (await client.fails("games_stop", GAME))["code"] == "action_failed"
+    willing.append(game)
+    assert (await client.ok("games_stop", GAME))["code"] == "terminated"
 
 
 async def test_hooks_find_and_stop_an_outside_instance_of_any_profile(site, client):

@@ -36,12 +36,15 @@ class ConfiguredGame(Game):
         super().__init__(game_id, guide=GUIDE)
         self.folders = folders
         self.config_file = config_file
-        self.entry: Entry | None = None
         self.attach_on_start = True
         self._session: Session | None = None
 
-    def configure(self, entry: Entry | None) -> None:
-        self.entry = entry
+    @property
+    def entry(self) -> Entry | None:
+        return self.config_file.config.games.get(self.id)
+
+    def take_names_from_entry(self) -> None:
+        entry = self.entry
         self.name = (entry.name if entry else "") or self.id
         self.description = entry.description if entry else ""
         self.aliases = (entry.target,) if entry and entry.target else ()

@@ -21,20 +21,22 @@ class ConfiguredGames(GameSource):
         self._folders = Folders(host)
         self._file = ConfigFile(self._folders)
         self._games: dict[str, ConfiguredGame] = {}
+        self._revision: str | None = None
 
     async def refresh(self) -> Sequence[Game]:
-        changed = self._file.reload()
+        self._file.reload()
         ids = dict.fromkeys(self._file.game_ids)
         claimed = [other for other in self._folders.game_ids() if other not in ids and self._folders.is_claimed(other)]
-        if changed or [*ids, *claimed] != list(self._games):
+        if self._file.revision != self._revision or [*ids, *claimed] != list(self._games):
             from gamemcp_gabs.game import ConfiguredGame
 
             self._games = {
                 game_id: self._games.get(game_id) or ConfiguredGame(game_id, self._folders, self._file)
                 for game_id in [*ids, *claimed]
             }
-            for game_id, game in self._games.items():
-                game.configure(self._file.config.games.get(game_id))
+            self._revision = self._file.revision
+            for game in self._games.values():
+                game.take_names_from_entry()
         return list(self._games.values())
 
     def report(self) -> Mapping[str, Any]:

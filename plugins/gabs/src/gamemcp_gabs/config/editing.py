@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from gamemcp import ToolError, files
 from gamemcp_gabs.config import parsing
+from gamemcp_gabs.config.file import read_within_limit
 from gamemcp_gabs.settings import Folders
 
 Games = dict[str, Any]
@@ -20,7 +21,7 @@ def edit_games(folders: Folders, change: Callable[[Games], None]) -> Path | None
     folders.state.mkdir(parents=True, exist_ok=True)
     with FileLock(folders.state / "config.lock"):
         try:
-            document = parsing.read_document(path.read_bytes() if path.exists() else b'{"version": "1.0"}')
+            document = parsing.read_document(read_within_limit(path) if path.exists() else b'{"version": "1.0"}')
             key = parsing.games_key(document)
             if document.get(key) is None:
                 document[key] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gamemcp import files
@@ -17,6 +18,12 @@ if TYPE_CHECKING:
 MAX_BYTES = 4 * 1024 * 1024
 # A file that was written this recently can be written again without its timestamp changing.
 _COARSEST_TIMESTAMP_SECONDS = 2
+
+
+def read_within_limit(path: Path) -> bytes:
+    """The file, or as much as shows that it is too large."""
+    with path.open("rb") as stream:
+        return stream.read(min(path.stat().st_size, MAX_BYTES) + 1)
 
 
 class ConfigFile:
@@ -51,25 +58,22 @@ class ConfigFile:
         good = self._config.games if self._config else ()
         return list(dict.fromkeys([*good, *(self.error.game_ids if self.error else ())]))
 
-    def reload(self) -> bool:
-        """Read the file if it may have changed. True if it has."""
+    def reload(self) -> None:
+        """Read the file if it may have changed."""
         content: bytes | str | None
         try:
             status = self.path.stat()
             stamp = (status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
             if stamp == self._settled_stamp:
-                return False
+                return
             is_settled = time.time() - max(status.st_mtime, status.st_ctime) > _COARSEST_TIMESTAMP_SECONDS
-            with self.path.open("rb") as stream:
-                content = stream.read(min(status.st_size, MAX_BYTES) + 1)
+            content = read_within_limit(self.path)
             self._settled_stamp = stamp if is_settled else None
         except OSError as error:
             content = None if isinstance(error, FileNotFoundError) else f"It cannot be read: {error.strerror}."
             self._settled_stamp = None
-        if content == self._seen:
-            return False
-        self._load(content)
-        return True
+        if content != self._seen:
+            self._load(content)
 
     def _load(self, content: bytes | str | None) -> None:
         """`content` is the file's bytes, why they cannot be read, or None if there is no file."""

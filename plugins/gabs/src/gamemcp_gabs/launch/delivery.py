@@ -3,18 +3,21 @@
 import hashlib
 import json
 import os
+import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gamemcp_gabs.config.rules import is_absolute, variable_key
+from gamemcp_gabs.config.rules import VALUE, is_absolute, variable_key
 from gamemcp_gabs.launch.command import Command
 from gamemcp_gabs.launch.plan import Plan
 from gamemcp_gabs.state.records import Claim, Sent
 
-# A shorter value, such as 1 or on, is all over any log, and hiding it would only give it away.
-SHORTEST_HIDDEN = 4
+# A shorter value, such as 1 or on, is part of many words, numbers and times. It is hidden where it stands alone.
+_DISTINCTIVE_LENGTH = 4
+_STANDS_ALONE = r"(?<!\w)(?<!\d[.:]){}(?!\w|[.:]\d)"
+_JOINS_A_WORD = re.compile(rf"[\w.:]{re.escape(VALUE)}|{re.escape(VALUE)}[\w.:]")
 _UNVERIFIABLE = "unverifiable"
 
 
@@ -29,7 +32,7 @@ def record(plan: Plan, command: Command, managed: Mapping[str, str]) -> Sent:
         cwd=_UNVERIFIABLE if cwd and plan.working_dir and not is_absolute(plan.working_dir) else cwd,
         managed_env={name: _digest(salt, value) for name, value in managed.items()},
         context_env={name: digest for name, digest in context.items() if name not in managed},
-        inputs={_digest(salt, text): len(text) for text in plan.inputs.values() if len(text) >= SHORTEST_HIDDEN},
+        inputs={_digest(salt, text): len(text) for text in telling_texts(plan)},
     )
 
 
@@ -58,19 +61,38 @@ def verify(sent: Sent, observed: Any) -> dict[str, Any]:
     return {"overall": overall, "channels": channels}
 
 
-def without_secrets(claim: Claim, text: str) -> str:
-    """A program's output, less the launch's token and inputs."""
+def without_secrets(claim: Claim, text: str, input_texts: Collection[str] | None = None) -> str:
+    """A program's output, less the launch's token and inputs. Games print their arguments.
+
+    Args:
+        input_texts: The launch's `telling_texts`, which only the server that launched it knows. It saves a search.
+    """
     text = text.replace(claim.endpoint.token, "[token]") if claim.endpoint else text
-    return _hide_inputs(claim.sent, text) if claim.sent else text
+    if input_texts is None:
+        input_texts = _find_by_digest(claim.sent, text) if claim.sent else ()
+    patterns = [
+        (_STANDS_ALONE if len(value) < _DISTINCTIVE_LENGTH else "{}").format(re.escape(value))
+        for value in sorted(input_texts, key=len, reverse=True)
+    ]
+    return re.sub("|".join(patterns), "[launch input]", text) if patterns else text
 
 
-def _hide_inputs(sent: Sent, text: str) -> str:
-    """Games print their arguments. Going by digest lets any server hide them, though none stores a value."""
-    for digest, length in sorted(sent.inputs.items(), key=lambda item: -item[1]):
-        windows = (text[start : start + length] for start in range(len(text) - length + 1))
-        if value := next((window for window in windows if _digest(sent.salt, window) == digest), None):
-            text = text.replace(value, "[launch input]")
-    return text
+def telling_texts(plan: Plan) -> Iterator[str]:
+    """Each input's value, and each binding such as `-j4` in which a short value would not stand alone."""
+    for name, value in plan.inputs.items():
+        if value:
+            yield value
+        if 0 < len(value) < _DISTINCTIVE_LENGTH:
+            declared = plan.entry.launch_inputs[name]
+            bindings = filter(_JOINS_A_WORD.search, [*declared.args, *declared.env.values()])
+            yield from (binding.replace(VALUE, value) for binding in bindings)
+
+
+def _find_by_digest(sent: Sent, text: str) -> set[str]:
+    """The inputs that occur in `text`. So any server can hide them, though none stores a value."""
+    lengths = set(sent.inputs.values())
+    windows = (text[start : start + length] for length in lengths for start in range(len(text) - length + 1))
+    return {window for window in windows if _digest(sent.salt, window) in sent.inputs}
 
 
 def _digest(salt: str, text: str) -> str:

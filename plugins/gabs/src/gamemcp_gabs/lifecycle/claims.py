@@ -131,7 +131,7 @@ def output_tail(session: Session, claim: Claim) -> str:
     """The end of what the game printed. It reads the disk."""
     if claim.source == "launched":
         with contextlib.suppress(OSError), session.store.log.open("rb") as log:
-            return delivery.without_secrets(claim, tail(log))
+            return delivery.without_secrets(claim, tail(log), session.input_texts.get(claim.launch_id))
     return ""
 
 

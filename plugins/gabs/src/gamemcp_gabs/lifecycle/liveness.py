@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import anyio
+import anyio.to_thread
 import psutil
 
 from gamemcp import ToolError, processes
@@ -43,8 +44,7 @@ async def assess(session: Session, claim: Claim) -> Evidence:
     if witness := session.ownership.witness(claim.launch_id):
         return Evidence("running", "attachment", f"Process {witness.owner.process.pid} is connected to its bridge.")
     if claim.hooks.status is not None:
-        said = await ask_hook(claim.hooks.status, session.id, claim.profile)
-        return replace(said, detail=without_secrets(claim, said.detail)) if said.verdict == "unknown" else said
+        return await ask_hook(claim.hooks.status, session.id, claim.profile, claim)
     evidence = await look_for_processes(session, claim)
     # A game in a container, or one that we were only told the port of, shows nowhere but on that port.
     only_by_port = claim.workload is None and (claim.bridge_seen or claim.source == "attached")
@@ -53,14 +53,15 @@ async def assess(session: Session, claim: Claim) -> Evidence:
     return evidence
 
 
-async def ask_hook(hook: Hook, game_id: str, profile: str | None) -> Evidence:
+async def ask_hook(hook: Hook, game_id: str, profile: str | None, claim: Claim | None = None) -> Evidence:
     run = await run_hook(hook, "status", game_id, profile)
     detail = f"The status hook {run.summary}."
     if run.exit_code in hook.running_exit_codes:
         return Evidence("running", "status_hook", detail)
     if run.exit_code in hook.stopped_exit_codes:
         return Evidence("stopped", "status_hook", detail)
-    return Evidence("unknown", "status_hook", f"{detail} {run.output.strip()[-_HOOK_OUTPUT_SHOWN:]}".strip())
+    output = await anyio.to_thread.run_sync(without_secrets, claim, run.output) if claim else run.output
+    return Evidence("unknown", "status_hook", f"{detail} {output.strip()[-_HOOK_OUTPUT_SHOWN:]}".strip())
 
 
 async def look_for_processes(session: Session, claim: Claim) -> Evidence:

@@ -31,6 +31,7 @@ class Session:
 
     Attributes:
         children: The process of our latest launch, by launch id.
+        input_texts: What to hide in the output of our latest launch, by launch id.
         operations: The ids of the operations that this server is carrying out.
         reconciling: Held while the claim is compared with the evidence.
     """
@@ -44,6 +45,7 @@ class Session:
         self.track_record = TrackRecord(self.store)
         self.ownership = Ownership(self.store, self.me, lambda: self.config.lease_seconds)
         self.children: dict[str, subprocess.Popen[bytes]] = {}
+        self.input_texts: dict[str, set[str]] = {}
         self.operations: set[str] = set()
         self.reconciling = anyio.Lock(fast_acquire=True)
         self.watcher = Watcher(self)

@@ -186,6 +186,7 @@ class _Launch:
         command.check_size(session.id, resolved.argv, env)
         claim.endpoint, claim.hooks = endpoint, resolved.hooks
         claim.sent = delivery.record(plan, resolved, managed)
+        session.input_texts = {claim.launch_id: set(delivery.telling_texts(plan))}
         await session.store.locked(lambda: self._create_process(claim, endpoint, resolved, env))
         return claim
 

@@ -89,12 +89,17 @@ class _Attempt:
         found = await liveness.look_for_processes(session, claim)
         if not found.processes:
             await self._refuse_unless_ended(found)
+        refusals = {}
         for process in found.processes:
             try:
                 await session.host.in_thread(process.terminate if self._action == "stop" else process.kill)
             except OSError as error:
-                message = f"The system would not {self._action} process {process.pid}: {error}"
-                raise outcome("action_failed", session.id, message, self._then, osError=str(error)) from None
+                refusals[process.pid] = str(error)
+        # Windows cannot ask a console launcher to quit, but it ends with its game. Verifying tells.
+        if refusals and len(refusals) == len(found.processes):
+            pid, reason = next(iter(refusals.items()))
+            message = f"The system would not {self._action} process {pid}: {reason}"
+            raise outcome("action_failed", session.id, message, self._then, osError=reason)
 
     async def _refuse_unless_ended(self, found: Evidence) -> None:
         """There is no process to signal."""

@@ -81,6 +81,7 @@ class Mirror:
         needs_parameters = descriptors.predates_arguments(descriptor)
 
         async def call(_ctx: Context[Any], arguments: dict[str, Any]) -> Result:
+            session.game.config_file.reload()
             params = {"name": gabp_name, "arguments": arguments}
             if needs_parameters or (session.entry is not None and session.entry.send_parameters):
                 params["parameters"] = arguments
