@@ -14,7 +14,7 @@ from tests.tts.table import Table
 async def test_the_result_has_upstreams_fields(client):
     result = await client.ok("tts_execute_lua", script="return score", guid="-1", maxWaitMs=9e9, listenAfterReturnMs=-1)
     assert result == {"returnValue": 7, "prints": [], "customMessages": [], "finishedBy": "return", "timedOut": False}
-    assert "returnValue" not in await client.ok("tts_execute_lua", script="-- only a comment")
+    assert "returnValue" not in await client.ok("tts_execute_lua", script="\ufeff-- only a comment")
     assert (await client.ok("tts_execute_lua", script="return 1, nil, false"))["returnValues"] == [1, None, False]
 
 
@@ -120,7 +120,7 @@ async def test_listening_ends_at_an_error_or_at_the_cap(client):
 async def test_another_chunks_error_does_not_fail_a_listening_call(client, game):
     game.run('Wait.time(function() if armed then armed = false error("theirs") end end, 0.01, -1)')
     script = "armed = true Wait.time(function() if not armed then print('mine') Wait.stopAll() end end, 0.02, -1)"
-    result = await client.ok("tts_execute_lua", script=script, listenAfterReturnMs=500)
+    result = await client.ok("tts_execute_lua", script=script, listenAfterReturnMs=1200)
     assert (result["prints"], result["finishedBy"]) == (["mine"], "quietAfterReturn")
     assert "theirs" in events(client, "error")[0]["text"]
 

@@ -1,10 +1,12 @@
 import asyncio
+import itertools
 import socket
 
 import anyio
 import pytest
 
-from gamemcp_tts.link import gateway, route, wire
+from gamemcp_tts import installation
+from gamemcp_tts.link import bridge, gateway, route, wire
 from tests.support import eventually
 from tests.tts.helpers import events, lua, push, settle, write
 from tests.tts.peers import editor, editors_gateway
@@ -72,6 +74,23 @@ async def test_a_crash_during_a_call_is_noticed(hosting, game):
         group.start_soon(crash)
         failure = await hosting.fails("tts_execute_lua", script="score = 1", maxWaitMs=80_000)
     assert (failure["code"], failure["executed"]) == ("game_closed", "unknown")
+
+
+async def test_a_crash_during_a_reload_is_noticed_and_a_slow_reload_is_left_alone(hosting, game, monkeypatch):
+    looks = itertools.count()
+
+    def is_open():
+        if not game.pushes() or next(looks) < 3:
+            return True
+        game.stop()
+        return False
+
+    monkeypatch.setattr(installation, "is_open", is_open)
+    monkeypatch.setattr(bridge, "PATIENCE_SECONDS", 0.1)
+    game.tamper = lambda data: None if game.pushes() else data
+    failure = await hosting.fails("tts_push_scripts", reload=True)
+    assert (failure["code"], failure["executed"], "backup" in failure) == ("game_closed", "unknown", True)
+    assert game.received[-1] == game.pushes()[0]
 
 
 async def test_it_joins_an_editors_gateway_behind_another_mcp_client(client, game, monkeypatch):
@@ -234,8 +253,7 @@ async def test_servers_that_start_together_share_one_gateway_and_outlive_it(serv
         async with serve() as other:
             statuses = await asyncio.gather(other.ok("tts_status"), survivor.ok("tts_status"))
             assert sorted((status["connected"], status["holdsEditorPort"]) for status in statuses) == [(1, 0), (1, 1)]
-        bridge = survivor.runtime.game("tts").bridge
-        await eventually(lambda: bridge.route.role != "client")
+        await eventually(lambda: survivor.runtime.game("tts").bridge.route.role != "client")
         assert await lua(survivor, "return 1") == 1
 
 

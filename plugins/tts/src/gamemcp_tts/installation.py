@@ -30,5 +30,10 @@ def running(folder: Path) -> list[processes.Process]:
     return found
 
 
+def is_open() -> bool:
+    """By name alone, wherever it is installed."""
+    return bool(processes.find(_PROCESS_NAMES))
+
+
 def launch() -> None:
     steam.open_url(f"steam://rungameid/{APP_ID}")

@@ -100,8 +100,8 @@ class TtsBridge(Bridge):
         await self._ask_and_watch(_Request({"messageID": ToGame.GET_SCRIPTS}), seconds)
 
     async def save_and_play(self, states: list[Message], seconds: float) -> None:
-        """Returns at the next load. The game is left alone meanwhile: it has no script to answer with."""
-        await self._ask(_Request({"messageID": ToGame.SAVE_AND_PLAY, "scriptStates": states}), seconds)
+        """Returns at the next load."""
+        await self._ask_and_watch(_Request({"messageID": ToGame.SAVE_AND_PLAY, "scriptStates": states}), seconds)
 
     async def send_custom(self, message: Message, seconds: float) -> None:
         await self.ping(seconds)
@@ -133,6 +133,8 @@ class TtsBridge(Bridge):
         with anyio.move_on_after(PATIENCE_SECONDS):
             await doubt.wait()
         while True:
+            if request.payload["messageID"] == ToGame.SAVE_AND_PLAY:
+                await self._wait_while_game_is_open()
             try:
                 await self.ping(PATIENCE_SECONDS * 2)
             except ToolError as error:
@@ -144,6 +146,13 @@ class TtsBridge(Bridge):
                     await anyio.sleep(UNCOMPILED_AFTER_SECONDS if doubt.is_set() else LOST_AFTER_SECONDS)
                     self.resolve(request.id, None)
                     return
+            await anyio.sleep(PATIENCE_SECONDS)
+
+    async def _wait_while_game_is_open(self) -> None:
+        """A game that is reloading has no script to answer with, so it is asked only if its process is not seen."""
+        from gamemcp_tts import installation
+
+        while await self.game.host.in_thread(installation.is_open):
             await anyio.sleep(PATIENCE_SECONDS)
 
     def _on_frame(self, frame: Message) -> None:

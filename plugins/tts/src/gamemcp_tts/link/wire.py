@@ -9,7 +9,6 @@ from typing import Any
 
 import anyio
 from anyio.abc import ByteReceiveStream, SocketStream
-from anyio.streams.buffered import BufferedByteReceiveStream
 
 Message = dict[str, Any]
 
@@ -22,6 +21,7 @@ MAX_MESSAGE_BYTES = 256 * 1024 * 1024
 STREAM_ERRORS = (OSError, anyio.BrokenResourceError, anyio.ClosedResourceError)
 _SEND_SECONDS = 10
 _RECEIVE_SECONDS = 60
+_PIECE_BYTES = 1024 * 1024
 
 
 class FromGame(IntEnum):
@@ -83,24 +83,31 @@ async def receive_from_game(stream: ByteReceiveStream) -> Message | None:
     """The message of one connection. None if it is empty, garbled, too long or never finished."""
     data = bytearray()
     with anyio.move_on_after(_RECEIVE_SECONDS):
-        try:
-            async for piece in stream:
-                data += piece
-                if len(data) > MAX_MESSAGE_BYTES:
-                    return None
-        except STREAM_ERRORS:
-            # A peer that resets the connection may still have sent all of it.
-            pass
+        while piece := await _next_piece(stream):
+            data += piece
+            if len(data) > MAX_MESSAGE_BYTES:
+                return None
     return decode(data)
 
 
-async def lines(stream: ByteReceiveStream) -> AsyncIterator[bytes]:
+async def lines(stream: ByteReceiveStream) -> AsyncIterator[bytearray]:
     """The lines that are not blank, until the connection ends or a line is too long."""
-    buffered = BufferedByteReceiveStream(stream)
-    while True:
-        try:
-            line = await buffered.receive_until(b"\n", MAX_MESSAGE_BYTES)
-        except (anyio.IncompleteRead, anyio.DelimiterNotFound, *STREAM_ERRORS):
+    line = bytearray()
+    while piece := await _next_piece(stream):
+        continuation, *beginnings = piece.split(b"\n")
+        line += continuation
+        if len(line) > MAX_MESSAGE_BYTES:
             return
-        if line.strip():
-            yield line
+        for beginning in beginnings:
+            if line.strip():
+                yield line
+            line = bytearray(beginning)
+
+
+async def _next_piece(stream: ByteReceiveStream) -> bytes:
+    """Empty at the end. A peer that resets the connection may still have sent all that it meant to."""
+    try:
+        # anyio reads ahead on an accepted socket without bound, unless we take as much at a time as it does.
+        return await stream.receive(_PIECE_BYTES)
+    except (anyio.EndOfStream, *STREAM_ERRORS):
+        return b""

@@ -52,6 +52,7 @@ class Folder:
         self.objects = editor_objects if editor_objects.is_dir() else self.path
         more = [(self.path / Path(extra).expanduser()).resolve() for extra in include_paths]
         self._roots = [self.path, *more, self.path / ".tts" / "library"]
+        self._sources: dict[str, str | None] = {}
         self.record = self._read_record()
 
     def object_files(self) -> dict[Slot, Path]:
@@ -84,8 +85,11 @@ class Folder:
         return None
 
     def read_source(self, source: str) -> str | None:
-        path = self.find(source)
-        return None if path is None else read_text(path)
+        """Each is read once, however many scripts use it."""
+        if source not in self._sources:
+            path = self.find(source)
+            self._sources[source] = None if path is None else read_text(path)
+        return self._sources[source]
 
     def key(self, path: Path) -> str:
         return (path.relative_to(self.path) if path.is_relative_to(self.path) else path).as_posix()

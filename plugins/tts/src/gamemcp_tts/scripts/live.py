@@ -66,8 +66,8 @@ class Snapshot:
             raise shared_guid(guid)
         raise ToolError(
             "script_not_found",
-            f"No object on the table with the GUID '{guid}' has a script or UI. For what is inside bags and decks, use "
-            "tts_save_search_scripts.",
+            f"No object on the table with the GUID '{guid}' has a script or UI. Global is '-1'. For what is inside "
+            "bags and decks, use tts_save_search_scripts.",
             next_actions=[NextAction("tts_list_scripts", "See which objects have one.")],
         )
 

@@ -65,7 +65,7 @@ async def tts_execute_lua(ctx: TtsContext, args: ExecuteLua) -> Result:
     from gamemcp_tts.running import Execution
 
     seconds = {"max_seconds": args.max_wait_ms / 1000, "listen_seconds": args.listen_ms / 1000}
-    result = await Execution(ctx.game, args.script, args.guid, **seconds).run()
+    result = await Execution(ctx.game, args.script.removeprefix("\ufeff"), args.guid, **seconds).run()
     return Result(result, is_error="error" in result)
 
 
