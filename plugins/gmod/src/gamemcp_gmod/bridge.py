@@ -8,6 +8,7 @@ import json
 import os
 import secrets
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -119,17 +120,21 @@ class RealmBridge(Bridge):
             with contextlib.suppress(OSError):
                 self._canary.unlink()
 
-    @property
-    def _folder(self) -> Path:
-        return self.game.install.mailbox / self.realm
+    @cached_property
+    def _inbox(self) -> Path:
+        return self.game.install.mailbox / self.realm / "in"
 
-    @property
+    @cached_property
+    def _outbox(self) -> Path:
+        return self._inbox.with_name("out")
+
+    @cached_property
     def _canary(self) -> Path:
         """Every start of the addon's bridge empties `out/`, so this file's absence shows that there was one."""
-        return self._folder / "out" / f"{self._prefix}link.json"
+        return self._outbox / f"{self._prefix}link.json"
 
     def _request_file(self, request_id: str) -> Path:
-        return self._folder / "in" / f"{request_id}.json"
+        return self._inbox / f"{request_id}.json"
 
     def _write_request(self, request_id: str, function_id: str, arguments: Mapping[str, Any]) -> None:
         request = {"id": request_id, "function_id": function_id, "args": arguments}
@@ -153,7 +158,7 @@ class RealmBridge(Bridge):
         if self.realm == "client" and self.game.is_dedicated():
             message = "A dedicated server has no client realm. Use the _sv tool, or player_lua_run_sv for a player."
             return ToolError("no_client_realm", message, cause="state")
-        if not (self._folder / "in").is_dir():
+        if not self._inbox.is_dir():
             return self._silence("The addon has never run there: run 'gamemcp setup gmod', then load a map.")
         if self.manifest().get("stopped"):
             return self._silence("The game has quit, is in its main menu or is changing map.")
@@ -189,7 +194,7 @@ class RealmBridge(Bridge):
             await anyio.sleep(min(_SLOWEST_POLL, max(_FASTEST_POLL, age * _POLL_SHARE)))
             # Looked at first, so that every answer written before the interruption is still delivered.
             interruption = self._interruption()
-            if interruption or self._has_answers():
+            if interruption or self._answer_names():
                 self._deliver(await self.game.host.in_thread(self._take_answers))
                 self.game.apply_manifests()
             if interruption:
@@ -203,20 +208,17 @@ class RealmBridge(Bridge):
 
     def _answer_names(self) -> list[str]:
         try:
-            names = os.listdir(self._folder / "out")  # noqa: PTH208 - polled, and only names are needed
+            names = os.listdir(self._outbox)  # noqa: PTH208 - polled, and only names are needed
         except OSError:
             return []
         canary = self._canary.name
         return [name for name in names if name.startswith(self._prefix) and name.endswith(".json") and name != canary]
 
-    def _has_answers(self) -> bool:
-        return bool(self._answer_names())
-
     def _take_answers(self) -> dict[str, dict[str, Any] | ToolError]:
         """Read and delete this host's whole answers. Other hosts' files are never touched."""
         answers: dict[str, dict[str, Any] | ToolError] = {}
         for name in sorted(self._answer_names()):
-            path, request_id = self._folder / "out" / name, name.removesuffix(".json")
+            path, request_id = self._outbox / name, name.removesuffix(".json")
             with contextlib.suppress(OSError):
                 if path.stat().st_size > MAX_FILE_BYTES:
                     answers[request_id] = _bad_answer(f"is over {MAX_FILE_BYTES} bytes. Ask for less")
