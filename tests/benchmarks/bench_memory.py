@@ -23,8 +23,7 @@ def write_notes(folder, passages):
 
 
 def embedded(client):
-    while "Note:" in client.call(*SEARCH)["content"][0]["text"]:
-        pass
+    assert "Note:" not in (found := client.call(*SEARCH)["content"][0]["text"]), found
     return json.loads(client.call("games_status", {"gameId": "memory"})["content"][0]["text"])["passagesEmbedded"]
 
 
@@ -34,6 +33,7 @@ async def measure(folder):
         for passages in (10_000, 1000):
             write_notes(notes := folder / str(passages), passages)
             settings = {"memory.workspace": notes, "memory.model_dir": model_folder()}
+            settings["memory.embedding_wait_seconds"] = 600
             clients.append(stack.enter_context(RawClient.gamemcp(folder, "--only", "memory", settings=settings)))
             assert embedded(clients[-1]) == passages
         times = interleaved(*(lambda c=client: c.median_ms(*SEARCH, calls=10) for client in clients))

@@ -10,12 +10,16 @@ from urllib.parse import parse_qsl, urlsplit
 
 @dataclass
 class Page:
-    """A `body` that is not text or bytes is sent as JSON. With `drips`, the reply never ends."""
+    """A `body` that is not text or bytes is sent as JSON.
+
+    With `drips`, the reply never ends. With `held`, its last byte waits for that event.
+    """
 
     body: object = ""
     status: int = 200
     headers: dict = field(default_factory=dict)
     drips: bool = False
+    held: threading.Event | None = None
 
 
 @dataclass
@@ -38,12 +42,18 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {"Content-Type": "text/plain", **page.headers}.items():
             self.send_header(name, value)
         self.end_headers()
+        if self.command == "HEAD":
+            return
+        data = body.encode() if isinstance(body, str) else body
         with suppress(OSError):
-            self.wfile.write(body.encode() if isinstance(body, str) else body)
+            if page.held:
+                self.wfile.write(data[:-1])
+                page.held.wait(60)
+            self.wfile.write(data[-1:] if page.held else data)
             while page.drips and not self.server.closing.wait(0.05):
                 self.wfile.write(b".")
 
-    do_POST = do_GET
+    do_POST = do_HEAD = do_GET
 
     def log_message(self, *_):
         pass

@@ -1,11 +1,16 @@
 """Search with the real embedding model."""
 
 import re
+import threading
 
 import pytest
 
 from gamemcp import ToolError
+from gamemcp.testing import spawn
+from gamemcp_memory import model_files
+from gamemcp_memory.embedder import Embedder
 from tests.memory.model import model_folder
+from tests.memory.site import Page
 from tests.support import need
 
 NOTES = [
@@ -55,3 +60,48 @@ async def test_without_the_model_keywords_work_and_the_result_says_so(serve, not
     assert NOTES[1] in found
     assert "Keyword search only" in found
     assert "lacks tokenizer.json" in found
+
+
+def test_texts_embedded_together_get_the_vectors_that_they_get_alone(model):
+    embedder, texts = Embedder(model_files.require(model)), ["red door", *NOTES, "blue key", "word " * 999]
+    for text, vector in zip(texts, embedder.embed_all(texts), strict=True):
+        assert vector @ embedder.embed(text) == pytest.approx(1, abs=1e-4)
+
+
+def downloading_from(site, home, notes):
+    """A server of its own, since the hub's client reads its address when it is imported."""
+    (notes / "MEMORY.md").write_text("\n\n".join(NOTES))
+    settings = [f"--set=memory.workspace={notes}", "--set=memory.embedding_wait_seconds=200"]
+    return spawn(home, "--only", "memory", *settings, env={"HF_ENDPOINT": site.url, "HF_HOME": str(home / "hub")})
+
+
+async def test_the_first_search_downloads_the_model_and_reports_progress(site, home, notes, model):
+    reports, midway = [], threading.Event()
+    for name, held in (("tokenizer.json", None), ("onnx/model.onnx", midway)):
+        data, revision = (model / name).read_bytes(), model_files._REVISION
+        headers = {"Content-Length": len(data), "ETag": len(data), "X-Repo-Commit": revision}
+        site.pages[f"/Xenova/{model_files.NAME}/resolve/{revision}/{name}"] = Page(data, headers=headers, held=held)
+
+    async def on_progress(done, total, message):
+        reports.append((done / total, message))
+        if re.fullmatch(r"downloading the model, [1-9]\d* MB", message):
+            midway.set()
+
+    async with downloading_from(site, home, notes) as client:
+        result = await client.mcp.call_tool("memory_search", {"query": "car trouble"}, progress_callback=on_progress)
+    assert midway.is_set(), reports
+    shares = [share for share, _ in reports]
+    assert shares == sorted(set(shares))
+    assert shares[-1] <= 1
+    assert NOTES[0] in result.content[0].text
+    assert "Note:" not in result.content[0].text
+
+
+async def test_a_failed_download_is_explained_and_not_tried_at_every_search(site, home, notes):
+    async with downloading_from(site, home, notes) as client:
+        found = await client.ok("memory_search", query="coins")
+        asked = len(site.seen)
+        assert await client.ok("memory_search", query="coins") == found
+    assert len(site.seen) == asked > 0
+    assert NOTES[1] in found
+    assert "could not be downloaded" in found

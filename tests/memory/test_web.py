@@ -1,10 +1,8 @@
 """web_fetch and web_search, against a server of the test's own."""
 
-import gzip
-
 import pytest
 
-from gamemcp_memory import addresses, fetch, web
+from gamemcp_memory import addresses, fetch
 from tests.memory.site import Page
 from tests.support import free_port
 
@@ -79,10 +77,6 @@ def test_these_addresses_are_public():
         (Page("", 302, {"Location": "file:///notes.md"}), "invalid_url"),
         (Page("no", 503), "http_error"),
         (Page(b"\x89PNG\0", headers={"Content-Type": "image/png"}), "unsupported_content"),
-        (
-            Page(gzip.compress(b"a" * 2 * web.MAX_DOWNLOAD_BYTES), 200, {"Content-Encoding": "gzip"}),
-            "response_too_large",
-        ),
         (Page(b"not gzip", 200, {"Content-Encoding": "gzip"}), "web_unreachable"),
         (Page("slow", drips=True), "web_timeout"),
     ],

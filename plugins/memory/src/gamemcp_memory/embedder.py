@@ -50,11 +50,19 @@ class Embedder:
 
     def embed(self, text: str) -> Vectors:
         """The mean of the text's token vectors, at unit length."""
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean: Vectors = self._session.run(None, inputs)[0][0].mean(axis=0, dtype=np.float32)
-        mean /= np.linalg.norm(mean)
-        return mean
+        return self.embed_all([text])[0]
+
+    def embed_all(self, texts: Sequence[str]) -> list[Vectors]:
+        """Texts of equal length share a run, which is much quicker for short ones and needs no padding."""
+        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        found: dict[int, Vectors] = {}
+        for length in set(map(len, tokens)):
+            places = [place for place, row in enumerate(tokens) if len(row) == length]
+            ids = np.array([tokens[place] for place in places], dtype=np.int64)
+            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+            means = self._session.run(None, inputs)[0].mean(axis=1, dtype=np.float32)
+            found.update(zip(places, means / np.linalg.norm(means, axis=1, keepdims=True), strict=True))
+        return [found[place] for place in range(len(texts))]
 
 
 class VectorTable:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from gamemcp_memory.game import Memory
     from gamemcp_memory.index import Index
 
-_BATCH = 16
+_BATCH = 32
 _RETRY_SECONDS = 300
 _PROGRESS_SECONDS = 0.25
 
@@ -116,7 +116,8 @@ class Semantics:
         return Embedder(model_files.require(folder))
 
     def _embed(self, embedder: Embedder, passages: Sequence[tuple[bytes, str]]) -> None:
-        vectors = [(digest, embedder.embed(text).tobytes()) for digest, text in passages]
+        digests, texts = zip(*passages, strict=True)
+        vectors = list(zip(digests, (vector.tobytes() for vector in embedder.embed_all(texts)), strict=True))
         self._index.use(partial(self._index.store_vectors, embedder.id, vectors))
         self.embedded += len(vectors)
 

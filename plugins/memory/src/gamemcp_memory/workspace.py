@@ -1,6 +1,7 @@
 """The Markdown files, which are the truth: listing, reading and appending."""
 
 import os
+from itertools import islice
 from pathlib import Path
 
 from gamemcp import NextAction, ToolError, did_you_mean
@@ -43,7 +44,8 @@ class Workspace:
         while folders:
             folder, prefix = folders.pop()
             try:
-                listing = list(os.scandir(folder))
+                with os.scandir(folder) as contents:
+                    listing = list(islice(contents, MAX_ENTRIES - entries + 1))
             except OSError:
                 continue
             entries += len(listing)
