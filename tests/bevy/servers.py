@@ -42,7 +42,7 @@ NODES = {
 
 
 class StandIn:
-    """`faults` maps the start of a path to what it gives instead, in turn: (status, body), STALL or HANG_UP."""
+    """`faults` maps the start of a path to its next replies: (status, body, *headers), STALL or HANG_UP."""
 
     def __init__(self):
         self.reset()
@@ -67,9 +67,11 @@ class StandIn:
                 if reply is STALL:
                     closing.wait(120)
                 elif reply is not HANG_UP:
-                    status, content = reply
+                    status, content, *headers = reply
                     with suppress(ConnectionError):
                         self.send_response(status)
+                        for header in headers:
+                            self.send_header(*header)
                         self.end_headers()
                         self.wfile.write(content if isinstance(content, bytes) else json.dumps(content).encode())
 

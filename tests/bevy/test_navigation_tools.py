@@ -116,3 +116,13 @@ async def test_the_player_walks_the_grids_routes_through_a_generated_world(bevy)
     stops = ("village_well_1", "forest_oak_1", "village_house_3", "castle_castle_1")
     result = await bevy.ok("gen_playtest", steps=[{"action": "walk_to", "entity": name} for name in stops])
     assert [step["ok"] for step in result["steps"]] == [True] * 4, result
+
+
+async def test_a_point_inside_a_building_is_said_to_mean_its_roof(bevy):
+    await floor(bevy)
+    await box(bevy, "house", [0, 2, 0], (6, 4, 6))
+    inside = await bevy.ok("gen_validate_navigability", {"from": [0, 0, 0], "to": [8, 0, 0]})
+    assert [warning.partition(", at")[0] for warning in inside["warnings"]] == [
+        "'from' has no room to stand, so it was taken to mean the top of 'house'"
+    ]
+    assert (await bevy.ok("gen_validate_navigability", {"from": [0, 4, 0], "to": [8, -5, 0]}))["warnings"] == []

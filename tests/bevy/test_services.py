@@ -12,8 +12,9 @@ from PIL import Image
 from gamemcp import ToolError
 from gamemcp.testing import connect
 from gamemcp_bevy.services.checks import check_servers
-from gamemcp_bevy.services.http import service
+from gamemcp_bevy.services.http import MAX_PICTURE_BYTES, service
 from gamemcp_bevy.settings import BevySettings
+from gamemcp_bevy.tools import assets
 from tests.bevy.generating import box
 from tests.bevy.helpers import document, pixels
 from tests.bevy.servers import HANG_UP, STALL, ComfyUI, ModelServer
@@ -95,6 +96,16 @@ async def test_cancelling_the_job_tells_the_server(bevy, maker):
     await eventually(lambda: maker.paths("/cancel"))
 
 
+async def test_only_so_many_meshes_are_made_at_once(bevy, maker, monkeypatch):
+    monkeypatch.setattr(assets, "MAX_RUNNING_TASKS", 1)
+    maker.finished = False
+    first = await bevy.ok("gen_generate_asset", SWORD)
+    assert (await bevy.fails("gen_generate_asset", SWORD, name="spare"))["code"] == "too_many_tasks"
+    maker.finished = True
+    assert (await outcome(bevy, first))["status"] == "complete"
+    assert len(maker.paths("/generate")) == 1
+
+
 async def test_a_few_missed_polls_are_forgiven(bevy, maker):
     maker.faults = {"/status": [HANG_UP, (503, b"busy"), (200, b"{")]}
     assert (await outcome(bevy, await bevy.ok("gen_generate_asset", SWORD)))["status"] == "complete"
@@ -113,6 +124,7 @@ async def test_a_few_missed_polls_are_forgiven(bevy, maker):
         ("/status", (200, {"status": "dancing"}), "unexpected answer"),
         ("/status", (404, b""), "HTTP 404"),
         ("/result", (200, b"glTF but not really"), "cannot be used"),
+        ("/result", (200, b"glTF", ("Content-Length", 2**28 + 1)), "more than 256 MB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -126,7 +138,11 @@ async def test_a_failing_asset_server_is_reported_and_nothing_is_spawned(bevy, m
 
 async def test_only_a_picture_is_ever_sent(bevy, maker, comfy, tmp_path):
     (tmp_path / "notes.png").write_text("private")
-    for name, code in (("notes.png", "invalid_picture"), ("absent.png", "file_not_found")):
+    Image.new("1", (8000, 8000)).save(tmp_path / "vast.png")
+    with (tmp_path / "long.png").open("wb") as long:
+        long.truncate(MAX_PICTURE_BYTES + 1)
+    codes = {"notes.png": "invalid_picture", "vast.png": "invalid_picture", "long.png": "too_large"}
+    for name, code in (codes | {"absent.png": "file_not_found"}).items():
         assert (await bevy.fails("gen_generate_asset", SWORD, reference_image=str(tmp_path / name)))["code"] == code
         assert (await bevy.fails("gen_preview_world", prompt="x", depth_map_path=str(tmp_path / name)))["code"] == code
     assert maker.requests == comfy.paths("/upload") == []
@@ -151,7 +167,9 @@ async def test_a_preview_is_painted_over_the_worlds_own_depth(bevy, comfy):
     assert comfy.inputs("ControlNetLoader") == [{"control_net_name": "SD15_Depth.pth"}]
 
 
-async def test_a_preview_takes_a_given_depth_picture_and_path(bevy, comfy, picture):
+@pytest.mark.parametrize(("mode", "kind"), [("L", "PNG"), ("CMYK", "JPEG")])
+async def test_a_preview_takes_a_given_depth_picture_and_path(bevy, comfy, picture, mode, kind):
+    Image.new(mode, (100, 70)).save(picture, kind)
     result = await bevy.ok("gen_preview_world", prompt="x", depth_map_path=str(picture), output_path="idées/a.png")
     assert Image.open(io.BytesIO(Path(result["path"]).read_bytes())).size == (100, 70)
     assert comfy.inputs("EmptyLatentImage") == [{"width": 96, "height": 72, "batch_size": 1}]

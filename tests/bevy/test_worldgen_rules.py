@@ -81,6 +81,19 @@ def test_the_reading_says_what_each_word_did():
 
 
 @pytest.mark.parametrize(
+    ("prompt", "understood"),
+    [
+        ("no lamps or any barrels, and carts", {"lamps": "left out", "barrels": "left out", "carts": "kind cart"}),
+        ("neither lamps nor carts", {"lamps": "left out", "carts": "left out"}),
+        ("fires and bushes", {"bushes": "kind bush"}),
+        ("to the North-East, or southwestern", {"north east": "side northeast", "southwestern": "side southwest"}),
+    ],
+)
+def test_lists_plurals_and_compass_points_are_read_as_meant(prompt, understood):
+    assert read(prompt).report()["understood"] == understood
+
+
+@pytest.mark.parametrize(
     ("prompt", "gone"), [("a village with no lamps", {"lamp"}), ("a village without trees", {"oak", "pine", "birch"})]
 )
 def test_what_a_prompt_rules_out_is_left_out(prompt, gone):

@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 MAX_ANSWER_BYTES = 4 * 2**20
 MAX_PICTURE_BYTES = 32 * 2**20
+MAX_PICTURE_PIXELS = 50_000_000
 _LONGEST_PAUSE = 2.0
 _MISSES_FORGIVEN = 3
 _FAREWELL_SECONDS = 3
@@ -37,9 +38,10 @@ class Service:
         try:
             with anyio.fail_after(self._seconds):
                 async with self._client.stream(method, path, **options) as response:
+                    announced = int(response.headers.get("content-length", 0))
                     async for part in response.aiter_bytes():
                         body += part
-                        if len(body) > limit:
+                        if max(len(body), announced) > limit:
                             raise self.failure("reply_too_large", f"sent more than {limit >> 20} MB for {path}.")
         except TimeoutError:
             advice = "Check on it, or raise bevy.service_timeout_seconds."
@@ -113,17 +115,20 @@ def read_picture(path: Path) -> tuple[bytes, Image.Image]:
     except (OSError, ValueError) as error:
         raise ToolError("read_failed", f"{path} cannot be read: {error}.", cause="environment") from error
     if (image := decoded(data)) is None:
-        raise ToolError("invalid_picture", f"{path} is not a PNG, JPEG or WebP picture.")
+        message = f"{path} is not a PNG, JPEG or WebP picture of up to {MAX_PICTURE_PIXELS:,} pixels."
+        raise ToolError("invalid_picture", message)
     return data, image
 
 
 def decoded(data: bytes) -> Image.Image | None:
     try:
         image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP"])
+        if image.width * image.height > MAX_PICTURE_PIXELS:
+            return None
         image.load()
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         return None
-    return image
+    return image.convert("RGB") if image.mode == "CMYK" else image  # A PNG cannot hold CMYK.
 
 
 def as_png(image: Image.Image) -> bytes:

@@ -108,12 +108,17 @@ def _places(words: Reading) -> list[_Place]:
                 latest.landmarks.append(kind)
             latest.side, side_ahead = side_ahead or latest.side, None
         elif "side" in meaning and latest and latest.side == (0, 0) and not words.terms[index][0].endswith("ern"):
-            latest.side = meaning["side"]
+            latest.side = _direction(meaning["side"])
         elif "side" in meaning:
-            side_ahead = meaning["side"]
+            side_ahead = _direction(meaning["side"])
     return sorted(places.values(), key=lambda place: (place.theme not in SETTLED, not place.landmarks)) or [
         _Place("meadow")
     ]
+
+
+def _direction(side: str) -> tuple[int, int]:
+    """In X and Z. North is -Z."""
+    return ("east" in side) - ("west" in side), ("south" in side) - ("north" in side)
 
 
 def _home(kind: str, places: dict[Theme, _Place]) -> Theme:

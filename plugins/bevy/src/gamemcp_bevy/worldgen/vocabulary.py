@@ -63,10 +63,15 @@ _TABLES: dict[str, dict[Any, str]] = {
     },
     "state": {"ruined": "ruined abandoned derelict", "dead": "dead burnt haunted spooky", "overgrown": "overgrown"},
     "side": {
-        (0, -1): "north northern", (0, 1): "south southern", (1, 0): "east eastern", (-1, 0): "west western",
-        (1, -1): "northeast", (-1, -1): "northwest", (1, 1): "southeast", (-1, 1): "southwest",
+        **{side: f"{side} {side}ern" for side in ("north", "south", "east", "west")},
+        **{
+            f"{one}{other}": f"{one}{other} {one}{other}ern {one}_{other} {one}_{other}ern"
+            for one in ("north", "south")
+            for other in ("east", "west")
+        },
     },
-    "kind": {kind: kind for kind in get_args(PropKind)} | {
+    "kind": {kind: kind for kind in get_args(PropKind)}
+    | {
         "house": "house cottage hut cabin home igloo building",
         "hall": "hall tavern inn manor town_hall",
         "church": "church chapel cathedral",
@@ -88,12 +93,12 @@ _TABLES: dict[str, dict[Any, str]] = {
         "reeds": "reeds reed",
         "stones": "stones pebble",
     },
-}  # fmt: skip
+}
 _FILLERS = (
-    "a an and around at beside by for from in into is its near next of on or over some surrounded that the their there "
-    "to under with world scene level map make build create"
+    "a an and any around at beside by for from in into is its near next of on or over some surrounded that the their "
+    "there to under with world scene level map make build create"
 )
-_NEGATIONS = ("no", "without")
+_NEGATIONS = ("no", "nor", "neither", "without")
 _MEANINGS: dict[str, dict[str, Any]] = {}
 for _topic, _table in _TABLES.items():
     for _value, _words in _table.items():
@@ -143,7 +148,8 @@ def read(text: str) -> Reading:
             (reading.ruled_out if negated else reading.terms).append((word, meaning))
         elif word not in (*_FILLERS.split(), *_NEGATIONS):
             reading.ignored.append(word)
-        negated = word in _NEGATIONS or (negated and word in ("a", "an", "any", "the"))
+        is_list_of_unwanted = negated and bool(words) and words[0] == "or"
+        negated = word in _NEGATIONS or is_list_of_unwanted or (negated and word in ("a", "an", "any", "the", "or"))
     return reading
 
 
@@ -152,4 +158,4 @@ def _look_up(word: str) -> dict[str, Any]:
 
 
 def _singulars(word: str) -> Iterator[str]:
-    yield from (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
+    yield from (word, word.removesuffix("s"), re.sub("(?<=[hos])es$", "", word), re.sub("ies$", "y", word))

@@ -1,6 +1,5 @@
 """Measuring a world, and mending what the measurements show."""
 
-from gamemcp import ToolError
 from gamemcp_bevy.engine.assessment import assess
 from gamemcp_bevy.engine.commands.inspection import MOST_NAMES_LISTED
 from gamemcp_bevy.engine.commands.pictures import take_screenshot
@@ -46,8 +45,7 @@ def gen_auto_refine(call: Call, args: AutoRefine) -> Json:
             if not (done := repair(draft, after.findings)):
                 break
             fixes, iterations, after = fixes + done, iterations + 1, assess(call.view, draft, shot)
-        if call.cancelled.is_set():
-            raise ToolError("cancelled", "Refining was cancelled, and nothing was changed.", cause="state")
+        call.stop_if_cancelled()
     result = {
         "before": before.report(),
         "after": after.report(),

@@ -1,6 +1,7 @@
 """Building, checking and overriding the navigation grid."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from gamemcp_bevy.geometry.navigation import Grid, Route, grid_of
 from gamemcp_bevy.geometry.navigation.chart import LEGEND, chart
 from gamemcp_bevy.geometry.navigation.grid import grid_around
 from gamemcp_bevy.geometry.navigation.routes import route_across
-from gamemcp_bevy.geometry.navigation.spots import Verdict
-from gamemcp_bevy.geometry.transforms import Triple
+from gamemcp_bevy.geometry.navigation.spots import NOBODY, Verdict
+from gamemcp_bevy.geometry.transforms import Triple, triple
 from gamemcp_bevy.tools.navigation import BuildNavmesh, EditNavmesh, ValidateNavigability
 from gamemcp_bevy.world.components.navigation import Agent, AreaOverride, Connection, Navigation
 from gamemcp_bevy.worldgen.reach import (
@@ -54,7 +55,8 @@ def gen_validate_navigability(call: Call, args: ValidateNavigability) -> Json:
     reachable = reachable_from(grid, start)
     coverage = round(100 * int(reachable.sum()) / max(int(grid.walkable.sum()), 1), 1)
     result: Json = {"navigable": True, "from": _rounded(start), "coverage_percent": coverage, **_census(grid)}
-    routes, marks, warnings = [], {"from": start}, []
+    routes, marks = [], {"from": start}
+    warnings = [*_warn_if_on_top(grid, "from", start), *_warn_if_on_top(grid, "to", args.to)]
     if args.to is not None:
         routes.append(route_across(grid, start, args.to))
         marks["to"] = args.to
@@ -122,6 +124,16 @@ def _is_meant(link: Connection, args: EditNavmesh) -> bool:
         and math.dist(other, args.connection_target or other) <= args.radius
         for one, other in ((link.start, link.end), (link.end, link.start))
     )
+
+
+def _warn_if_on_top(grid: Grid, label: str, point: Triple | None) -> Iterator[str]:
+    """A point inside a house goes to its roof, and the answer would then puzzle."""
+    if point is None or (spot := grid.spot_at(point)) is None or grid.spots.blame[spot] == NOBODY:
+        return
+    has_ground_below = spot > 0 and grid.spots.cell[spot - 1] == grid.spots.cell[spot]
+    if has_ground_below and grid.spots.height[spot] - point[1] > grid.agent.agent_height:
+        owner, place = grid.owners[grid.spots.blame[spot]], _rounded(triple(grid.points[spot]))
+        yield f"'{label}' has no room to stand, so it was taken to mean the top of {owner!r}, at {place}."
 
 
 def _census(grid: Grid) -> Json:

@@ -1,4 +1,4 @@
-"""The shortest way across a grid or, if there is none, where it breaks and why."""
+"""A short way across a grid or, if there is none, where it breaks and why."""
 
 import itertools
 import math
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gamemcp_bevy.geometry.mesh import Floats
 from gamemcp_bevy.geometry.navigation.grid import EAST, NORTH, SNAP_METRES, SOUTH, WEST, Grid, grid_around
 from gamemcp_bevy.geometry.navigation.spots import NOBODY, Verdict
 from gamemcp_bevy.geometry.raster import Ints
@@ -14,6 +15,10 @@ from gamemcp_bevy.world import World
 from gamemcp_bevy.world.components.navigation import Agent
 
 _DIAGONALS = ((EAST, SOUTH), (EAST, NORTH), (WEST, SOUTH), (WEST, NORTH))
+_EAGERNESS = 1.2
+"""A way may be this many times the shortest. The search then keeps near its line, and does not flood the grid."""
+_PROMISING_CELLS = 8
+"""How much longer than the best a way may look, and still be followed in the same round."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +59,11 @@ def route_across(grid: Grid, start: Triple, goal: Triple, reach: float = SNAP_ME
     reachable = grid.reachable_from(first)
     last = grid.spot_at(goal, reach)
     if last is not None and reachable[last]:
-        return _straightened(grid, _shortest(grid, first, last))
+        return _straightened(grid, _short_way(grid, first, last))
     candidates = np.flatnonzero(reachable)
     target = goal if last is None else triple(grid.points[last])
     nearest = int(candidates[np.argmin(((grid.points[candidates] - target) ** 2).sum(axis=1))])
-    partial = _straightened(grid, _shortest(grid, first, nearest))
+    partial = _straightened(grid, _short_way(grid, first, nearest))
     x, y, z = partial.points[-1]
     if last is not None and _is_beside(partial.points[-1], goal, reach, grid.agent) and reach > SNAP_METRES:
         return partial
@@ -99,25 +104,37 @@ def _why_not(grid: Grid, point: Triple) -> tuple[str, str | None]:
     return f"there is a {kind} of {abs(climb):.2f} m, and step_height is {agent.step_height:g}", owner
 
 
-def _shortest(grid: Grid, first: int, last: int) -> list[int]:
-    """Spreads from the first spot a whole front at a time, which numpy does far faster than a heap would."""
+def _short_way(grid: Grid, first: int, last: int) -> list[int]:
+    """A* that takes all the promising spots at once, which numpy does far faster than a heap would."""
     cost = np.full(len(grid.spots), np.inf)
+    least_total = cost.copy()
     came_from = np.full(len(grid.spots), NOBODY)
-    cost[first] = 0
-    front = np.array([first])
-    while len(front):
-        start, end = _moves(grid, front)
+    waiting = np.array([first])
+    cost[first], least_total[first] = 0, 0
+    while len(waiting := waiting[least_total[waiting] < cost[last]]):
+        totals = least_total[waiting]
+        is_promising = totals <= totals.min() + _PROMISING_CELLS * grid.layout.cell_size
+        start, end = _moves(grid, np.unique(waiting[is_promising]))
         offered = cost[start] + np.linalg.norm(grid.points[end] - grid.points[start], axis=1)
-        better = offered < np.minimum(cost[end], cost[last]) - 1e-6
+        better = offered < cost[end] - 1e-6
         start, end, offered = start[better], end[better], offered[better]
         np.minimum.at(cost, end, offered)
         best = offered == cost[end]
-        came_from[end[best]] = start[best]
-        front = np.unique(end)
+        start, end = start[best], end[best]
+        came_from[end] = start
+        least_total[end] = cost[end] + _EAGERNESS * _across_open_ground(grid, end, last)
+        waiting = np.concatenate([waiting[~is_promising], end])
     chain = [last]
     while chain[-1] != first:
         chain.append(int(came_from[chain[-1]]))
     return chain[::-1]
+
+
+def _across_open_ground(grid: Grid, spots: Ints, goal: int) -> Floats:
+    """The length of the way to the goal in straight and diagonal steps, if nothing were in it."""
+    x, _, z = np.abs(grid.points[spots] - grid.points[goal]).T
+    length: Floats = np.maximum(x, z) + (math.sqrt(2) - 1) * np.minimum(x, z)
+    return length
 
 
 def _moves(grid: Grid, front: Ints) -> tuple[Ints, Ints]:

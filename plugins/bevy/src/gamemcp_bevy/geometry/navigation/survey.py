@@ -65,6 +65,9 @@ def find_spots(found: Survey, layout: Layout, agent: Agent) -> Spots:
     spots = Spots(cell, height, -normals[0] / upward, -normals[2] / upward, verdict, source)
     spots = _without_covered(spots.pick(np.flatnonzero(faces_up | found.two_sided[source])).in_order(), agent)
     _refuse_under_water(spots, agent, *layout.sample(found.water)[1:])
+    # Most cells hold only the ground, which cannot be in its own way.
+    stacked = np.flatnonzero(np.bincount(cell)[cell] > 1)
+    cell, height, faces_up, source = cell[stacked], height[stacked], faces_up[stacked], source[stacked]
     refuse_spans(spots, agent, cell, height, height, source)
     refuse_insides(spots, agent, cell, height, faces_up, source)
     refuse_beside_walls(spots, agent, layout, Soup(solids.corners.compress(~floors, axis=2), solids.source[~floors]))
@@ -73,13 +76,13 @@ def find_spots(found: Survey, layout: Layout, agent: Agent) -> Spots:
 
 def apply_areas(spots: Spots, layout: Layout, areas: tuple[AreaOverride, ...]) -> tuple[Spots, Flags]:
     """Override, in each cell of an area, the spot nearest to its height. Also says which were allowed by hand."""
-    covered = [layout.cells_near(area.position[0], area.position[2], area.radius) for area in areas]
-    for area, cells in zip(areas, covered, strict=True):
-        if area.walkable and len(empty := np.delete(cells, spots.within(cells)[0])):
+    for area in (area for area in areas if area.walkable):
+        cells = layout.cells_near(area.position[0], area.position[2], area.radius)
+        if len(empty := np.delete(cells, spots.within(cells)[0])):
             spots = spots.with_level(empty, area.position[1])
     allowed = np.zeros(len(spots), dtype=bool)
-    for area, cells in zip(areas, covered, strict=True):
-        asker, spot = spots.within(cells)
+    for area in areas:
+        asker, spot = spots.within(layout.cells_near(area.position[0], area.position[2], area.radius))
         order = np.lexsort([np.abs(spots.height[spot] - area.position[1]), asker])
         nearest = spot[order][np.diff(asker[order], prepend=-1) > 0]
         spots.verdict[nearest] = Verdict.WALKABLE if area.walkable else Verdict.BLOCKED_BY_HAND
