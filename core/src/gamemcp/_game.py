@@ -138,6 +138,9 @@ class Game:
     async def open(self) -> None:
         """Called once, before any call. It must return at once: `spawn` whatever takes time."""
 
+    async def resume(self) -> None:
+        """Take up work that an earlier run left. Run in the background when a server starts, unless it is read-only."""
+
     async def close(self) -> None:
         """Called once, with 10 seconds to finish, when the server ends or the game leaves its `GameSource`."""
 
@@ -241,7 +244,7 @@ class GameSource(ABC):
 
     @abstractmethod
     async def refresh(self) -> Sequence[Game]:
-        """The games as of now. Called at start-up and before each `games_*` call, so it must be cheap.
+        """The games as of now. Called at start-up and before most `games_*` calls, so it must be cheap.
 
         Return the same object for a game that is still there. One that is no longer returned is closed.
         """

@@ -86,6 +86,9 @@ class Games:
     def report(self) -> dict[str, Any]:
         return {key: value for entry in self._sources for key, value in entry.source.report().items()}
 
+    def get(self, game_id: str) -> Game | None:
+        return self._games.get(game_id)
+
     def find(self, reference: str) -> Game:
         if (game := self._games.get(reference)) is not None:
             return game

@@ -38,7 +38,8 @@ async def games_call_tool(
 ) -> Any:
     """Call any tool by name, listed or not. The result is that tool's own."""
     runtime = ctx.game.runtime
-    game = None if game_id is None else await find_game(ctx, game_id)
+    # As with a call by name, the games are looked at again only if the game or the tool is unknown.
+    game = None if game_id is None else runtime._games.get(game_id) or await find_game(ctx, game_id)
     entry = await runtime._registry.resolve(tool, game)
     if in_background:
         return still_running(runtime._dispatcher.start_call(entry, arguments or {}, ctx, timeout))

@@ -33,6 +33,9 @@ _NO_SUCH_TOOL = ("tool_not_found", "ambiguous_tool")
 
 def make_server(runtime: Runtime) -> Server[Any]:
     handlers = _Handlers(runtime)
+    for game in runtime._games:
+        if not runtime._options.read_only and handlers.is_usable(game):
+            game.spawn(game.resume)
     server = AnnouncingServer(
         "game-mcp",
         version=__version__,
@@ -48,6 +51,8 @@ def make_server(runtime: Runtime) -> Server[Any]:
         on_get_prompt=handlers.get_prompt,
         on_subscriptions_listen=handlers.announcer.listen,
     )
+    # The SDK opens an OpenTelemetry span for each request, and nothing here collects them.
+    server.middleware.clear()
     if is_verbose():
         server.middleware.append(log_messages)
         get_logger().debug("listed tools", names=[entry.listed_name for entry in runtime._listing.entries()])
@@ -73,7 +78,7 @@ class _Handlers:
         runtime = self._runtime
         if runtime._listing.can_change:
             await runtime._games.refresh()
-            await runtime._games.refresh_tools(game for game in runtime._listing.games() if self._is_usable(game))
+            await runtime._games.refresh_tools(game for game in runtime._listing.games() if self.is_usable(game))
             self.announcer.note_listing(ctx)
         return types.ListToolsResult.model_validate({"tools": [definition(e) for e in runtime._listing.entries()]})
 
@@ -152,7 +157,7 @@ class _Handlers:
     async def _resources(self) -> list[Resource]:
         games = self._runtime._games
         await games.refresh()
-        live: dict[Game, list[Resource]] = {game: [] for game in games if self._is_usable(game)}
+        live: dict[Game, list[Resource]] = {game: [] for game in games if self.is_usable(game)}
 
         async def ask(game: Game) -> None:
             live[game] = list(await games.guarded(f"the resources of {game.id}", game.resources) or ())
@@ -162,7 +167,7 @@ class _Handlers:
                 group.start_soon(ask, game)
         return [*self._runtime._ask_plugins("gamemcp_resources"), *(item for items in live.values() for item in items)]
 
-    def _is_usable(self, game: Game) -> bool:
+    def is_usable(self, game: Game) -> bool:
         try:
             return not self._runtime._grants.blocks(game)
         except ToolError:
