@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tomllib
+import tracemalloc
 
 import anyio
 import pytest
@@ -31,6 +32,17 @@ def run(site):
         return result.output
 
     return run
+
+
+def test_an_oversized_config_is_refused_without_being_read(site, run):
+    with site.config_file.open("wb") as stream:
+        stream.truncate(size := 100 << 20)
+    tracemalloc.start()
+    try:
+        assert "larger than 4 MB" in run("games", "add", "new", "--target", "game", code=2)
+        assert tracemalloc.get_traced_memory()[1] < size / 2
+    finally:
+        tracemalloc.stop()
 
 
 def test_add_and_remove_back_up_and_keep_unknown_keys(site, run, monkeypatch):
@@ -99,7 +111,8 @@ def test_doctor_and_forgetting_a_claim(site, run):
     assert "✓ game: running" in run("games", "doctor", "demo")
     assert "Nothing was forgotten" in run("games", "repair", "demo", "--forget-runtime", code=1)
     site.state_file("claim.json").write_text("{")
-    assert "--forget-runtime" in run("games", "doctor", "demo", code=1)
+    advice = f'gamemcp games repair demo --forget-runtime --configDir "{site.config_dir}"'
+    assert advice in run("games", "doctor", "demo", code=1)
     run("games", "repair", "demo", "--forget-runtime", "-y")
     assert "demo: stopped" in run("games", "status", "demo")
 

@@ -86,7 +86,7 @@ class ConfiguredGame(Game):
 
     async def setup(self, user: Setup) -> None:
         user.say(f"{self.name} needs nothing from game-mcp but its entry in {self.config_file.path}.")
-        user.say(f"Its tools come from a GABP mod in the game. Check it with: gamemcp games doctor {self.id}")
+        user.say(f"Its tools come from a GABP mod in the game. Check it: {self.folders.command(f'doctor {self.id}')}")
 
     async def status(self) -> Mapping[str, Any]:
         from gamemcp_gabs.lifecycle.status import status

@@ -47,19 +47,20 @@ async def doctor(session: Session) -> list[Check]:
     if (entry := session.entry) is not None:
         edit = f"Edit {session.game.config_file.path}"
         checks += [Check("config", "warn", warning, edit) for warning in rules.entry_warnings(session.id, entry)]
-        checks += _launch_mode_checks(session.id, entry)
+        checks += _launch_mode_checks(session, entry)
         if entry.target:
             checks += await session.host.in_thread(_resolution_checks, session, entry)
     return [*checks, *await _running_checks(session)]
 
 
-def _launch_mode_checks(game_id: str, entry: Entry) -> list[Check]:
+def _launch_mode_checks(session: Session, entry: Entry) -> list[Check]:
     checks = []
     if entry.opens_url:
         detail = (
             f"{entry.launch_mode} hands the game no arguments, and its port and token only if the store was closed."
         )
-        fix = f"Run: gamemcp games repair {game_id}" if entry.launch_mode == "SteamAppId" else "Use DirectPath."
+        repair = session.game.folders.command(f"repair {session.id}")
+        fix = f"Run: {repair}" if entry.launch_mode == "SteamAppId" else "Use DirectPath."
         checks.append(Check("launch mode", "warn", detail, fix))
     elif entry.working_dir and not rules.is_absolute(entry.working_dir) and not entry.working_dir.startswith("~"):
         detail = "workingDir is relative, so it depends on where the server was started."
@@ -92,7 +93,8 @@ async def _running_checks(session: Session) -> list[Check]:
     if word == "unknown":
         return [Check("game", "fail", detail, "Mend the status hook or the claim that this names.")]
     if word in ("stopped", "stale-runtime-cleaned"):
-        return [Check("game", "warn", f"It is not running. {detail}".strip(), f"Run: gamemcp games start {session.id}")]
+        start = session.game.folders.command(f"start {session.id}")
+        return [Check("game", "warn", f"It is not running. {detail}".strip(), f"Run: {start}")]
     checks = [Check("game", "ok", word)]
     claim = session.store.readable_claim()
     if state.get("diagnostics", {}).get("code") == "process-bridge-environment-missing":

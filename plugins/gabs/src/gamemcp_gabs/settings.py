@@ -14,9 +14,13 @@ CLAIM_FILE = "claim.json"
 _GAME_FOLDER_PREFIX = "game-"
 
 
+def _usual_config_dir() -> Path:
+    return Path.home() / ".gabs"
+
+
 class GabsSettings(Settings):
     config_dir: UserPath = Field(
-        default_factory=lambda: Path.home() / ".gabs", description="The folder that holds GABS's config.json."
+        default_factory=_usual_config_dir, description="The folder that holds GABS's config.json."
     )
     stop_verify_seconds: float = Field(
         15, gt=0, le=600, description="How long a game that has no stop or kill hook is given to end."
@@ -31,6 +35,11 @@ class Folders:
         self.config_file = self.config_dir / "config.json"
         identity = os.fsencode(os.path.normcase(self.config_dir.resolve()))
         self.state = host.state_dir / hashlib.sha256(identity).hexdigest()[:12]
+
+    def command(self, words: str) -> str:
+        """A `gamemcp games` command for the user to run, which must find this config and its state."""
+        option = "" if self.config_dir == _usual_config_dir() else f' --configDir "{self.config_dir.absolute()}"'
+        return f"gamemcp games {words}{option}"
 
     def of_game(self, game_id: str) -> Path:
         # The prefix keeps an id such as `con` from naming a device on Windows.

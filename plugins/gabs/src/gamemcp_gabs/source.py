@@ -12,7 +12,7 @@ from gamemcp_gabs.settings import Folders, GabsSettings
 if TYPE_CHECKING:
     from gamemcp_gabs.game import ConfiguredGame
 
-_ADD_A_GAME = "gamemcp games add NAME --target PROGRAM"
+_ADD_A_GAME = "add NAME --target PROGRAM"
 
 
 class ConfiguredGames(GameSource):
@@ -51,7 +51,8 @@ class ConfiguredGames(GameSource):
         user.say(f"Games are read from {self._file.path}, the file that GABS uses.")
         if self._file.error is not None:
             raise ToolError("config_invalid", f"{self._file.path}: {self._file.error}", cause="config")
-        user.say(f"Games: {', '.join(self._games)}" if self._games else f"It has none yet. Add one: {_ADD_A_GAME}")
+        add = self._folders.command(_ADD_A_GAME)
+        user.say(f"Games: {', '.join(self._games)}" if self._games else f"It has none yet. Add one: {add}")
         if (key := self._file.config.api_key) and user.confirm(
             "Use its apiKey as the token of 'gamemcp serve --http'?"
         ):
@@ -62,6 +63,8 @@ class ConfiguredGames(GameSource):
         if self._file.error is not None:
             return [Check("config", "fail", str(self._file.error), f"Edit {path}. Until then no game can be started.")]
         if not self._file.game_ids:
-            return [Check("config", "warn", f"There is no game in {path}.", f"Run: {_ADD_A_GAME}")]
+            return [
+                Check("config", "warn", f"There is no game in {path}.", f"Run: {self._folders.command(_ADD_A_GAME)}")
+            ]
         warnings = [Check("config", "warn", warning, f"Edit {path}") for warning in self._file.warnings]
         return [Check("config", "ok", f"{path} ({self._file.revision})"), *warnings]

@@ -88,7 +88,7 @@ def remove(invocation: Invocation, game_id: str) -> None:
     folders = invocation.folders()
     _edit(folders, delete, f"Removed {game_id} from")
     if folders.is_claimed(game_id):
-        invocation.warn(f"It may still be running. To end it: gamemcp games stop {game_id}")
+        invocation.warn(f"It may still be running. To end it: {folders.command(f'stop {game_id}')}")
 
 
 @click.command()
@@ -141,7 +141,8 @@ def _launch_directly(game: ConfiguredGame) -> None:
     if game.config_file.error is not None:
         raise ToolError("config_invalid", f"{game.config_file.path}: {game.config_file.error}")
     if entry is None or entry.launch_mode not in ("SteamAppId", "SteamManaged"):
-        click.echo(f"{game.id} is not a Steam game, so there is nothing to repair. Try: gamemcp games doctor {game.id}")
+        doctor = game.folders.command(f"doctor {game.id}")
+        click.echo(f"{game.id} is not a Steam game, so there is nothing to repair. Try: {doctor}")
         return
     try:
         program = steam_app.find_program(entry.target, game.host.steam_dir)

@@ -1,5 +1,6 @@
 """`gamemcp games list`, `show`, `status` and `doctor`."""
 
+import functools
 import json
 import sys
 from collections.abc import Sequence
@@ -31,12 +32,17 @@ def list_games(invocation: Invocation) -> None:
     if "configError" in listing:
         sys.exit(1)
     if not listing["games"]:
-        invocation.say("There is no game yet. Add one: gamemcp games add NAME --target PROGRAM")
+        invocation.say(f"There is no game yet. Add one: {invocation.folders().command('add NAME --target PROGRAM')}")
+
+
+@functools.cache
+def _other_plugins() -> set[str]:
+    return entry_points(group="gamemcp").names - {"gabs"}
 
 
 def warn_of_taken_id(invocation: Invocation, game_id: str) -> None:
     """These commands load no other plugin, so the clash would otherwise show only in a server."""
-    if game_id in entry_points(group="gamemcp").names - {"gabs"}:
+    if game_id in _other_plugins():
         invocation.warn(f"The {game_id} plugin has this id too, so a server that loads it does not serve this entry.")
 
 

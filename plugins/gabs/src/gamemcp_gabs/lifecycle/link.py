@@ -142,9 +142,10 @@ class Link:
         game_id = self._session.id
         if claim.operation is not None:
             return outcome("not_connected", game_id, f"A {claim.operation.action} of {game_id} is under way.")
+        attach = self._session.game.folders.command(f"attach {game_id} --port PORT --token TOKEN")
         message = (
             f"{game_id} was not started here, so its port and token are not known. Stop it and start it again, or "
-            f"have the user run: gamemcp games attach {game_id} --port PORT --token TOKEN"
+            f"have the user run: {attach}"
         )
         return outcome("external_instance_detected", game_id, message)
 

@@ -41,7 +41,7 @@ class Session:
         self.id = game.id
         self.host = game.host
         self.me = Owner(process=Process(os.getpid(), psutil.Process().create_time()), instance=new_id())
-        self.store = Store(game.host, game.id, game.folders.of_game(game.id))
+        self.store = Store(game.host, game.id, game.folders)
         self.track_record = TrackRecord(self.store)
         self.ownership = Ownership(self.store, self.me, lambda: self.config.lease_seconds)
         self.children: dict[str, subprocess.Popen[bytes]] = {}

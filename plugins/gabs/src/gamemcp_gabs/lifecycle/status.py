@@ -103,7 +103,8 @@ async def _diagnostics(session: Session, claim: Claim, evidence: Evidence) -> di
 
 
 def _environment_advice(session: Session, claim: Claim) -> str:
-    repair = f"The user can run 'gamemcp games repair {session.id}' to have a Steam game launched directly."
+    command = session.game.folders.command(f"repair {session.id}")
+    repair = f"To have a Steam game launched directly, the user can run: {command}"
     wrapper = "Its launcher drops them: pass on the variables in GABS_FORWARD_ENV, or make the game itself the target."
     problem = "It is running without this launch's GABP_SERVER_PORT and GABP_TOKEN, so connecting cannot work."
     return f"{problem} {repair if claim.opens_url else wrapper}"

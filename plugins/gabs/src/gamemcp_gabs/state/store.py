@@ -3,7 +3,6 @@
 import contextlib
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar
 
 import anyio
@@ -13,7 +12,7 @@ from pydantic import ValidationError
 from gamemcp import Host, files
 from gamemcp_gabs import system
 from gamemcp_gabs.outcomes import outcome
-from gamemcp_gabs.settings import CLAIM_FILE, GabsSettings
+from gamemcp_gabs.settings import CLAIM_FILE, Folders, GabsSettings
 from gamemcp_gabs.state.records import Claim, EndpointCache, Exit, File, History, Lease
 
 F = TypeVar("F", bound=File)
@@ -33,11 +32,12 @@ _SHARING_RETRIES = 20
 
 
 class Store:
-    def __init__(self, host: Host[GabsSettings], game_id: str, folder: Path) -> None:
+    def __init__(self, host: Host[GabsSettings], game_id: str, folders: Folders) -> None:
         self.game_id = game_id
-        self.folder = folder
-        self.log = folder / "launch.log"
-        self.paths = {kind: folder / name for kind, name in _FILE_NAMES.items()}
+        self.folders = folders
+        self.folder = folders.of_game(game_id)
+        self.log = self.folder / "launch.log"
+        self.paths = {kind: self.folder / name for kind, name in _FILE_NAMES.items()}
         self._host = host
 
     def claim(self) -> Claim | None:
@@ -55,9 +55,8 @@ class Store:
 
     @property
     def forget_advice(self) -> str:
-        return (
-            f"If the game is surely not running, the user can run: gamemcp games repair {self.game_id} --forget-runtime"
-        )
+        command = self.folders.command(f"repair {self.game_id} --forget-runtime")
+        return f"If the game is surely not running, the user can run: {command}"
 
     def read(self, kind: type[F]) -> F | None:
         """For the files that can be done without: one that cannot be read counts as absent."""

@@ -39,10 +39,11 @@ class TrackRecord:
             return None
         if old.last_failure is None or old.last_failure.cause_class == "config":
             return None
+        command = self._store.folders.command(f"doctor {self._store.game_id} --show-last-good")
         return (
             f"This config was edited after it had started {old.workload_starts}×. Its last failure, "
             f"{old.last_failure.code}, was of class {old.last_failure.cause_class}, which an edit does not mend. "
-            f"'gamemcp games doctor {self._store.game_id} --show-last-good' shows what worked."
+            f"To see what worked: {command}"
         )
 
     def describe(self, context: Context) -> dict[str, Any]:
