@@ -40,7 +40,13 @@ def _asked_wait(arguments: Mapping[str, Any]) -> float:
     return float(arguments["wait_timeout_seconds"]) + 15
 
 
-@tool(read_only=True, group="host", timeout=130, keywords="running connected health switches permissions alive")
+@tool(
+    read_only=True,
+    group="host",
+    timeout=130,
+    keywords="running connected health switches permissions alive responding reachable online offline dead "
+    "crashed frozen ping bridge ready unsafe enabled allowed timeout working disconnected hung",
+)
 async def host_status(ctx: Context[Gmod]) -> dict[str, Any]:
     """See whether Garry's Mod is running and answering, on which map, and which in-game switches are on.
 
@@ -56,7 +62,8 @@ async def host_status(ctx: Context[Gmod]) -> dict[str, Any]:
     destructive=False,
     argument_requires={"extra_args": ["unsafe"]},
     asked_wait=_asked_wait,
-    keywords="start open boot srcds",
+    keywords="start open boot srcds fire spin startup bootup play steam sandbox flatgrass construct darkrp ttt "
+    "singleplayer multiplayer listen windowed relaunch session slots",
 )
 async def host_launch(ctx: Context[Gmod], args: LaunchArguments) -> dict[str, Any]:
     """Start Garry's Mod, or its dedicated server, and wait until tools work. Reports Lua errors from start-up.
@@ -68,7 +75,12 @@ async def host_launch(ctx: Context[Gmod], args: LaunchArguments) -> dict[str, An
     return await launch(ctx, args)
 
 
-@tool(group="host", asked_wait=lambda given: given["graceful_seconds"] + 15, keywords="quit exit stop kill shut down")
+@tool(
+    group="host",
+    asked_wait=lambda given: given["graceful_seconds"] + 15,
+    keywords="quit exit stop kill shut down shutdown terminate srcds leave done finished off process frozen hung "
+    "unresponsive taskkill wrap session bye",
+)
 async def host_close(
     ctx: Context[Gmod],
     force: Annotated[bool, Field(description="End it at once. Changed settings are lost.")] = False,
@@ -80,7 +92,12 @@ async def host_close(
     return await close(ctx.game, graceful_seconds=None if force else graceful_seconds, may_kill=True)
 
 
-@tool(group="host", asked_wait=_asked_wait, keywords="switch load restart level reset")
+@tool(
+    group="host",
+    asked_wait=_asked_wait,
+    keywords="switch load restart level reset flatgrass construct bigcity gamemode darkrp ttt sandbox swap change "
+    "different another next rotate reload fresh bsp hop travel remount maplist",
+)
 async def host_changelevel(
     ctx: Context[Gmod],
     map: Name,
@@ -96,7 +113,11 @@ async def host_changelevel(
     return await change_level(ctx, request, wait_timeout_seconds if wait_for_ready else None)
 
 
-@tool(group="host", asked_wait=_asked_wait, keywords="refresh restart rebuild custom tools")
+@tool(
+    group="host",
+    asked_wait=_asked_wait,
+    keywords="refresh restart rebuild custom tools bridge rescan reregister plugin handler reinitialize stale",
+)
 async def mcp_reload(
     ctx: Context[Gmod], wait_for_ready: UntilReady = True, wait_timeout_seconds: Wait = 30
 ) -> dict[str, Any]:
@@ -109,7 +130,13 @@ async def mcp_reload(
     return await reload_addon(ctx, wait_timeout_seconds if wait_for_ready else None)
 
 
-@tool(read_only=True, group="host", keywords="console.log crash output warnings missing material spew")
+@tool(
+    read_only=True,
+    group="host",
+    keywords="console.log crash output warnings missing material spew ctd desktop segfault died disconnect kicked "
+    "overflow edict precache vphysics crazy startup tail dump condebug shader checkerboard purple postmortem "
+    "logfile spam",
+)
 async def engine_log(
     ctx: Context[Gmod],
     since: Annotated[int | None, Field(ge=0, description="An earlier cursor, for newer lines only.")] = None,

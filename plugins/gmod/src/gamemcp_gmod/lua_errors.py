@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 
 
 @tool(
-    read_only=True, group="debug", timeout=30, keywords="stack trace traceback exception broken nil bug script problems"
+    read_only=True,
+    group="debug",
+    timeout=30,
+    keywords="stack trace traceback exception broken nil bug script problems red yellow spam creating something "
+    "attempt index null failing crash busted borked wrong working swep broke popup complaining overflow "
+    "stacktrace culprit",
 )
 async def gmod_errors(
     ctx: Context[Gmod],

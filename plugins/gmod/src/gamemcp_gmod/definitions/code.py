@@ -26,7 +26,8 @@ DEFINITIONS = (
             "wait_until": text("A Lua expression, tried every frame until it is true."),
             "capture": text("A Lua expression whose value after the wait becomes the result."),
         },
-        "execute eval script glua snippet evaluate",
+        "execute eval script glua snippet evaluate serverside oneliner expression function call global table "
+        "variable printtable dump test try quick repl luarun paste chunk query poke arbitrary",
         "code",
         required=("code",),
         requires="unsafe",
@@ -46,7 +47,8 @@ DEFINITIONS = (
             "entindex": integer("The player's entity index."),
             "steamid": text("The player's SteamID or SteamID64."),
         },
-        "remote client multiplayer sendlua execute friend",
+        "remote client multiplayer sendlua execute friend clientside guest buddy someone else another "
+        "specific machine computer their joined peer localplayer steamid desync side teammate",
         "code",
         required=("code",),
         requires="unsafe",
@@ -59,7 +61,8 @@ DEFINITIONS = (
         "Check Lua for syntax errors with the game's own compiler in the $realm realm, without running it. "
         "Gives the line of the first error. Pass code or path.",
         {"code": text("Lua source."), "path": text("A mounted file, as include() takes it: autorun/my_addon.lua.")},
-        "lint compile parse validate typo",
+        "lint compile parse validate typo malformed unexpected symbol expected eof bracket parenthesis "
+        "unclosed missing end comma quote proofread verify sanity glua glualint dry mistake",
         "code",
         read_only=True,
     ),
@@ -72,7 +75,8 @@ DEFINITIONS = (
             "ent_class": text("A scripted entity class to bind ENT to. Its spawned instances are updated too."),
             "force_compile": flag("Compile the source afresh, in case the engine holds a stale copy."),
         },
-        "hot reload refresh include apply edit change script",
+        "hot reload refresh include apply edit change script hotload hotreload rerun reexecute openscript "
+        "saved stale old outdated picked updated modified tweak swep sent autorun live effect reinclude serverside",
         "code",
         required=("path",),
     ),
@@ -82,7 +86,8 @@ DEFINITIONS = (
         "Run a console command in the $realm realm. It runs on a later frame: read its output with engine_log. "
         "The engine blocks some commands, such as quit and sv_cheats.",
         {"command": text("The command line.")},
-        "concommand rcon execute",
+        "concommand rcon execute type enter terminal ulx ulib sam admin ban kick say exec cfg cleanup fire "
+        "runconsolecommand tilde serverside",
         "console",
         required=("command",),
         requires="unsafe",
@@ -96,7 +101,8 @@ DEFINITIONS = (
             "since": integer("The cursor of an earlier answer, for newer events only.", 0),
             "limit": integer("Keep only this many of the newest.", 1),
         },
-        "output log messages print background",
+        "output log messages print background msg msgc msgn printtable debug spam tail recent lines stdout "
+        "chatter said serverside spew text statements errornohalt",
         "console",
         read_only=True,
     ),
@@ -105,7 +111,8 @@ DEFINITIONS = (
         REALMS,
         "Read console variables in the $realm realm: value, default, flags, help and bounds. Pass name or names.",
         {"name": text("One variable."), "names": array("Several variables.", {"type": "string"}, 1000)},
-        "convar setting get option config",
+        "convar setting get option config current query lookup check enabled disabled limit maxprops sbox "
+        "cheats alltalk getconvar replicated archived min max toggle inspect",
         "console",
         read_only=True,
     ),
@@ -117,7 +124,8 @@ DEFINITIONS = (
             "name": text("The variable."),
             "value": {"type": ["string", "number", "boolean"], "description": "Its value."},
         },
-        "convar setting change option config",
+        "convar setting change option config enable disable toggle turn raise lower increase limit maxprops "
+        "sbox alltalk friendlyfire godmode noclip tweak adjust airaccelerate friction configure",
         "console",
         required=("name", "value"),
         requires="unsafe",
@@ -134,7 +142,9 @@ DEFINITIONS = (
             "gamemode": flag("Also run the gamemode's method. Default true. per_handler never runs it."),
             "per_handler": flag("Call every handler, even after one has returned, and report each."),
         },
-        "trigger event simulate blocked denied hook.Run",
+        "trigger event simulate blocked denied hook.Run emulate fake pretend invoke dispatch manually "
+        "prevents forbids disallowed refused culprit permission protection cantool physgunpickup playerspawnprop "
+        "playersay playerdeath canproperty cppi",
         "debug",
         required=("name",),
         requires="unsafe",
@@ -145,7 +155,7 @@ DEFINITIONS = (
         "Get the result of a $realm call made with async, waiting for it if need be. A result is given once, "
         "and kept for 300 s.",
         {"job_id": text("From the async call."), "wait": WAIT},
-        "background await fetch",
+        "background await fetch outcome finished done retrieve poll",
         "jobs",
         required=("job_id",),
         read_only=True,
@@ -156,7 +166,7 @@ DEFINITIONS = (
         REALMS,
         "Stop a $realm call made with async, and undo its hooks. Pass job_id or all.",
         {"job_id": text("From the async call."), "all": flag("Every running job in this realm.")},
-        "background abort",
+        "background abort kill interrupt halt terminate",
         "jobs",
     ),
     Definition(
@@ -164,7 +174,7 @@ DEFINITIONS = (
         REALMS,
         "List the $realm calls made with async: their status and whether a result is waiting.",
         {"job_id": text("Only this job.")},
-        "background running pending",
+        "background running pending queue active ongoing tasks",
         "jobs",
         read_only=True,
     ),

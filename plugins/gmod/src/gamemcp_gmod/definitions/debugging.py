@@ -44,7 +44,9 @@ DEFINITIONS = (
             "include_source": flag("Default true."),
             "limit": _LIMIT,
         },
-        "registered listeners handlers not firing conflict",
+        "registered listeners handlers not firing conflict callbacks gettable attached subscribed overriding "
+        "overwritten clash duplicate identifier think playerspawn playersay playerdeath addon called never triggering "
+        "intercepting added",
         "debug",
         read_only=True,
     ),
@@ -54,7 +56,8 @@ DEFINITIONS = (
         "List the named timers in the $realm realm: delay, time and repetitions left, and the file and line of each. "
         "It knows those made since this addon loaded.",
         {"name": _NAME_FILTER, "limit": _LIMIT},
-        "timer.Create scheduled repeating leak interval",
+        "timer.Create scheduled repeating leak interval countdown cooldown ticking periodic recurring loop "
+        "every seconds firing expired remaining paused active runaway duplicate payday forever timeleft cron",
         "debug",
         read_only=True,
     ),
@@ -64,7 +67,9 @@ DEFINITIONS = (
         "List the net messages that the $realm realm handles, with the file and line of each handler and whether "
         "the server registered its name.",
         {"name": _NAME_FILTER, "limit": _LIMIT},
-        "networking net.Receive unpooled AddNetworkString",
+        "networking net.Receive unpooled AddNetworkString netmessage networkstring pooled packet send "
+        "sendtoserver broadcast arriving listener callback channel unhandled clientside communication sync "
+        "usermessage netcode strings dropped",
         "debug",
         read_only=True,
     ),
@@ -78,7 +83,9 @@ DEFINITIONS = (
             "event": text("Only this event, such as Think."),
             "limit": integer("Default 25.", 1, 500),
         },
-        "performance slow fps stutter profiler expensive cpu",
+        "performance slow fps stutter profiler expensive cpu laggy choppy sluggish hitch spike framerate "
+        "frametime tickrate tps bottleneck hog heavy optimize benchmark think culprit eating drops rubberbanding "
+        "fprofiler perf",
         "debug",
         asyncable=True,
         timeout=RUN_TIMEOUT,
@@ -89,7 +96,8 @@ DEFINITIONS = (
         "Record a value each time a hook fires in the $realm realm, and get the series. The hook is removed "
         "afterwards. If the user must act out the problem, use debug_record_interactive_cl.",
         {**_RECORDING, "trigger": text("Lua run once as the recording starts, to cause what you want to see.")},
-        "sample watch measure over time graph probe monitor",
+        "sample watch measure over time graph probe monitor track log plot chart trend timeline telemetry "
+        "tick frame velocity speed jitter fluctuate spike drift oscillate average histogram trace history variable",
         "debug",
         required=("hook", "sample", "seconds"),
         requires="unsafe",
@@ -123,7 +131,9 @@ DEFINITIONS = (
         "Arm the server's half of an interactive recording. It starts when the user starts the recorder of "
         "debug_record_interactive_cl that has the same link_id. Collect with debug_record_read_sv.",
         {**_RECORDING, "link_id": _LINK},
-        "reproduce repro paired prediction capture",
+        "reproduce repro paired prediction capture desync mismatch rubberbanding misprediction serverside "
+        "clientside both sides simultaneous compare manual demonstrate perform glitch intermittent synchronized "
+        "jitter",
         "debug",
         required=("hook", "sample", "seconds", "link_id"),
         requires="unsafe",
@@ -134,7 +144,8 @@ DEFINITIONS = (
         "Collect an interactive recording, waiting for the user to finish. The status is ok, pending or cancelled. "
         "Pass handle or link_id.",
         {"handle": text("From debug_record_interactive_cl."), "link_id": _LINK, "wait": WAIT},
-        "samples series take result",
+        "samples series take result retrieve fetch captured data measurements repro trace values playback "
+        "outcome serverside desync",
         "debug",
         read_only=True,
         timeout=LONGEST_TIMEOUT,
@@ -156,7 +167,8 @@ DEFINITIONS = (
         REALMS,
         "Remove every drawing and stop every recorder that the debug tools left in the $realm realm.",
         {},
-        "clean up erase overlays markers",
+        "clean up erase overlays markers wipe reset leftover clutter gizmos lines boxes probes watchers "
+        "monitors tidy rid visualizations instrumentation teardown",
         "debug",
     ),
 )

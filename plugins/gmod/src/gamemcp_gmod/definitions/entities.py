@@ -49,7 +49,8 @@ DEFINITIONS = (
             "include_bounds": flag("Add each one's bounding box."),
             "include_fields": array("More fields for each row.", {"type": "string", "enum": list(_ROW_FIELDS)}, 20),
         },
-        "search list props npcs nearby locate count ents",
+        "search list props npcs nearby locate count ents where scan enumerate radius closest lying spawned "
+        "doors vehicles ragdolls weapons zombies barrels many lost leftover exist entindex classname findbyclass",
         "entities",
         read_only=True,
     ),
@@ -63,7 +64,8 @@ DEFINITIONS = (
             "include_nw_vars": flag("Add its networked variables."),
             "include_constraints": flag("Add its constraints. Only the server knows them."),
         },
-        "inspect prop npc details properties invisible",
+        "inspect prop npc details properties invisible examine dump stats hp owner frozen solid mass weight "
+        "angles coordinates networked nwvars datatable fields variables door vehicle ragdoll nodraw info",
         "entities",
         required=("entindex",),
         read_only=True,
@@ -86,7 +88,8 @@ DEFINITIONS = (
             "parent": integer("The index of an entity to attach it to.", 1),
             "tag": text("A label to remove it by."),
         },
-        "add place make prop npc sent",
+        "add place make prop npc sent summon drop crate barrel chair zombie combine citizen headcrab ragdoll "
+        "vehicle jeep car weapon item ammo medkit explosive watermelon ents instantiate spawnmenu",
         "entities",
         required=("pos",),
         requires="world_control",
@@ -110,7 +113,9 @@ DEFINITIONS = (
             "wake": flag("Wake its physics object."),
             "parent": integer("The index of an entity to attach it to. -1 detaches it.", -1),
         },
-        "move teleport rotate paint resize freeze unfreeze modify prop",
+        "move teleport rotate paint resize freeze unfreeze modify prop color recolor tint material skin "
+        "texture bigger smaller shrink scale invisible hide transparent heavier weight mass nocollide fling launch "
+        "nudge attach velocity",
         "entities",
         required=("index",),
         requires="world_control",
@@ -127,7 +132,8 @@ DEFINITIONS = (
             "tag": text("The tag given to entity_create_sv."),
             "mcp_spawned": flag("Everything that entity_create_sv made."),
         },
-        "delete clean up destroy despawn props",
+        "delete clean up destroy despawn props erase rid trash junk clutter mess wipe purge clear nuke yeet "
+        "kill cleanup leftover spam ragdolls corpses npcs debris dissolve",
         "entities",
         requires="world_control",
     ),
@@ -137,7 +143,8 @@ DEFINITIONS = (
         "List an entity's constraints and everything joined to it through them. Choose it when a prop sticks to, "
         "or passes through, another.",
         {"entindex": _INDEX},
-        "weld rope nocollide axis contraption attached",
+        "weld rope nocollide axis contraption attached glued stuck connected linked tied tethered ballsocket "
+        "elastic hydraulic winch motor slider pulley dupe wheel hinge together fused joints phasing",
         "entities",
         required=("entindex",),
         read_only=True,

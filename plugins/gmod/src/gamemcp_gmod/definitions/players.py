@@ -66,7 +66,8 @@ _WALK = Definition(
         "until": text("A Lua expression that stops it when true. `ply` is the player. Needs mcp_allow_unsafe."),
         "sample_expr": text("A Lua expression recorded as `v` along the path. Needs mcp_allow_unsafe."),
     },
-    "move run jump strafe drive steer locomotion stuck input",
+    "move run jump strafe drive steer locomotion stuck input sprint crouch duck bhop bunnyhop forward "
+    "backward march stroll stairs ramp doorway climb navigate traverse approach wasd puppet circle fit surf",
     "players",
     required=("seconds",),
     requires="player_control",
@@ -82,7 +83,8 @@ DEFINITIONS = (
         "Read a player as the $realm sees them: position, aim, health, movement, hull, model and weapon. "
         "With no selector, the host.",
         {**_WHO, **_EVERYONE},
-        "where am i location armor velocity inspect",
+        "where am i location armor velocity inspect hp coordinates getpos coords holding equipped gun alive "
+        "dead crouching noclipping grounded speed team playermodel stats facing standing eyeangles stuck info",
         "players",
         read_only=True,
     ),
@@ -99,7 +101,8 @@ DEFINITIONS = (
             "mins": triple("With maxs, sweep a box instead of a ray."),
             "maxs": triple("The box's other corner."),
         },
-        "crosshair aim eye raycast this that pointing",
+        "crosshair aim eye raycast this that pointing staring facing front ahead reticle cursor target under "
+        "identify thing eyetrace geteyetrace sights picker gaze hovering texture wall",
         "players",
         read_only=True,
     ),
@@ -125,7 +128,8 @@ DEFINITIONS = (
             "player_color": triple("[r,g,b], 0-1."),
             "weapon_color": triple("[r,g,b], 0-1."),
         },
-        "move place position give freeze revive face",
+        "move place position give freeze revive face tp bring goto noclip fly hp health armor god invincible "
+        "gun crowbar physgun toolgun equip respawn unstuck stuck resurrect immobilize warp",
         "players",
         requires="player_control",
     ),
@@ -142,7 +146,8 @@ DEFINITIONS = (
         "Add bots that stand still until player_walk_sv drives them. The game needs free slots: launch it with "
         "maxplayers above 1.",
         {"count": integer("Default 1.", 1, 32), "name": text("Default MCPBot. Several are numbered.")},
-        "fake second player dummy multiplayer test",
+        "fake second player dummy multiplayer test nextbot opponent target practice extra another populate "
+        "fill alone solo pvp victim puppet teammate mannequin join guinea friendless clients",
         "players",
         requires="world_control",
     ),
@@ -151,7 +156,8 @@ DEFINITIONS = (
         SERVER,
         "Kick one bot or all of them, and wait until they have left. It never kicks a human.",
         {**_BY_IDENTITY, "all": flag("Every bot.")},
-        "delete fake player dummy",
+        "delete fake player dummy boot disconnect rid clear despawn dismiss drop purge cleanup slots free "
+        "extra leftover eject evict puppets",
         "players",
         requires="world_control",
     ),

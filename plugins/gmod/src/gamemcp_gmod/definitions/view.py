@@ -31,7 +31,8 @@ DEFINITIONS = (
             "trigger": text("A Lua expression: shoot on the first frame where it is true. Needs mcp_allow_unsafe."),
             "trigger_seconds": seconds("How long to wait for the trigger. Default 10."),
         },
-        "picture image look capture photo view render",
+        "picture image look capture photo view render snapshot screencap screengrab pic shot snap visual "
+        "appearance onscreen display hud viewmodel eyeball peek glimpse frame freecam visible checkerboard jpg",
         "view",
         code_arguments=("trigger",),
         asyncable=True,
@@ -48,7 +49,8 @@ DEFINITIONS = (
             "ttl": number("Seconds until it is removed.", 0.05, 3600),
             "replace": text("The handle of a drawing to remove."),
         },
-        "overlay marker highlight outline visualise gizmo wireframe label",
+        "overlay marker highlight outline visualise gizmo wireframe label box line arrow sphere circle beam "
+        "hitbox bounds halo esp wallhack glow annotate paint render text axes trajectory debugoverlay visualize 3d2d",
         "view",
         required=("draw",),
         requires="unsafe",
@@ -77,7 +79,8 @@ DEFINITIONS = (
             "remove": text("Remove this light."),
             "remove_all": flag("Remove every light made here."),
         },
-        "lamp flashlight projectedtexture illuminate too dark",
+        "lamp flashlight projectedtexture illuminate too dark torch brighten brighter dim black pitch gloomy "
+        "unlit shine beam floodlight headlight searchlight fullbright visibility night glow studio lit cone",
         "view",
     ),
     Definition(
@@ -91,7 +94,9 @@ DEFINITIONS = (
             "include_hidden": flag("Include panels that are not visible."),
             "limit": integer("The most panels in all. Default 200.", 1, 2000),
         },
-        "derma ui gui window dframe button layout inspect",
+        "derma ui gui window dframe button layout inspect dpanel dbutton dlabel widget popup dialog "
+        "scoreboard spawnmenu f4 interface offscreen overlapping hidden clipped docking alignment hierarchy textbox "
+        "tab unclickable cursor",
         "view",
         read_only=True,
     ),

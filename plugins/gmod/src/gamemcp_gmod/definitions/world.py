@@ -22,7 +22,9 @@ DEFINITIONS = (
         "Read the session at a glance: map, gamemode, slots, players, gravity, time scale and whether cheats are on. "
         "A good first call.",
         {},
-        "overview server info current who online",
+        "overview server info current who online summary status situation playing population playercount "
+        "maxplayers roster connected singleplayer multiplayer hostname level mode loaded happening rundown people "
+        "tickrate",
         "world",
         read_only=True,
     ),
@@ -37,7 +39,8 @@ DEFINITIONS = (
             "fakelag": number("Milliseconds, 0 to 1000. Needs sv_cheats 1."),
             "restore_after": number("Put the old values back after this many seconds.", 0.05, 60),
         },
-        "slow motion speed up latency ping tuning",
+        "slow motion speed up latency ping tuning slowmo slomo bullet matrix timescale fast forward faster "
+        "slower moon floaty weightless zero low fakelag laggy delay connection netcode physics",
         "world",
         requires="world_control",
     ),
@@ -67,7 +70,9 @@ DEFINITIONS = (
             "mins": triple("With maxs, sweep a box instead of a ray."),
             "maxs": triple("The box's other corner."),
         },
-        "raycast line of sight ground floor height wall collision hull",
+        "raycast line of sight ground floor height wall collision hull traceline tracehull los obstructed "
+        "blocked obstacle clearance ceiling headroom solid inside fit gap between visible probe surface brush below "
+        "hitscan drop",
         "world",
         required=("start",),
         read_only=True,
@@ -78,7 +83,8 @@ DEFINITIONS = (
         "Check whether the $realm sees a file or folder, with its size and time. It looks in mounted games and "
         "workshop addons too.",
         {"path": text("Such as materials/brick/brickwall001a.vmt."), "search_path": _SEARCH_PATH},
-        "missing texture asset content mounted",
+        "missing texture asset content mounted present installed found checkerboard purple pink black error "
+        "vmt vtf mdl wav material model sound css path typo downloaded verify modified",
         "files",
         required=("path",),
         read_only=True,
@@ -93,7 +99,8 @@ DEFINITIONS = (
             "sort": text("Default nameasc.", "nameasc", "namedesc", "dateasc", "datedesc"),
             "limit": integer("For each list. Default 200.", 1, 1000),
         },
-        "browse glob directory assets maps models sounds",
+        "browse glob directory assets maps models sounds ls dir wildcard pattern contents inside explore "
+        "enumerate materials textures lua data bsp mdl wav installed available gma filenames subfolders search",
         "files",
         required=("pattern",),
         read_only=True,
@@ -106,7 +113,8 @@ DEFINITIONS = (
             "model": text("Such as models/props_c17/oildrum001.mdl."),
             "include_render_bounds": flag("Add the bounds of its visible mesh, which is slower."),
         },
-        "mdl dimensions animations bones asset",
+        "mdl dimensions animations bones asset bodygroups hitboxes bounds obb bbox tall wide big height rig "
+        "skeleton activities muzzle playermodel viewmodel textures measure poses hlmv",
         "files",
         required=("model",),
         read_only=True,
