@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import time
 from contextlib import ExitStack
 
 from tests.benchmarks.harness import Figure, RawClient, interleaved
@@ -23,8 +24,13 @@ def write_notes(folder, passages):
 
 
 def embedded(client):
-    assert "Note:" not in (found := client.call(*SEARCH)["content"][0]["text"]), found
-    return json.loads(client.call("games_status", {"gameId": "memory"})["content"][0]["text"])["passagesEmbedded"]
+    """How many passages the server has embedded, once a search has set it going and it has caught up."""
+    client.call(*SEARCH)
+    while True:
+        status = json.loads(client.call("games_status", {"gameId": "memory"})["content"][0]["text"])
+        if not status["embeddings"].startswith(("starting", "loading", "embedding")):
+            return status["passagesEmbedded"]
+        time.sleep(0.2)
 
 
 async def measure(folder):
@@ -33,7 +39,6 @@ async def measure(folder):
         for passages in (10_000, 1000):
             write_notes(notes := folder / str(passages), passages)
             settings = {"memory.workspace": notes, "memory.model_dir": model_folder()}
-            settings["memory.embedding_wait_seconds"] = 600
             clients.append(stack.enter_context(RawClient.gamemcp(folder, "--only", "memory", settings=settings)))
             assert embedded(clients[-1]) == passages
         times = interleaved(*(lambda c=client: c.median_ms(*SEARCH, calls=10) for client in clients))
