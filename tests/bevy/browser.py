@@ -1,4 +1,4 @@
-"""Opens an exported page in headless Chromium, with three.js served from its npm package."""
+"""Opens an exported page from disk in headless Chromium, with three.js served from its npm package."""
 
 import contextlib
 import json
@@ -21,7 +21,7 @@ _FLAGS = (
     "--disable-sync --no-proxy-server --use-angle=swiftshader --enable-unsafe-swiftshader"
 )
 _REPORTING = """<script>
-const report = (value) => fetch("/", { method: "POST", body: JSON.stringify(value) });
+const report = (value) => fetch("%s", { method: "POST", body: JSON.stringify(value) });
 addEventListener("error", (event) => report({ error: event.message ?? "a script did not load" }), true);
 addEventListener("unhandledrejection", (event) => report({ error: String(event.reason) }));
 console.error = (...words) => report({ error: words.join(" ") });
@@ -33,13 +33,9 @@ report({ value: await (async () => { %s })() });
 
 
 class _Handler(SimpleHTTPRequestHandler):
-    def do_GET(self):
-        if self.path != "/":
-            return super().do_GET()
-        self.send_response(200)
-        self.send_header("Content-Type", "text/html")
-        self.end_headers()
-        return self.wfile.write(self.server.page)
+    def end_headers(self):
+        self.send_header("Access-Control-Allow-Origin", "*")  # As a CDN does.
+        super().end_headers()
 
     def do_POST(self):
         self.server.reports.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
@@ -53,13 +49,14 @@ class _Handler(SimpleHTTPRequestHandler):
 def run_in_page(file, script, profile, size=(500, 400)):
     """What the body of an async function returns once the world is shown. An error in the page fails the test."""
     chromium = need(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
-    page = file.read_text("utf-8").replace(THREE_URL, "").replace("</title>", "</title>" + _REPORTING, 1)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=npm_package("three"))) as server:
-        server.page, server.reports = (page + _PROBE % script).encode(), queue.Queue()
+        server.reports, url = queue.Queue(), f"http://127.0.0.1:{server.server_port}"
+        page = file.read_text("utf-8").replace(THREE_URL, url).replace("</title>", "</title>" + _REPORTING % url, 1)
+        (probed := file.with_stem("probed")).write_text(page + _PROBE % script, "utf-8")
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         command = [chromium, *_FLAGS.split(), f"--user-data-dir={profile}", f"--window-size={size[0]},{size[1]}"]
         command += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-        browser = psutil.Popen([*command, f"http://127.0.0.1:{server.server_port}/"], stderr=subprocess.DEVNULL)
+        browser = psutil.Popen([*command, probed.as_uri()], stderr=subprocess.DEVNULL)
         try:
             report = server.reports.get(timeout=240)
         finally:

@@ -42,7 +42,8 @@ async def level(client, side=40, **player):
 async def body(client, name, position, shape="Sphere", **physics):
     """A metre wide, with no air drag unless it is given."""
     await client.ok("gen_spawn_primitive", name=name, shape=shape, position=position)
-    await client.ok("gen_set_physics", {"entity_id": name, "linear_damping": 0, "angular_damping": 0, **physics})
+    drag = {} if physics.get("body_type", "dynamic") != "dynamic" else {"linear_damping": 0, "angular_damping": 0}
+    await client.ok("gen_set_physics", {"entity_id": name, **drag, **physics})
 
 
 async def trigger(bevy, name, trigger_type, action, **more):

@@ -79,11 +79,7 @@ class Builder:
     def attempt(self, tool):
         """One random call. Says whether it was accepted."""
         schema = self._schemas[tool]
-        try:
-            self.run(tool, **self._value(schema, "", tool, schema.get("$defs", {})) | _FIXED.get(tool, {}))
-        except ToolError:
-            return False
-        return True
+        return self._accepts(tool, self._value(schema, "", tool, schema.get("$defs", {})) | _FIXED.get(tool, {}))
 
     def insist(self, tool, tries=40):
         return any(self.attempt(tool) for _ in range(tries))
@@ -94,6 +90,14 @@ class Builder:
             for tool in self._schemas:
                 if not tool.startswith(("gen_delete", "gen_clear", "gen_remove", "gen_bulk")):
                     self.insist(tool)
+
+    def _accepts(self, tool, arguments):
+        try:
+            self.run(tool, **arguments)
+        except ToolError as error:
+            unused = (error.details or {}).get("unused", ())
+            return bool(unused) and self._accepts(tool, {k: v for k, v in arguments.items() if k not in unused})
+        return True
 
     def _value(self, schema, field, tool, definitions):
         chance = self.chance

@@ -43,6 +43,8 @@ async def test_everything_that_fits_is_carried_over_and_the_rest_is_listed(bevy)
 async def test_the_village_loads_whole_and_has_its_red_and_green_stalls_on_the_right(bevy):
     loaded = await bevy.ok("gen_load_world", path=str(shared_data("worlds/medieval-village")))
     assert (loaded["entities"], loaded["behaviors"], len(loaded["not_carried_over"])) == (38, 9, 2)
+    roof = await bevy.ok("gen_entity_info", name="house_sw_roof")
+    assert (roof["position"][1], roof["world_bounds"]["min"][1], roof["world_bounds"]["max"][1]) == (3.5, 3.5, 5.5)
     stalls = (await shoot(bevy))[40:70, 110:]
     assert centre(where(stalls, GREEN))[1] < centre(where(stalls, RED))[1]
 

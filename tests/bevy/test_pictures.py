@@ -82,6 +82,14 @@ async def test_a_light_colours_what_it_shines_on(bevy, light_type):
     assert where(await shoot(bevy), GREEN)[HEIGHT // 2, WIDTH // 2]
 
 
+async def test_ambient_light_has_its_colour(bevy):
+    await face_the_origin(bevy)
+    await cube(bevy, color=[1, 1, 1])
+    await bevy.ok("gen_set_light", name="night", intensity=0, shadows=False)
+    await bevy.ok("gen_set_environment", ambient_light=1, ambient_color=RED)
+    assert where(await shoot(bevy), RED)[HEIGHT // 2, WIDTH // 2]
+
+
 async def test_the_environment_glow_and_transparency(bevy):
     await face_the_origin(bevy)
     await bevy.ok("gen_set_environment", background_color=BLUE)

@@ -154,7 +154,10 @@ async def test_no_wiring_of_a_level_breaks_play(bevy, seed):
         await bevy.ok("gen_spawn_primitive", name=shape, shape=shape, position=[n - 2, 1, -2])
     names = [*shapes, *shapes, "Player", "npc", "Teleporter"]
     for _ in range(30):
-        reply = await bevy.call(*random_call(chance, names))
+        tool, arguments = random_call(chance, names)
+        if "makes no use of" in (reply := await bevy.call(tool, arguments)).text:
+            unused = (await bevy.fails(tool, arguments))["unused"]
+            reply = await bevy.call(tool, {key: value for key, value in arguments.items() if key not in unused})
         assert "engine_error" not in reply.text
     script = [wait(0.5), *(step for name in shapes[:2] for step in (walk_to(name, seconds=1), click(name)))]
     first, second = [await attempt(bevy, *script, keep_going=True, watch=shapes) for _ in range(2)]

@@ -201,6 +201,17 @@ REFUSALS = [
     ("gen_set_gravity", {"preset": "moon", "strength": 3}, "either preset or strength"),
     ("gen_add_npc", {"name": "a", "position": [0, 0, 0], "behavior": "patrol"}, "needs patrol_points"),
     ("gen_spawn_player", {"collision_radius": 2}, "twice"),
+    ("gen_add_trigger", {**TRIGGER, "action": "destroy", "radius": 9, "text": "a"}, "no use of radius, text"),
+    ("gen_set_physics", {"entity_id": "ground", "body_type": "static", "mass": 2}, "mass is for dynamic"),
+    ("gen_add_joint", {"entity_a": "ground", "entity_b": "Player", "limits": [0, 5]}, "fixed makes no use of limits"),
+    ("gen_add_force", {"position": [0, 0, 0], "force_type": "point_repel", "direction": [1, 0, 0]}, "no use of"),
+    ("gen_add_npc", {"name": "a", "position": [0, 0, 0], "patrol_points": [[1, 0, 0]]}, "is for patrol"),
+    ("gen_add_hud", {"element_type": "timer", "category": "coins"}, "no use of category"),
+    ("gen_add_door", {"entity_id": "ground", "auto_close": False, "auto_close_delay": 9}, "no use of auto_close_delay"),
+    ("gen_add_sign", {"position": [0, 0, 0], "text": "a", "billboard": True, "rotation": [0, 9, 0]}, "either"),
+    ("gen_set_camera_mode", {"mode": "top_down", "fixed_position": [0, 9, 0]}, "no use of fixed_position"),
+    ("gen_spawn_player", {"camera_mode": "first_person", "camera_distance": 9}, "no use of camera_distance"),
+    ("gen_set_spawn_point", {"position": [0, 1, 0], "rotation": [20, 0, 0]}, "stays upright"),
     ("gen_add_trigger", {**TRIGGER, "action": "teleport"}, "needs destination"),
     ("gen_add_trigger", {**TRIGGER, "action": "enable", "target_id": "moon"}, "'moon'"),
     ("gen_link_entities", {**LINK, "source_event": "clickd"}, "'clicked'"),
@@ -232,7 +243,6 @@ async def test_what_would_have_no_effect_is_pointed_out(bevy):
     await level(bevy)
     await box(bevy, "post", [0, 1, -5])
     for tool, arguments, note in [
-        ("gen_add_trigger", {**TRIGGER, "action": "destroy", "radius": 9, "text": "a"}, "no use of radius, text"),
         ("gen_add_door", {"entity_id": "post", "requires_key": "key"}, "No collectible"),
         ("gen_add_joint", {"entity_a": "post", "entity_b": "ground"}, "Neither is dynamic"),
         ("gen_link_entities", {**LINK, "source_event": "collected"}, "gen_add_collectible"),

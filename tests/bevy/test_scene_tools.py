@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from gamemcp_bevy.geometry.bounds import placed_parts
+from gamemcp_bevy.geometry.transforms import transform_points
 from gamemcp_bevy.values.meshes import MAX_VERTICES
-from tests.bevy.helpers import GREEN, RED, cube, document
+from tests.bevy.helpers import GREEN, RED, cube, document, stored_world
 
 TRIANGLE = {"name": "sail", "vertices": [[0, 0, 0], [2, 0, 0], [0, 3, 0]], "indices": [0, 1, 2]}
 
@@ -24,6 +26,15 @@ async def test_a_mesh_has_its_form_place_and_material(bevy):
     assert (info["entity_type"], info["double_sided"], info["reflectance"]) == ("mesh", True, 0.1)
 
 
+async def test_a_mesh_turns_and_takes_a_material_as_a_primitive_does(bevy):
+    look = {"metallic": 1, "roughness": 0.2, "emissive": [0, 2, 0, 1], "alpha_mode": "add", "unlit": True}
+    await bevy.ok("gen_spawn_mesh", TRIANGLE, rotation_degrees=[0, 0, 90], **look)
+    world = stored_world(bevy)
+    [(part, matrix)] = placed_parts(world, world.entity("sail"))
+    assert transform_points(matrix, part.mesh.positions)[1] == pytest.approx([0, 2, 0])
+    assert {name: getattr(part.surface, name) for name in look} == look | {"emissive": (0, 2, 0, 1)}
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments", "cause"),
     [
@@ -36,6 +47,7 @@ async def test_a_mesh_has_its_form_place_and_material(bevy):
         ("gen_modify_batch", {"entities": [{"name": "cube", "color": RED}, {"name": "cub"}]}, "entities[1]"),
         ("gen_modify_batch", {"entities": [{"name": "cube", "parent": "cube"}]}, "cycle"),
         ("gen_delete_batch", {"names": ["cube", "ghost"]}, "names[1]"),
+        ("gen_set_light", {"name": "lamp", "light_type": "point", "outer_angle": 1}, "outer_angle is for spot"),
         ("gen_screenshot", {"width": 5000}, "4096"),
         ("gen_screenshot", {"camera_angle": "entity_focus"}, "needs highlight_entity"),
         ("gen_screenshot", {"highlight_entity": "cub"}, "cube"),

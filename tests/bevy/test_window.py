@@ -97,6 +97,31 @@ async def test_the_example_is_played_with_real_keys_and_clicks(bevy, display):
     assert (display.grab()[200:].min(axis=-1) > 200).sum() > 100, "the controls are not shown"
     await until(lambda state: state["score"] == 3 or display.xdotool("mousemove", 160, 120, "click", 1))
     display.xdotool("key", "Escape")
+    await until(lambda state: state["state"] == "paused")
+
+
+@needs_physics
+async def test_the_top_down_and_fixed_cameras_show_their_side_and_w_leads_up_the_screen(bevy, display):
+    await display.window()
+    await box(bevy, "floor", [0, -0.5, 0], (1000, 1, 1000), color=GREEN, unlit=True)
+    await bevy.ok("gen_set_environment", background_color=RED)
+    await bevy.ok("gen_spawn_player")
+    await bevy.ok("gen_play")
+
+    async def walks_towards(axis):
+        async def has_walked():
+            return (await bevy.ok("gen_play", action="status"))["position"][axis] < -0.5
+
+        display.xdotool("keydown", "w")
+        await eventually(has_walked, 120)
+        display.xdotool("keyup", "w")
+
+    await bevy.ok("gen_set_camera_mode", mode="top_down", transition_duration=0)
+    await eventually(lambda: where(display.grab(), GREEN)[:60].all(), 120)
+    await walks_towards(2)
+    await bevy.ok("gen_set_camera_mode", mode="fixed", fixed_position=[9, 2, 0], fixed_look_at=[0, 2, 0])
+    await eventually(lambda: where(display.grab(), RED)[:100].all(), 120)
+    await walks_towards(0)
 
 
 async def test_losing_the_window_loses_nothing(bevy, display):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gamemcp_bevy.audio.synthesis import Sound
-from gamemcp_bevy.geometry.behaviors import posed_matrix
+from gamemcp_bevy.geometry.behaviors import is_posed_shown, posed_matrix
 from gamemcp_bevy.geometry.cameras import axes
 from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.sounds import Ambience, Emitters
@@ -49,15 +49,16 @@ def gains_at(listener: Camera, position: ArrayLike, radius: float, volume: float
 
 
 def heard(world: World, listener: Camera, moved: Mapping[str, Entity]) -> dict[Voice, Gains]:
-    """The ambience and the loudest emitters. A hidden entity is silent."""
+    """The ambience and the loudest emitters. A hidden entity is silent, and a copy that play has made sounds too."""
     ambience = world.singleton(Ambience) or Ambience()
     emitters = {}
-    for entity, attached in world.having(Emitters):
-        if world.is_shown(moved.get(entity.name, entity)):
+    copies = [(e, held) for name, e in moved.items() if name not in world.entities and (held := e.get(Emitters))]
+    for entity, attached in [*world.having(Emitters), *copies]:
+        if is_posed_shown(world, moved, entity.name):
             position = posed_matrix(world, moved, entity.name)[:3, 3]
             for emitter in attached.items:
                 gains = gains_at(listener, position, emitter.radius, emitter.volume * ambience.master_volume)
-                emitters[Voice(emitter.name, emitter.sound, is_ambient=False)] = gains
+                emitters[Voice(f"{entity.name}/{emitter.name}", emitter.sound, is_ambient=False)] = gains
     voices = dict(heapq.nlargest(MOST_EMITTERS_HEARD, emitters.items(), key=lambda item: sum(item[1])))
     for layer in ambience.layers:
         level = layer.volume * ambience.master_volume

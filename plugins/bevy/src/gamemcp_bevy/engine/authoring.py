@@ -9,12 +9,17 @@ from gamemcp import ToolError
 from gamemcp_bevy.engine.engine import Call, Engine
 from gamemcp_bevy.engine.registry import Json
 from gamemcp_bevy.formats.gltf.importing import free_names
+from gamemcp_bevy.geometry.ground import terrain_at
+from gamemcp_bevy.geometry.rays import surface_at
+from gamemcp_bevy.geometry.transforms import Triple
 from gamemcp_bevy.sim.session import Session
 from gamemcp_bevy.specs.base import MAX_PER_ENTITY
 from gamemcp_bevy.world import Component, Entity, Transform, World
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
+
+_BURIED_METRES = 0.01
 
 
 def _new_session(engine: Engine) -> Session:
@@ -67,9 +72,28 @@ def extended(items: Iterable[T], item: T, what: str) -> tuple[T, ...]:
     return result
 
 
-def unused(args: BaseModel, kind: str, users: Mapping[str, Set[str]], *kinds: str) -> str | None:
-    """A note on the arguments that were given and that only other kinds use. `users` has the kinds for each."""
+def refuse_unused(args: BaseModel, users: Mapping[str, Set[str]], *kinds: str) -> None:
+    """Refuse arguments that only other kinds use, unless they have their defaults. `users` has the kinds for each."""
     fields = type(args).model_fields
     given = (name for name in users if getattr(args, name) != fields[name].default)
-    names = [name for name in given if users[name].isdisjoint((kind, *kinds))]
-    return f"{' with '.join((kind, *kinds))} makes no use of {', '.join(names)}." if names else None
+    if names := [name for name in given if users[name].isdisjoint(kinds)]:
+        uses = "; ".join(f"{name} is for {', '.join(sorted(users[name]))}" for name in names)
+        raise ToolError(
+            "invalid_argument",
+            f"{' with '.join(kinds)} makes no use of {', '.join(names)}. Leave that out, or choose otherwise: {uses}.",
+            details={"unused": names},
+        )
+
+
+def burying_height(world: World, position: Triple) -> float | None:
+    """The height of the terrain over a point, unless the point is in the open or has a floor, as in a cellar."""
+    x, y, z = position
+    height = float(terrain_at(world, (x, z)).height[0])
+    is_buried = height > y + _BURIED_METRES and surface_at(world, [(x, z)], [y + _BURIED_METRES]).owner[0] is None
+    return round(height, 3) if is_buried else None
+
+
+def buried(world: World, position: Triple) -> str | None:
+    """A note for something that cannot be seen or reached where it was put."""
+    height = burying_height(world, position)
+    return None if height is None else f"It is under the terrain, which is at {height:g} there. Raise its position."

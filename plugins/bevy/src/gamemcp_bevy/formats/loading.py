@@ -16,6 +16,7 @@ from gamemcp_bevy.geometry.parts import parts_of
 from gamemcp_bevy.limits import MAX_NAME_LENGTH
 from gamemcp_bevy.world import Entity, Transaction, World
 from gamemcp_bevy.world.assets import AssetStore
+from gamemcp_bevy.world.components.characters import Player
 from gamemcp_bevy.world.step import Patch
 
 MODEL_SUFFIXES = (".glb", ".gltf")
@@ -36,7 +37,7 @@ class Loaded:
     renamed: dict[str, str] = field(default_factory=dict)
 
     def add_to(self, edit: Transaction, world: World) -> None:
-        """Add these contents to those of the world, whose own names, camera, sky and so on win."""
+        """Add these contents to those of the world, whose own names, player, camera, sky and so on win."""
         entities = {name: entity for name, entity in self.contents.entities.items() if entity}
         singletons = {key: value for key, value in self.contents.singletons.items() if key not in world.singletons}
         self.lost += [f"{key} (the world has its own)" for key in self.contents.singletons if key not in singletons]
@@ -56,6 +57,11 @@ class Loaded:
             parent = self.renamed.get(entity.parent or "", entity.parent)
             edit.add(replace(entity, name=self.renamed.get(name, name), parent=parent))
         edit.merge(Patch({}, singletons))
+        for name, entity in entities.items():
+            if entity.get(Player) and world.having(Player) and edit.find(self.renamed.get(name, name)):
+                gone = edit.delete(self.renamed.get(name, name))
+                self.renamed = {old: new for old, new in self.renamed.items() if new not in gone}
+                self.lost.append(f"the player {name!r} (the world has its own)")
 
 
 def load_world(file: Path, assets: AssetStore) -> Loaded:

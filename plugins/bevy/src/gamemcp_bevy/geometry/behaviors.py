@@ -75,6 +75,15 @@ def posed_matrix(world: World, shown: Mapping[str, Entity], name: str | None) ->
     return matrix
 
 
+def is_posed_shown(world: World, shown: Mapping[str, Entity], name: str | None) -> bool:
+    """Whether an entity and all its ancestors are visible, where `shown` replaces the world's entities."""
+    while name is not None and (entity := shown.get(name) or world.entities.get(name)):
+        if not entity.visible:
+            return False
+        name = entity.parent
+    return True
+
+
 class _Stage:
     def __init__(self, world: World, moved: Mapping[str, Entity]) -> None:
         self.posed: dict[str, Entity] = {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamemcp_bevy.geometry.behaviors import posed_matrix
+from gamemcp_bevy.geometry.behaviors import is_posed_shown, posed_matrix
 from gamemcp_bevy.geometry.bounds import Bounds, entity_bounds, union
 from gamemcp_bevy.geometry.cameras import frame_bounds, project
 from gamemcp_bevy.geometry.rays import Solids
@@ -56,7 +56,7 @@ def sightings(
     world: World, moved: Mapping[str, Entity], camera: Camera, width: int, height: int, subject: str | None = None
 ) -> Iterator[Sighting]:
     """The pixels of the centres of entities in view: the subject, even if covered, then those that look largest."""
-    shown = [e for e in world.entities.values() if world.is_shown(moved.get(e.name, e))]
+    shown = [e for e in world.entities.values() if is_posed_shown(world, moved, e.name)]
     boxes = [shown_bounds(world, moved, entity) for entity in shown]
     corners = np.array(boxes).reshape(-1, 2, 3)
     x, y, depth = project(camera, corners.mean(axis=1), width, height).T

@@ -102,4 +102,6 @@ def _euler_degrees(rows: Sequence[Sequence[float]]) -> Triple:
         x, z = math.atan2(-rows[1][2], rows[2][2]), math.atan2(-rows[0][1], rows[0][0])
     else:  # Gimbal lock: X and Z turn about the same axis.
         x, z = math.atan2(rows[2][1], rows[1][1]), 0.0
+    if min(abs(x), abs(z)) > math.pi / 2:  # The same turn, so that a heading of 135 is not [180, 45, 180].
+        x, y, z = (math.remainder(angle, math.tau) for angle in (x + math.pi, math.pi - y, z + math.pi))
     return math.degrees(x), math.degrees(y), math.degrees(z)

@@ -16,7 +16,7 @@ from gamemcp_bevy.sim.shapes import pose_of, shape_of
 from gamemcp_bevy.sim.zones import Spot, hears_collisions, zones_of
 from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.behaviors import Behaviors
-from gamemcp_bevy.world.components.characters import Npc, Player
+from gamemcp_bevy.world.components.characters import is_character
 from gamemcp_bevy.world.components.interactions import Collectible, Door
 from gamemcp_bevy.world.components.physics import Body, Colliders
 
@@ -50,10 +50,6 @@ class Hit(NamedTuple):
 
 def looking_for(layers: Layer, ignoring: rapier.RigidBodyHandle | None = None) -> QueryFilter:
     return QueryFilter(groups=InteractionGroups(Group(Layer.QUERY), Group(layers)), exclude_rigid_body=ignoring)
-
-
-def is_character(entity: Entity) -> bool:
-    return Npc.key in entity.components or Player.key in entity.components
 
 
 class Physics:

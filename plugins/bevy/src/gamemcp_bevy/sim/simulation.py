@@ -28,6 +28,7 @@ from gamemcp_bevy.world import Entity, World
 from gamemcp_bevy.world.components.behaviors import Behaviors, BehaviorsPaused
 from gamemcp_bevy.world.components.characters import Npc, Player
 from gamemcp_bevy.world.components.interface import Label
+from gamemcp_bevy.world.components.landscape import Terrain
 from gamemcp_bevy.world.components.staging import Camera
 from gamemcp_bevy.world.step import Patch
 
@@ -102,6 +103,8 @@ class Simulation:
         self.actions.forget(set(edits.entities))
         self.stage.follow(edits.entities)
         self._cast_characters()
+        if any(entity and entity.get(Terrain) for entity in edits.entities.values()):
+            self._unearth_characters()
         self.camera.follow_settings(self.avatar)
 
     def show(self, frame: Frame, *, through_own_camera: bool = True) -> None:
@@ -185,6 +188,13 @@ class Simulation:
             for entity, _ in stage.having(Behaviors)
             for member in family(world, entity)
         )
+
+    def _unearth_characters(self) -> None:
+        """Land that has risen over someone's head would otherwise drop them out of the world."""
+        self.stage.physics.rapier.update_query_pipeline()
+        for character in filter(None, (self.avatar, *self._npcs.values())):
+            if not character.has_ground_at(character.feet):
+                character.place(character.position)
 
     def _behaving(self) -> dict[str, Entity]:
         """Where behaviours have put things. They yield to physics and to characters."""

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 MAX_TEXT_LENGTH = 2_000
 MAX_PER_ENTITY = 200
@@ -15,3 +15,6 @@ Reach = Annotated[float, Field(ge=0.01, le=10_000)]
 Speed = Annotated[float, Field(gt=0, le=100)]
 Amount = Annotated[int, Field(ge=-1_000_000_000, le=1_000_000_000)]
 SoundName = Annotated[str, Field(min_length=1, max_length=100)]
+
+OR_A_NUMBER = BeforeValidator(lambda value: str(value) if type(value) is int else value)
+"""For a text that may be given as a whole number."""

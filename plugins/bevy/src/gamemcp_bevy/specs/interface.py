@@ -3,17 +3,13 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from gamemcp_bevy.specs.base import Reach, SoundName, Text
+from gamemcp_bevy.specs.base import OR_A_NUMBER, Reach, SoundName, Text
 from gamemcp_bevy.values import Coordinate, HexColor, Name, Value
 
 FontSize = Annotated[float, Field(ge=4, le=200)]
 Duration = Annotated[float, Field(gt=0, le=86_400)]
-
-
-def _as_text(value: object) -> object:
-    return str(value) if type(value) is int else value
 
 
 class SignSpec(Value):
@@ -31,7 +27,7 @@ class HudSpec(Value):
         "top-left"
     )
     label: Name | None = None
-    initial_value: Annotated[str, Field(max_length=500), BeforeValidator(_as_text)] | None = Field(
+    initial_value: Annotated[str, Field(max_length=500), OR_A_NUMBER] | None = Field(
         None,
         description="0, or 100 for health. A timer counts up from 0, and down from any other seconds or M:SS.",
     )

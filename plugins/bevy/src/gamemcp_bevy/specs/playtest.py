@@ -3,8 +3,9 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from gamemcp_bevy.specs.base import OR_A_NUMBER
 from gamemcp_bevy.values import Coordinate, Name, Value
 
 MAX_STEPS = 500
@@ -39,10 +40,6 @@ def _key_code(key: str) -> str:
     return _KEYS[name]
 
 
-def _as_text(value: object) -> object:
-    return str(value) if type(value) is int else value
-
-
 class Step(Value):
     action: Literal["walk_to", "hold", "jump", "turn", "click", "choose", "wait", "screenshot"] = Field(
         description="walk_to finds a way to an entity or position. jump leaps, towards one if given, and lands. turn "
@@ -59,7 +56,7 @@ class Step(Value):
         None, description="How long to hold or wait. For walk_to and jump, the most to spend: 120 and 15."
     )
     run: bool | None = None
-    choice: Annotated[str, Field(min_length=1), BeforeValidator(_as_text)] | None = Field(
+    choice: Annotated[str, Field(min_length=1), OR_A_NUMBER] | None = Field(
         None, description="For choose: its number from 1, or part of its text."
     )
     camera_angle: Literal["current", "top_down", "isometric", "front"] | None = Field(

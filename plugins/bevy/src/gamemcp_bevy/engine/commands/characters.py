@@ -3,14 +3,23 @@
 from dataclasses import replace
 
 from gamemcp import ToolError
-from gamemcp_bevy.engine.authoring import attach, built, free_name, noted, outcome, session_of, unused
+from gamemcp_bevy.engine.authoring import (
+    attach,
+    built,
+    burying_height,
+    free_name,
+    noted,
+    outcome,
+    refuse_unused,
+    session_of,
+)
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command
 from gamemcp_bevy.formats.loading import find_model, load_model
-from gamemcp_bevy.geometry.transforms import transform_of, world_matrix
-from gamemcp_bevy.specs.characters import HUMANOID
+from gamemcp_bevy.geometry.transforms import Triple, transform_of, world_matrix
+from gamemcp_bevy.specs.characters import HUMANOID, PlayerSpec
 from gamemcp_bevy.tools.characters import AddNpc, SetCameraMode, SetNpcDialogue, SetSpawnPoint, SpawnPlayer
-from gamemcp_bevy.world import Entity, Transform
+from gamemcp_bevy.world import Entity, Transform, World
 from gamemcp_bevy.world.components.characters import Dialogue, Npc, Player, PlayerCamera, SpawnPoint
 from gamemcp_bevy.world.components.interface import Label
 
@@ -23,19 +32,32 @@ _CAMERA_USERS = {
 _NPC_USERS = {"patrol_points": {"patrol"}, "patrol_speed": {"patrol", "wander"}, "wander_radius": {"wander"}}
 
 
-def _upright(args: SpawnPlayer | SetSpawnPoint) -> tuple[Transform, str | None]:
+def _above_ground(world: World, position: Triple, origin: float = 0) -> tuple[Triple, str | None]:
+    """Play lifts a character out of a hill, and pictures and exports should agree. `origin` is above its feet."""
+    if (height := burying_height(world, position)) is None:
+        return position, None
+    y = round(height + origin, 3)
+    return (position[0], y, position[2]), f"That was under the terrain, so it was raised to y = {y:g}."
+
+
+def _standing(world: World, args: SpawnPlayer | SetSpawnPoint, player: PlayerSpec) -> tuple[Transform, str | None]:
     x, yaw, z = args.rotation
-    note = "The player stays upright, so only the Y of rotation counts." if x or z else None
-    return Transform(position=args.position, rotation_degrees=(0, yaw, 0)), note
+    if x or z:
+        raise ToolError(
+            "invalid_argument", "The player stays upright: give rotation as [0, Y, 0]. gen_set_camera_mode has a pitch."
+        )
+    position, note = _above_ground(world, args.position, player.collision_height / 2)
+    return Transform(position=position, rotation_degrees=(0, yaw, 0)), note
 
 
 @command()
 def gen_spawn_player(call: Call, args: SpawnPlayer) -> Json:
+    refuse_unused(args, {"camera_distance": {"third_person"}}, args.camera_mode)
     world, player = call.world, built(Player, args)
-    transform, note = _upright(args)
+    transform, note = _standing(world, args, player)
     start = next((entity for entity, point in world.having(SpawnPoint) if point.is_default), None)
     if start and args.model_fields_set.isdisjoint(("position", "rotation")):
-        transform = transform_of(world_matrix(world, start))
+        transform, note = transform_of(world_matrix(world, start)), None
     entity = next((entity for entity, _ in world.having(Player)), None) or Entity(free_name(world, "Player"))
     with world.edit("spawn the player") as edit:
         edit.put(replace(entity, transform=transform, parent=None).having(player))
@@ -51,7 +73,7 @@ def gen_spawn_player(call: Call, args: SpawnPlayer) -> Json:
 @command()
 def gen_set_spawn_point(call: Call, args: SetSpawnPoint) -> Json:
     world, point = call.world, SpawnPoint(is_default=args.is_default)
-    transform, note = _upright(args)
+    transform, note = _standing(world, args, next((player for _, player in world.having(Player)), Player()))
     defaults = [entity for entity, other in world.having(SpawnPoint) if other.is_default and args.is_default]
     name = args.name or (defaults[0].name if defaults else free_name(world, "SpawnPoint"))
     with world.edit(f"set the spawn point {name}") as edit:
@@ -68,9 +90,8 @@ def gen_set_spawn_point(call: Call, args: SetSpawnPoint) -> Json:
 
 @command(background=True)
 def gen_add_npc(call: Call, args: AddNpc) -> Json:
-    npc = built(Npc, args)
-    entity = Entity(args.name, Transform(position=args.position)).having(npc, Label(text=args.name, offset_y=0.2))
-    model = None
+    refuse_unused(args, _NPC_USERS, args.behavior)
+    npc, model = built(Npc, args), None
     try:
         if args.model != HUMANOID:
             model = load_model(find_model(args.model, call.engine.config.workspace), call.world.assets)
@@ -80,11 +101,13 @@ def gen_add_npc(call: Call, args: AddNpc) -> Json:
         ) from error
     with call.world.edit(f"add {args.name}") as edit:
         call.stop_if_cancelled()
+        position, note = _above_ground(call.world, args.position)
+        entity = Entity(args.name, Transform(position=position)).having(npc, Label(text=args.name, offset_y=0.2))
         if model is None:
             edit.add(entity)
         else:
             model.add_to(edit, entity)
-    return outcome(args.name, npc, unused(args, args.behavior, _NPC_USERS))
+    return outcome(args.name, npc, note)
 
 
 @command()
@@ -99,8 +122,9 @@ def gen_set_npc_dialogue(call: Call, args: SetNpcDialogue) -> Json:
 
 @command()
 def gen_set_camera_mode(call: Call, args: SetCameraMode) -> Json:
+    refuse_unused(args, _CAMERA_USERS, args.mode)
     camera = built(PlayerCamera, args)
     with call.world.edit(f"set the camera mode to {args.mode}") as edit:
         edit.set(camera)
     lonely = None if call.world.having(Player) else "It needs a player to follow: call gen_spawn_player."
-    return {camera.key: camera.summary(), **noted(unused(args, args.mode, _CAMERA_USERS), lonely)}
+    return {camera.key: camera.summary(), **noted(lonely)}

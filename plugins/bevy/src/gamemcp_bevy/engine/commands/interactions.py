@@ -3,13 +3,13 @@
 from typing import get_args
 
 from gamemcp import ToolError, did_you_mean
-from gamemcp_bevy.engine.authoring import attach, built, create, extended, free_name, unused
+from gamemcp_bevy.engine.authoring import attach, built, buried, create, extended, free_name, refuse_unused
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command
 from gamemcp_bevy.specs.interactions import Link, Trigger
 from gamemcp_bevy.tools.interactions import AddCollectible, AddDoor, AddTeleporter, AddTrigger, LinkEntities
 from gamemcp_bevy.world import Entity, Transform, World
-from gamemcp_bevy.world.components.characters import Npc, Player
+from gamemcp_bevy.world.components.characters import Player, is_character
 from gamemcp_bevy.world.components.interactions import Collectible, Door, Links, Teleporter, Triggers
 from gamemcp_bevy.world.components.interface import Label
 from gamemcp_bevy.world.components.physics import Body
@@ -38,6 +38,7 @@ _EVENT_SOURCES = {
 
 @command()
 def gen_add_trigger(call: Call, args: AddTrigger) -> Json:
+    refuse_unused(args, _TRIGGER_USERS, args.trigger_type, args.action)
     world = call.world
     held = world.entity(args.entity_id).get(Triggers)
     target = world.entity(args.target_id or args.entity_id)
@@ -48,15 +49,17 @@ def gen_add_trigger(call: Call, args: AddTrigger) -> Json:
             "character or a dynamic body. Use the teleport action for those.",
         )
     triggers = extended(held.items if held and not args.replace else (), built(Trigger, args), "triggers")
-    notes = unused(args, args.trigger_type, _TRIGGER_USERS, args.action), _no_such_item(world, args.requires_item)
-    return attach(call, args.entity_id, Triggers(items=triggers), *notes, _not_a_door(target, args.animation))
+    notes = _no_such_item(world, args.requires_item), _not_a_door(target, args.animation)
+    return attach(call, args.entity_id, Triggers(items=triggers), *notes)
 
 
 @command()
 def gen_add_teleporter(call: Call, args: AddTeleporter) -> Json:
     label = [Label(text=args.label, offset_y=0.2, visible_distance=40)] if args.label else []
     name = args.name or free_name(call.world, args.label or "Teleporter")
-    return create(call, name, Transform(position=args.position), built(Teleporter, args), *label)
+    top = (args.position[0], args.position[1] + args.size[1] / 2, args.position[2])
+    notes = [buried(call.world, top)]
+    return create(call, name, Transform(position=args.position), built(Teleporter, args), *label, notes=notes)
 
 
 @command()
@@ -68,6 +71,7 @@ def gen_add_collectible(call: Call, args: AddCollectible) -> Json:
 
 @command()
 def gen_add_door(call: Call, args: AddDoor) -> Json:
+    refuse_unused(args, {"auto_close_delay": {"auto_close true"}}, f"auto_close {args.auto_close}".lower())
     entity = call.world.entity(args.entity_id)
     if _moves_by_itself(entity.lacking(Door)):
         raise ToolError(
@@ -91,7 +95,7 @@ def gen_link_entities(call: Call, args: LinkEntities) -> Json:
 
 def _moves_by_itself(entity: Entity) -> bool:
     body = entity.get(Body)
-    return bool(entity.get(Door) or entity.get(Npc) or entity.get(Player) or (body and body.body_type == "dynamic"))
+    return bool(entity.get(Door) or is_character(entity) or (body and body.body_type == "dynamic"))
 
 
 def _not_a_door(target: Entity, action: str | None) -> str | None:

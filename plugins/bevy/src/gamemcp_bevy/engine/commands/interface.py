@@ -3,7 +3,7 @@
 import contextlib
 
 from gamemcp import ToolError
-from gamemcp_bevy.engine.authoring import attach, built, create, free_name, noted, session_of, unused
+from gamemcp_bevy.engine.authoring import attach, built, buried, create, free_name, noted, refuse_unused, session_of
 from gamemcp_bevy.engine.engine import Call, Engine
 from gamemcp_bevy.engine.registry import Json, command, on_start
 from gamemcp_bevy.geometry.lettering import missing_characters, use_font
@@ -40,24 +40,23 @@ def gen_add_sign(call: Call, args: AddSign) -> Json:
     # Whoever gives a rotation and says nothing of billboards wants the sign to stay turned that way.
     is_turned = args.rotation is not None and any(args.rotation)
     sign = built(Sign, args, billboard=args.billboard if "billboard" in args.model_fields_set else not is_turned)
+    if is_turned and sign.billboard:
+        raise ToolError("invalid_argument", "A billboard faces the camera. Give either billboard true or a rotation.")
     name = args.name or free_name(call.world, "Sign_" + " ".join(args.text.split())[:10].strip())
-    spins = "A billboard faces the camera whatever its rotation." if is_turned and sign.billboard else None
     transform = Transform(position=args.position, rotation_degrees=args.rotation or (0, 0, 0))
-    return create(call, name, transform, sign, notes=[spins, _unwritable(call, args.text)])
+    return create(call, name, transform, sign, notes=[buried(call.world, args.position), _unwritable(call, args.text)])
 
 
 @command()
 def gen_add_hud(call: Call, args: AddHud) -> Json:
+    refuse_unused(args, {"category": {"score"}}, args.element_type)
     world = call.world
     name = args.id or free_name(world, f"Hud_{args.element_type}")
     huds = {entity.name: hud for entity, hud in world.having(Hud)}
     order = huds[name].order if name in huds else max((hud.order + 1 for hud in huds.values()), default=0)
     hud = built(Hud, args, order=order)
-    notes = [
-        unused(args, args.element_type, {"category": {"score"}}),
-        _unwritable(call, f"{args.label or ''}{args.initial_value or ''}"),
-    ]
-    return attach(call, name, hud, *notes) if name in huds else create(call, name, Transform(), hud, notes=notes)
+    note = _unwritable(call, f"{args.label or ''}{args.initial_value or ''}")
+    return attach(call, name, hud, note) if name in huds else create(call, name, Transform(), hud, notes=[note])
 
 
 @command()

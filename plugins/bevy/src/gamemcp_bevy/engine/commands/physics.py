@@ -1,7 +1,7 @@
 """Bodies, colliders, joints, forces and gravity."""
 
 from gamemcp import ToolError
-from gamemcp_bevy.engine.authoring import attach, built, create, extended, free_name, outcome, session_of, unused
+from gamemcp_bevy.engine.authoring import attach, built, create, extended, free_name, outcome, refuse_unused, session_of
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command
 from gamemcp_bevy.geometry.solidity import family, lineage, volumes
@@ -9,7 +9,7 @@ from gamemcp_bevy.specs.physics import GRAVITY_PRESETS, Collider, Joint
 from gamemcp_bevy.tools.physics import AddCollider, AddForce, AddJoint, SetGravity, SetPhysics
 from gamemcp_bevy.world import Entity, Transform, World
 from gamemcp_bevy.world.components.behaviors import Behaviors
-from gamemcp_bevy.world.components.characters import Npc, Player
+from gamemcp_bevy.world.components.characters import is_character
 from gamemcp_bevy.world.components.interactions import Door
 from gamemcp_bevy.world.components.physics import Body, Colliders, ForceField, Gravity, GravityZone, Joints, OwnGravity
 
@@ -25,12 +25,8 @@ def _is_dynamic(entity: Entity) -> bool:
     return (body := entity.get(Body)) is not None and body.body_type == "dynamic"
 
 
-def _is_character(entity: Entity) -> bool:
-    return bool(entity.get(Player) or entity.get(Npc))
-
-
 def _refuse_character(entity: Entity) -> None:
-    if _is_character(entity):
+    if is_character(entity):
         raise ToolError(
             "invalid_argument",
             f"{entity.name!r} is a character, which has a capsule and moves by itself. gen_spawn_player sets the "
@@ -44,6 +40,7 @@ def _is_solid(world: World, entity: Entity) -> bool:
 
 @command()
 def gen_set_physics(call: Call, args: SetPhysics) -> Json:
+    refuse_unused(args, _BODY_USERS, args.body_type)
     entity, is_dynamic = call.world.entity(args.entity_id), args.body_type == "dynamic"
     _refuse_character(entity)
     if is_dynamic and entity.get(Door):
@@ -53,7 +50,6 @@ def gen_set_physics(call: Call, args: SetPhysics) -> Json:
         call,
         entity.name,
         built(Body, args),
-        unused(args, args.body_type, _BODY_USERS),
         None if _is_solid(call.world, entity) else "Nothing of it is solid: give it a shape with gen_add_collider.",
         "During play a dynamic body ignores its behaviours." if is_dynamic and entity.get(Behaviors) else None,
     )
@@ -75,6 +71,7 @@ def gen_add_collider(call: Call, args: AddCollider) -> Json:
 
 @command()
 def gen_add_joint(call: Call, args: AddJoint) -> Json:
+    refuse_unused(args, _JOINT_USERS, args.joint_type)
     world = call.world
     a, b = world.entity(args.entity_a), world.entity(args.entity_b)
     bodies = [next(filter(_is_dynamic, lineage(world, end)), None) for end in (a, b)]
@@ -93,13 +90,14 @@ def gen_add_joint(call: Call, args: AddJoint) -> Json:
             kept = theirs.without({a.name})
             edit.put(b.having(kept) if kept else b.lacking(Joints))
     still = None if any(bodies) else "Neither is dynamic, so nothing will move. Call gen_set_physics on one."
-    return outcome(a.name, joints, unused(args, args.joint_type, _JOINT_USERS), still)
+    return outcome(a.name, joints, still)
 
 
 @command()
 def gen_add_force(call: Call, args: AddForce) -> Json:
-    name, note = args.name or free_name(call.world, "ForceField"), unused(args, args.force_type, _FORCE_USERS)
-    return create(call, name, Transform(position=args.position), built(ForceField, args), notes=[note])
+    refuse_unused(args, _FORCE_USERS, args.force_type)
+    name = args.name or free_name(call.world, "ForceField")
+    return create(call, name, Transform(position=args.position), built(ForceField, args))
 
 
 @command()
@@ -108,7 +106,7 @@ def gen_set_gravity(call: Call, args: SetGravity) -> Json:
     strength = GRAVITY_PRESETS[args.preset] if args.preset else args.strength
     if args.entity_id is not None:
         entity = world.entity(args.entity_id)
-        falls = _is_dynamic(entity) or _is_character(entity)
+        falls = _is_dynamic(entity) or is_character(entity)
         note = None if falls else "It will not fall until gen_set_physics makes it dynamic."
         return attach(call, entity.name, built(OwnGravity, args, strength=strength), note)
     if args.zone_position is not None:

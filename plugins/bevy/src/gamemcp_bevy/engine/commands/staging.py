@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gamemcp import ToolError
+from gamemcp_bevy.engine.authoring import refuse_unused
 from gamemcp_bevy.engine.commands.entities import fields_for
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command
@@ -12,10 +13,11 @@ from gamemcp_bevy.world import Entity, Transform
 from gamemcp_bevy.world.components.staging import Camera, Environment, Light
 
 _LAMP_POSITION = (0.0, 5.0, 0.0)
-_NOT_USED_BY = {
-    "directional": {"range", "outer_angle", "inner_angle"},
-    "point": {"direction", "outer_angle", "inner_angle"},
-    "spot": set(),
+_LIGHT_USERS = {
+    "direction": {"directional", "spot"},
+    "range": {"point", "spot"},
+    "outer_angle": {"spot"},
+    "inner_angle": {"spot"},
 }
 
 
@@ -40,6 +42,7 @@ def gen_set_light(call: Call, args: SetLight) -> Json:
                 "gen_modify_entity can then make the light its child.",
             )
         light = (previous or Light()).changed(**given)
+        refuse_unused(args, _LIGHT_USERS, light.light_type)
         is_sun = light.light_type == "directional"
         entity = existing or Entity(args.name, Transform() if is_sun else Transform(position=_LAMP_POSITION))
         if args.position is not None:
@@ -50,10 +53,7 @@ def gen_set_light(call: Call, args: SetLight) -> Json:
             at_origin = max(abs(x), abs(y), abs(z)) < 1e-6
             light = light.changed(direction=DEFAULT_SUN.direction if at_origin else (0 - x, 0 - y, 0 - z))
         edit.put(entity.having(light))
-    result = {"name": args.name, "created": previous is None, "position": entity.transform.position, **light.summary()}
-    if unused := sorted(given.keys() & _NOT_USED_BY[light.light_type]):
-        result["note"] = f"Kept, but without effect on a {light.light_type} light: {', '.join(unused)}."
-    return result
+    return {"name": args.name, "created": previous is None, "position": entity.transform.position, **light.summary()}
 
 
 @command()

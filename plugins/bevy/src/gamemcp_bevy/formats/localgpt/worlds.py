@@ -135,7 +135,8 @@ class _Reader:
             case "shape":
                 size = _tagged(value)
                 kind = size.pop("type")
-                return Shape(kind=kind, dimensions=_PLANE_SIZE | size if kind == "plane" else size)
+                size = _PLANE_SIZE | size if kind == "plane" else size
+                return Shape(kind=kind, dimensions=size, origin="base" if kind == "pyramid" else "center")
             case "material":
                 return self._build(Material, _material(_fields(value)), f"{entity.name}.material")
             case "light":

@@ -3,7 +3,7 @@
 from gamemcp_bevy.geometry.mesh import make_mesh
 from gamemcp_bevy.geometry.parts import Part, Surface, drawable
 from gamemcp_bevy.geometry.primitives import primitive
-from gamemcp_bevy.world import Entity, World
+from gamemcp_bevy.world import Entity, Transform, World
 from gamemcp_bevy.world.components.appearance import CustomMesh, Shape
 
 
@@ -11,7 +11,10 @@ from gamemcp_bevy.world.components.appearance import CustomMesh, Shape
 def shape_parts(world: World, entity: Entity, shape: Shape) -> list[Part]:
     # A plane that vanished when seen from behind would look like a failed edit.
     surface = Surface(double_sided=shape.kind == "Plane")
-    return [Part(primitive(shape.kind, **shape.dimensions), surface)]
+    mesh = primitive(shape.kind, **shape.dimensions)
+    if shape.origin == "base":
+        return [Part(mesh, surface, Transform(position=(0, -float(mesh.positions[:, 1].min()), 0)))]
+    return [Part(mesh, surface)]
 
 
 @drawable(CustomMesh)

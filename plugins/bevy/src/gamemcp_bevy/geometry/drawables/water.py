@@ -17,6 +17,7 @@ from gamemcp_bevy.world.components.landscape import Terrain, Water
 _SURFACE = Surface(color=(1.0, 1.0, 1.0, 1.0), roughness=0.18, alpha_mode="blend", double_sided=True)
 _FINE_LINES, _COARSE_LINES = 129, 17
 _OPEN_SEA_DEPTH = 50.0
+_FOAMLESS_DEPTH = 2.0
 _TURQUOISE = (0.01, 0.3, -0.03)
 """What the shallows add to water, by how blue it is."""
 
@@ -37,7 +38,9 @@ def water_parts(world: World, entity: Entity, water: Water) -> list[Part]:
         alpha = 1 - (1 - water.opacity) ** (0.35 + np.maximum(depth, 0))
     shown_swell = np.outer(calm_z, calm_x).ravel()
     positions = np.stack([x, swell(water.wave_height, x, z) * shown_swell, z], axis=1)
-    # The view's shader reads these in place of texture coordinates.
+    # The view's shader reads these in place of texture coordinates, and draws foam where the depth is small. A leap
+    # in depth at the terrain's edge would overshoot to nothing there when pixels are antialiased.
+    depth = np.minimum(depth, _FOAMLESS_DEPTH + water.wave_height)
     mesh = make_mesh(positions, grid_triangles(len(zs), len(xs)), uvs=np.stack([shown_swell, depth], axis=1))
     surface = replace(_SURFACE, waves=(water.wave_height, water.wave_speed))
     return [Part(painted(mesh, entity, colors, alpha), surface, solid=False, scenery=True, casts_shadow=False)]

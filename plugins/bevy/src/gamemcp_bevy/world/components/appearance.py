@@ -1,6 +1,6 @@
 """What an entity looks like."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -18,12 +18,13 @@ from gamemcp_bevy.world.component import Component
 
 
 class Shape(Component):
-    """A primitive, centred on its entity."""
+    """A primitive. `origin` is where its entity is: LocalGPT's worlds have pyramids that stand on theirs."""
 
     key = "shape"
 
     kind: ShapeKind
     dimensions: dict[str, Length] = Field(default_factory=dict, validate_default=True)
+    origin: Literal["center", "base"] = "center"
 
     @field_validator("dimensions")
     @classmethod

@@ -4,6 +4,7 @@ from typing import Any
 
 from gamemcp_bevy.specs.characters import CameraMode, CameraSpec, DialogueSpec, NpcSpec, PlayerSpec
 from gamemcp_bevy.world.component import Component, Singleton
+from gamemcp_bevy.world.entity import Entity
 
 
 class Player(Component, PlayerSpec):
@@ -37,3 +38,7 @@ class Dialogue(Component, DialogueSpec):
 
     def summary(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)
+
+
+def is_character(entity: Entity) -> bool:
+    return Npc.key in entity.components or Player.key in entity.components
