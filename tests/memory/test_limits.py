@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from gamemcp_memory import tools, workspace
+from gamemcp_memory import readable, tools, workspace
 from tests.memory.site import Page
 
 
@@ -68,3 +68,11 @@ async def test_a_small_reply_that_unpacks_to_a_gigabyte(serve, site, tool):
         site.pages["/search"] = Page(gzip.compress(b"a" * 2**23) * 128, headers={"Content-Encoding": "gzip"})
         with little_memory():
             assert (await client.fails(tool, arguments))["code"] == "response_too_large"
+
+
+async def test_a_page_with_very_many_elements_comes_as_plain_text(serve, site):
+    links = '<p><a href="/x">word</a></p>' * (readable.MAX_ELEMENTS_SIFTED // 2)
+    html = f"<html><body><script>evil()</script><h1>Index</h1>{links}</body></html>"
+    site.pages["/"] = Page(html, headers={"Content-Type": "text/html"})
+    async with serve(["memory.private_network"]) as client:
+        assert "\n\nIndex word word " in await client.ok("web_fetch", url=site.url)

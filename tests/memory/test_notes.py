@@ -62,6 +62,14 @@ async def test_the_index_follows_outside_edits_and_is_rebuilt_when_damaged(serve
         assert "No results" in await client.ok("memory_search", query="dragon")
 
 
+async def test_a_code_block_left_open_does_not_take_in_later_notes(serve, notes):
+    async with serve() as client:
+        for note in ("```lua\nprint(1)", "~~~\nclosed\n~~~", "Wolves howl."):
+            await client.ok("memory_save", content=note)
+        assert "[MEMORY.md:9-9]" in await client.ok("memory_search", query="wolves")
+    assert (notes / "MEMORY.md").read_text().startswith("```lua\nprint(1)\n```\n\n~~~\nclosed\n~~~\n\n")
+
+
 async def test_any_query_is_text(serve):
     async with serve() as client:
         await client.ok("memory_save", content="The door near the moat sticks.")

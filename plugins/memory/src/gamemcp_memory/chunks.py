@@ -35,6 +35,15 @@ def split(markdown: str) -> list[Chunk]:
     return chunks
 
 
+def with_code_closed(markdown: str) -> str:
+    """A code block that a note leaves open would take in every later note."""
+    fences = [line.lstrip() for line in markdown.split("\n") if _FENCE.match(line)]
+    if len(fences) % 2 == 0:
+        return markdown
+    mark = fences[-1][0]
+    return f"{markdown.rstrip()}\n{mark * (len(fences[-1]) - len(fences[-1].lstrip(mark)))}"
+
+
 def _paragraphs(markdown: str) -> Iterator[tuple[int, str, str]]:
     """Each paragraph's first line, heading and text. Headings join what follows them, and a code block stays whole."""
     lines: list[str] = []

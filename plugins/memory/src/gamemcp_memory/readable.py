@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from gamemcp import ToolError
 
+# The search for a page's main content grows faster than the page, and cannot be stopped once it runs.
+MAX_ELEMENTS_SIFTED = 40_000
 _TEXT_TYPE = re.compile(r"text/|.*(json|xml|javascript|yaml|toml|lua)|application/octet-stream|$")
 
 
@@ -24,5 +26,7 @@ def readable_text(body: bytes, content_type: str, charset: str | None, url: str)
     import trafilatura
 
     page = body if text is None else text
+    if plain.count("</") > MAX_ELEMENTS_SIFTED:
+        return trafilatura.html2txt(page)
     main = trafilatura.extract(page, url=url, output_format="markdown", include_links=True, favor_recall=True)
     return main or trafilatura.html2txt(page)

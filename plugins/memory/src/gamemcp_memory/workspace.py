@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from gamemcp import NextAction, ToolError, did_you_mean
+from gamemcp_memory.chunks import with_code_closed
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 MAX_ENTRIES = 200_000
@@ -104,7 +105,7 @@ class Workspace:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with filelock.FileLock(self.root / _LOCK_NAME, timeout=_LOCK_SECONDS, poll_interval=0.005):
-                _append(path, name, content, title)
+                _append(path, name, with_code_closed(content), title)
         except filelock.Timeout:
             message = f"Another process has been writing to {self.root} for {_LOCK_SECONDS} s. Try again."
             raise ToolError("workspace_busy", message, cause="state", details={"executed": False}) from None
