@@ -1,7 +1,12 @@
 """World generation and navigation: how they grow with area, and a grid against the terrain under it."""
 
 import itertools
+import json
 import math
+import os
+import sys
+
+import anyio
 
 from gamemcp_bevy.geometry.navigation import find_path, grid_of
 from gamemcp_bevy.geometry.parts import parts_of
@@ -54,12 +59,18 @@ def medians(*trials):
 
 
 async def measure(folder):
-    generate(World(), SMALL)
-    small, small_path, large, large_path, terrain, grid = medians(
-        lambda: generate_and_navigate(SMALL), lambda: generate_and_navigate(LARGE), build_and_survey
-    )
+    """In a process set up as the engine is: there, a large matrix product wakes no threads that go on spinning."""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    child = await anyio.run_process([sys.executable, "-m", __name__], env=environment, stderr=None)
+    small, small_path, large, large_path, terrain, grid = json.loads(child.stdout)
     return [
         Figure("generating 10x the area", large, small, "ms", at_most=15),
         Figure("a grid and a path across 10x the area", large_path, small_path, "ms", at_most=15),
         Figure("a 200 x 200 m grid, against building its terrain at 512", grid, terrain, "ms", at_most=5),
     ]
+
+
+if __name__ == "__main__":
+    generate(World(), SMALL)
+    trials = lambda: generate_and_navigate(SMALL), lambda: generate_and_navigate(LARGE), build_and_survey
+    print(json.dumps(medians(*trials)))
