@@ -11,6 +11,7 @@ from gamemcp_bevy.formats.files import MAX_FILE_BYTES
 from gamemcp_bevy.formats.gltf.materials import MAX_TEXTURES
 from gamemcp_bevy.formats.loading import load_world
 from gamemcp_bevy.formats.localgpt.worlds import MAX_RON_BYTES
+from gamemcp_bevy.limits import MAX_ENTITIES
 from gamemcp_bevy.world import World
 from tests.bevy.gltf_files import poster, red_over_blue, write
 
@@ -44,6 +45,15 @@ def test_a_model_whose_texture_file_is_too_long(tmp_path):
     write(tmp_path / "a.gltf", poster() | {"images": [{"uri": "a.png"}]})
     lengthen(tmp_path / "a.png", MAX_FILE_BYTES + 1)
     assert "the limit is 512 MB" in refusal(tmp_path / "a.gltf")
+
+
+def test_too_many_entities_are_counted_before_any_is_read(tmp_path):
+    unreadable = dict.fromkeys(range(MAX_ENTITIES + 1), 0)
+    write(tmp_path / "world.json", {"format": "gamemcp-world", "version": 1, "entities": unreadable, "singletons": {}})
+    (tmp_path / "world.ron").write_text(f"(entities: {list(unreadable.values())})")
+    for name in ("world.json", "world.ron"):
+        with pytest.raises(ToolError, match="the limit is 100,000"):
+            load_world(tmp_path / name, World().assets)
 
 
 def test_too_many_textures(tmp_path):

@@ -9,6 +9,7 @@ from gamemcp import ToolError
 from gamemcp_bevy.world.component import Component, Record, Singleton, Stored
 from gamemcp_bevy.world.entity import Entity, Transform
 from gamemcp_bevy.world.step import Patch
+from gamemcp_bevy.world.transaction import check_entity_count
 from gamemcp_bevy.world.world import World
 
 FORMAT = "gamemcp-world"
@@ -40,6 +41,8 @@ def from_document(document: object) -> Patch:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ToolError("invalid_world", f'This is not a world: its "format" is not "{FORMAT}".')
     check_version(document.get("version"), VERSION, "world")
+    if isinstance(entities := document.get("entities"), dict):
+        check_entity_count(len(entities))
     return decode_patch({key: document.get(key) for key in ("entities", "singletons")}, {})
 
 

@@ -20,6 +20,14 @@ def no_such_entity(name: str, known: Iterable[str]) -> ToolError:
     return ToolError("entity_not_found", f"No entity is named {name!r}.{hint}")
 
 
+def check_entity_count(count: int) -> None:
+    if count > MAX_ENTITIES:
+        raise ToolError(
+            "too_many_entities",
+            f"That would make {count:,} entities and the limit is {MAX_ENTITIES:,}. Delete some first.",
+        )
+
+
 class Transaction:
     """Get one from `World.edit`. Its reads see its own writes; the world's reads do not."""
 
@@ -137,11 +145,7 @@ class Transaction:
         count = len(self._entities)
         count += sum(entity is not None for entity in self._patch.entities.values())
         count -= sum(entity is not None for entity in before.entities.values())
-        if count > MAX_ENTITIES:
-            raise ToolError(
-                "too_many_entities",
-                f"That would make {count:,} entities and the limit is {MAX_ENTITIES:,}. Delete some first.",
-            )
+        check_entity_count(count)
 
     def _check_entity(self, entity: Entity, previous: Entity | None) -> None:
         if not 0 < len(entity.name) <= MAX_NAME_LENGTH:

@@ -24,6 +24,7 @@ from gamemcp_bevy.world.components.sounds import Ambience, Emitter, Emitters, La
 from gamemcp_bevy.world.components.staging import Camera, Environment, Light
 from gamemcp_bevy.world.document import Json
 from gamemcp_bevy.world.step import Patch
+from gamemcp_bevy.world.transaction import check_entity_count
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -68,6 +69,7 @@ class _Reader:
         for region in dict.fromkeys(world.pop("region_files", ())):
             with self._attempt(f"the region {region}"):
                 sources += _fields(_parse(within(self._folder, region)))["entities"]
+        check_entity_count(len(sources))
         entries = [_fields(source) for source in sources]
         names = [self._name(entry) for entry in entries]
         for name, entry in zip(names, entries, strict=True):
