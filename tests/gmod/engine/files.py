@@ -2,7 +2,7 @@
 
 import fnmatch
 import os
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 WRITABLE = {
     *("txt", "dat", "json", "xml", "csv", "dem", "vcd", "gma", "mdl", "phy", "vvd", "vtx", "ani", "vtf", "vmt"),
@@ -43,13 +43,14 @@ class Files:
         return os.path.relpath(self.locate(path, "LUA"), self.game_dir).replace(os.sep, "/")
 
     def read(self, path, where):
-        name = self.locate(path, where)
-        if name is None or self._is_locked(name):
-            return None
-        try:
-            return name.read_bytes()
-        except OSError:
-            return None
+        for name in self._candidates(path, where):
+            try:
+                return None if self._is_locked(name) else name.read_bytes()
+            except FileNotFoundError:
+                continue
+            except OSError:
+                break
+        return None
 
     def describe(self, path, where):
         """Whether it is a folder, its size and its time."""
@@ -71,7 +72,7 @@ class Files:
         return tuple("/".join(entry.name for entry in entries if entry.is_dir() == wanted) for wanted in (False, True))
 
     def write(self, path, content):
-        if PurePosixPath(path).suffix.lower().lstrip(".") not in WRITABLE:
+        if path.rpartition(".")[2].lower() not in WRITABLE:
             return False
         if self.mangle and "/out/" in path:
             content = self.mangle.pop()(content)

@@ -22,11 +22,14 @@ if TYPE_CHECKING:
     from gamemcp_gmod.game import Gmod
 
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
+# Handing a smaller answer to a thread takes longer than reading it.
+_THREADED_ANSWER_BYTES = 32 * 1024
 _FASTEST_POLL = 0.001
 _SLOWEST_POLL = 0.025
 # A wait is polled at this fraction of its age, so polling never adds more than that to it.
 _POLL_SHARE = 0.05
 _CRASH_CHECK_SECONDS = 0.5
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _STATUS = NextAction("host_status", "See whether the game is running.")
 _LOG = NextAction("engine_log", "Read the game's last words.", {"limit": 40})
 
@@ -138,12 +141,12 @@ class RealmBridge(Bridge):
 
     def _write_request(self, request_id: str, function_id: str, arguments: Mapping[str, Any]) -> None:
         request = {"id": request_id, "function_id": function_id, "args": arguments}
-        content = json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        content = _ENCODER.encode(request).encode(errors="replace")
         if len(content) > MAX_REQUEST_BYTES:
             message = f"The arguments take {len(content)} bytes; the limit is {MAX_REQUEST_BYTES}. Send less at once."
             raise ToolError("request_too_large", message, details={"executed": False})
         target = self._request_file(request_id)
-        partial = target.with_name(f"{target.name}.tmp")
+        partial = self._inbox / f"{request_id}.json.tmp"
         try:
             partial.write_bytes(content)
             partial.replace(target)
@@ -174,7 +177,7 @@ class RealmBridge(Bridge):
         try:
             with anyio.move_on_after(self.ping_timeout):
                 for attempt in itertools.count():
-                    answer = (await self.game.host.in_thread(self._take_answers)).get(request_id)
+                    answer = (await self._take_answers()).get(request_id)
                     if isinstance(answer, dict):
                         return self._without_events(answer)
                     # A bridge that is starting wipes what waits for it, and a ping is safe to send again.
@@ -186,16 +189,19 @@ class RealmBridge(Bridge):
         raise self._silence("The game is not running, is still loading, or is frozen.")
 
     async def _read_answers(self) -> None:
+        checked_at = 0.0
         while True:
             if not self.in_flight:
                 self._sent = anyio.Event()
                 await self._sent.wait()
             age = anyio.current_time() - self._last_sent
             await anyio.sleep(min(_SLOWEST_POLL, max(_FASTEST_POLL, age * _POLL_SHARE)))
+            interruption = None
             # Looked at first, so that every answer written before the interruption is still delivered.
-            interruption = self._interruption()
-            if interruption or self._answer_names():
-                self._deliver(await self.game.host.in_thread(self._take_answers))
+            if anyio.current_time() - checked_at >= _SLOWEST_POLL:
+                interruption, checked_at = self._interruption(), anyio.current_time()
+            if answers := await self._take_answers():
+                self._deliver(answers)
                 self.game.apply_manifests()
             if interruption:
                 raise interruption
@@ -214,20 +220,24 @@ class RealmBridge(Bridge):
         canary = self._canary.name
         return [name for name in names if name.startswith(self._prefix) and name.endswith(".json") and name != canary]
 
-    def _take_answers(self) -> dict[str, dict[str, Any] | ToolError]:
+    async def _take_answers(self) -> dict[str, dict[str, Any] | ToolError]:
         """Read and delete this host's whole answers. Other hosts' files are never touched."""
         answers: dict[str, dict[str, Any] | ToolError] = {}
         for name in sorted(self._answer_names()):
             path, request_id = self._outbox / name, name.removesuffix(".json")
             with contextlib.suppress(OSError):
-                if path.stat().st_size > MAX_FILE_BYTES:
+                size = path.stat().st_size
+                if size > MAX_FILE_BYTES:
                     answers[request_id] = _bad_answer(f"is over {MAX_FILE_BYTES} bytes. Ask for less")
-                elif (document := read_json(path)) is not None:
+                elif (document := await self._read(path, size)) is not None:
                     answers[request_id] = _result_in(document, request_id)
                 elif request_id in self._awaited or self.state != "connected":
                     continue
                 path.unlink()
         return answers
+
+    async def _read(self, path: Path, size: int) -> Any:
+        return read_json(path) if size < _THREADED_ANSWER_BYTES else await self.game.host.in_thread(read_json, path)
 
     def _deliver(self, answers: Mapping[str, dict[str, Any] | ToolError]) -> None:
         for request_id, answer in answers.items():

@@ -11,7 +11,7 @@ MAX_FILE_BYTES = 64 * 1024 * 1024
 def read_json(path: Path) -> Any:
     """None while the file is missing, locked, empty or half written: the addon writes in place."""
     try:
-        return json.loads(path.read_bytes().decode(errors="replace"), parse_float=_number)
+        return _DECODER.decode(path.read_bytes().decode(errors="replace"))
     except (OSError, ValueError, RecursionError):
         return None
 
@@ -25,6 +25,9 @@ def _number(text: str) -> float:
     # The engine's own encoder writes 1 as 1.0.
     value = float(text)
     return int(value) if value.is_integer() and abs(value) <= 2**53 else value
+
+
+_DECODER = json.JSONDecoder(parse_float=_number)
 
 
 @dataclass
