@@ -55,11 +55,13 @@ async def test_arguments_that_run_code_need_unsafe(play):
     ):
         place = {"pos": [200, 0, 0], "model": DRUM}
         classes = ["lua_run", "LUA_RUN", "point_servercommand", "point_clientcommand", "npc_maker", "point_template"]
+        classes += ["point_commentary_node", "point_devshot_camera", "logic_playmovie", "player_loadsaved"]
         keyvalues = [
             {"OnUser1": "runner,RunPassedCode,ran=true,0,-1"},
             {"PressedAttack": "runner\x1bRunCode"},
             {"ONPLAYERUSE": "runner"},
             {"Code": "ran=true"},
+            {"PreCommands": "kill"},
             {"ClassName": "anything"},
             {"additionalequipment": "lua_run"},
         ]
@@ -74,6 +76,7 @@ async def test_arguments_that_run_code_need_unsafe(play):
         for tool, arguments in calls:
             error = await client.fails(tool, arguments)
             assert (error["code"], "mcp_allow_unsafe 1" in error["message"]) == ("capability_disabled", True), arguments
+        assert "crash" in (await client.fails("player_set_sv", host=True, give_weapon="Player"))["message"]
         assert engine.lua("return #ents.GetAll()") == 2
         await client.ok("entity_create_sv", place, keyvalues={"targetname": "drum", "rendercolor": "255 0 0"})
         await client.ok("player_walk_cl", seconds=0.05)
@@ -104,15 +107,22 @@ async def test_a_remote_player_cannot_make_the_server_run_anything(engine, clien
     assert sorted(result) == ["ok", "realm", "result", "target"]
 
 
-async def test_read_only_mode_allows_looking_only(session, serve):
-    async with serve(read_only=True) as client:
-        assert (await client.ok("entity_find_sv", all=True))["total_matched"] == 1
+async def test_read_only_mode_allows_looking_only(engine, client, serve):
+    job = (await client.ok("lua_run_sv", {"code": "return 7", "wait_seconds": 0.05, "async": True}))["job_id"]
+    async with serve(read_only=True) as onlooker:
+        assert (await onlooker.ok("entity_find_sv", all=True))["total_matched"] == 1
+        assert (await onlooker.ok("job_collect_sv", job_id=job))["result"] == 7
+        engine.lua("MCP:AddFunction({ id = 'game_state', handler = function() return { ok = true } end })")
+        await onlooker.ok("job_list_sv")
         for tool, arguments in [
             ("lua_run_sv", {"code": ""}),
             ("reload_file_sv", {"path": "a.lua"}),
+            ("screenshot_cl", {"trigger": "true"}),
+            ("game_state_sv", {}),
             ("host_close", {}),
         ]:
-            assert "read-only" in (await client.fails(tool, arguments))["message"]
+            assert "read-only" in (await onlooker.fails(tool, arguments))["message"]
+    assert (await client.ok("job_collect_sv", job_id=job))["result"] == 7
 
 
 async def test_tools_are_fit_to_list_and_found_before_the_game_has_ever_run(home, game_dir, serve):

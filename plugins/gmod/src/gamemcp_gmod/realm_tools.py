@@ -36,7 +36,9 @@ def manifest_changes(realm: Realm, manifest: Mapping[str, Any]) -> tuple[list[To
     }
     if not functions:
         return [], []
-    live = [tool for _, entry in sorted(functions.items()) if (tool := _live(entry, realm)) is not None]
+    # Only our addon, which gives a boot id, says which tools are read-only.
+    marked = "boot_id" in manifest
+    live = [tool for _, entry in sorted(functions.items()) if (tool := _live(entry, realm, marked=marked)) is not None]
     lacking = [name + SUFFIXES[realm] for name, where in _BUILT_IN if where == realm and name not in functions]
     return live, lacking
 
@@ -58,22 +60,24 @@ def _built_in(item: Definition, realm: Realm, description: str, schema: Mapping[
     return tool
 
 
-def _live(entry: Mapping[str, Any], realm: Realm) -> Tool | None:
+def _live(entry: Mapping[str, Any], realm: Realm, *, marked: bool) -> Tool | None:
     function_id = entry["id"]
     description = str(entry.get("description") or f"{function_id}, a tool that an addon adds to the {realm} realm.")
     schema = _repaired(entry.get("schema"))
     schema = schema if isinstance(schema, dict) else {"type": "object"}
     asked = entry.get("timeout")
     timeout = min(asked, LONGEST_TIMEOUT) if isinstance(asked, int | float) and asked > 0 else DEFAULT_TIMEOUT
+    read_only = entry.get("read_only") is True
     if (item := _BUILT_IN.get((function_id, realm))) is not None:
-        same = (description, schema, timeout) == (item.describe(realm), item.schema, item.timeout)
-        return None if same else _built_in(item, realm, description, schema, timeout)
+        found = item._replace(read_only=read_only) if marked else item
+        same = (found, description, schema, timeout) == (item, item.describe(realm), item.schema, item.timeout)
+        return None if same else _built_in(found, realm, description, schema, timeout)
     return Tool(
         function_id + SUFFIXES[realm],
         description,
         _handler(function_id, realm),
         arguments=schema,
-        read_only=entry.get("read_only") is True,
+        read_only=read_only,
         timeout=timeout,
         group="addons",
         details={"requires": entry.get("requires") or []},
@@ -99,6 +103,9 @@ def _asked_wait(arguments: Mapping[str, Any]) -> float:
 def _handler(function_id: str, realm: Realm) -> Any:
     async def call(ctx: Context[Gmod], arguments: dict[str, Any]) -> Result:
         game = ctx.game
+        if function_id == "job_collect" and game.host.read_only:
+            # The job is another host's, which must still find its result.
+            arguments = arguments | {"_keep": True}
         answer = checked(await game.realms[realm].call(function_id, arguments))
         if "content" not in answer:
             return Result(answer)

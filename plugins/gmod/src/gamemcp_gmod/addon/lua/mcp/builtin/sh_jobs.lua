@@ -30,7 +30,7 @@ core.Implement("job_collect", function(args, ctx)
         -- Another caller may have been waiting for it too.
         core.JobArg(args)
         if job.status == "armed" then return table.Merge(describe(job), { status = "pending" }) end
-        core.jobs[job.id] = nil
+        if not args._keep then core.jobs[job.id] = nil end
         if job.status == "cancelled" then return describe(job) end
         job.result.ok = job.result.ok == true
         return job.result

@@ -130,9 +130,6 @@ core.Implement("entity_create", function(args)
     local class, values = args.class or "prop_physics", readChanges(args)
     core.GuardClass(class)
     local keyValues = readKeyValues(args)
-    if string.lower(class) == "player" or string.lower(class) == "worldspawn" then
-        core.Refuse("Making a %s would crash the game. For another player, use bot_spawn_sv.", class)
-    end
     if not MCP.kept.worldReady then core.Unable("still_loading", "The map is still loading. Try again in a moment.") end
     local needsModel = string.find(class, "^prop_physics")
         or string.find(class, "^prop_dynamic")

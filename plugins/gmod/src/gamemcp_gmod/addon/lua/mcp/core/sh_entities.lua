@@ -130,10 +130,14 @@ if SERVER then
         "changelevel",
         "point_gamestats",
         "game_end",
+        "point_commentary",
+        "point_devshot",
+        "logic_playmovie",
+        "_autosave",
+        "player_loadsaved",
     }
     local RISKY_KEYS = {
         code = true,
-        command = true,
         classname = true,
         vscripts = true,
         thinkfunction = true,
@@ -152,6 +156,9 @@ if SERVER then
 
     function core.GuardClass(class)
         if not string.find(class, "^[%w_.-]+$") then core.Refuse("'%s' is not an entity class.", class) end
+        if string.lower(class) == "player" or string.lower(class) == "worldspawn" then
+            core.Refuse("Making a %s would crash the game. For another player, use bot_spawn_sv.", class)
+        end
         if namesRiskyClass(class) then
             core.RequireUnsafe("The class " .. class .. ", which can run code or commands,")
         end
@@ -165,6 +172,7 @@ if SERVER then
         if
             isOutput
             or RISKY_KEYS[string.lower(key)]
+            or core.Contains(key, "command")
             or namesRiskyClass(key)
             or namesRiskyClass(value)
             or string.find(key .. value, "%c")
