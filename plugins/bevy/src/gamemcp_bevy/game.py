@@ -66,6 +66,12 @@ class BevyGame(Game):
         pictures = value.pop("pictures", ()) if isinstance(value, dict) else ()
         return Result(value, media=[Media(base64.b64decode(png)) for png in pictures])
 
+    async def resume(self) -> None:
+        if (self.host.state_dir / "experiments").is_dir():
+            from gamemcp_bevy.services.experiments import Worker  # It loads filelock.
+
+            self.service(Worker).wake()
+
     async def close(self) -> None:
         await self.engine.stop()
 
