@@ -110,3 +110,14 @@ def test_only_an_unedited_generated_thing_is_removed_to_open_a_way():
         ]
         repair(world, [finding for finding in findings if finding.kind == "unreachable"])
         assert ("pyramid" not in world.entities) is opened
+
+
+def test_a_check_that_finds_too_much_stops_and_says_so(monkeypatch):
+    monkeypatch.setattr("gamemcp_bevy.worldgen.findings.MOST_FINDINGS", 2)
+    world = generated("a meadow", side=20)
+    with world.edit("spoil") as edit:
+        for number in range(3):
+            edit.add(Entity(f"crate {number}", Transform(position=(4 * number, 50, 0))).having(Prop(kind="crate")))
+    findings, notes = examine(world)
+    assert [finding.kind for finding in findings] == ["floating"] * 2
+    assert "more than 2" in notes[0]

@@ -48,8 +48,7 @@ async def test_variations_outlive_a_restart_and_each_leaves_a_world_a_picture_an
     async with server(home) as one, server(home) as other:
         await box(one, "mine", [0, 0, 0])
         live = document(one)
-        await other.ok("gen_list_experiments")
-        assert [entry["id"] for entry in await all_ended(one)] == ids[::-1]
+        assert [entry["id"] for entry in await all_ended(other)] == ids[::-1]
         assert document(one) == live
         desert, arctic = [await one.call("gen_experiment_status", id=name) for name in ids]
         assert [reply.value["attempts"] for reply in (desert, arctic)] == [2, 1]
@@ -73,6 +72,7 @@ async def test_one_that_cannot_be_saved_or_keeps_being_cut_short_fails_and_the_q
         doomed, blocked = store_of(client).add([REQUEST | {"status": "running", "attempts": 3}, REQUEST])
         (workspace / "experiments").mkdir(parents=True)
         (workspace / "experiments" / blocked.id).write_text("in the way")
+    async with server(home) as client:
         errors = {entry["id"]: entry["error"] for entry in await all_ended(client)}
     assert "cut short" in errors[doomed.id]
     assert "could not be written" in errors[blocked.id]
@@ -89,8 +89,8 @@ async def test_axes_of_numbers_are_checked_and_go_into_the_recipe(home):
         assert (worded["text"], worded["seed"]) == ("a camp. dense", size["seed"])
 
 
-async def test_stored_records_open_damaged_ones_are_named_and_read_only_runs_nothing(home):
-    async with server(home, read_only=True) as client:
+async def test_stored_records_open_damaged_ones_are_named_and_reading_runs_nothing(home):
+    async with server(home) as client:
         store = store_of(client)
         [waiting] = store.add([REQUEST])
         shutil.copy(STORED, store.folder)
@@ -103,7 +103,9 @@ async def test_stored_records_open_damaged_ones_are_named_and_read_only_runs_not
         stored = await client.ok("gen_experiment_status", id=STORED.stem)
         assert (stored["status"], stored["variation"], stored["score"]) == ("completed", ["seed", "1"], 1)
         assert "Did you mean" in (await client.fails("gen_experiment_status", id=STORED.stem + "x"))["message"]
+    async with server(home, read_only=True) as client:
         assert (await client.ok("gen_experiment_status", id=waiting.id))["attempts"] == 0
+    assert not (store.folder / "working.lock").exists()
 
 
 def test_a_full_queue_refuses_the_whole_batch(tmp_path):

@@ -179,6 +179,7 @@ async def test_refusals_name_the_cause_and_change_nothing(village):
         ("gen_apply_blockout", {"spec": two_regions(paths=[{"from": "x", "to": "y"}])}, "no region's id"),
         ("gen_apply_blockout", {"spec": {"regions": [{"id": "a"}, {"id": "a"}]}}, "two regions"),
         ("gen_apply_blockout", {"spec": {"regions": huge}}, "limit is 400,000"),
+        ("gen_apply_blockout", {"spec": {"regions": [{"id": str(n)} for n in range(65)]}}, "at most 64"),
         ("gen_plan_layout", {"prompt": "a", "size": [501, 50]}, "500"),
         ("gen_modify_blockout", {"action": far}, "off the terrain"),
         ("gen_modify_blockout", {"action": {"action": "add_region", "region": {"id": "forest_east"}}}, "already"),

@@ -126,7 +126,7 @@ class Worker:
 
     def wake(self) -> None:
         self._has_news = True
-        if not self._is_working and not self._game.host.read_only:
+        if not self._is_working:
             self._is_working = True
             self._game.spawn(self._work)
 

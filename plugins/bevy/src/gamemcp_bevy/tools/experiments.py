@@ -99,12 +99,7 @@ async def _queue_experiment(ctx: Context[BevyGame], args: QueueExperiment) -> di
 
 
 async def _read_queue(ctx: Context[BevyGame]) -> "tuple[list[Experiment], list[Path]]":
-    """Also takes up what an earlier server left waiting."""
-    worker = _worker(ctx.game)
-    experiments, unreadable = await ctx.game.host.in_thread(worker.store.read)
-    if ctx.source == "mcp" and any(experiment.is_waiting for experiment in experiments):
-        worker.wake()
-    return experiments, unreadable
+    return await ctx.game.host.in_thread(_worker(ctx.game).store.read)
 
 
 async def _list_experiments(ctx: Context[BevyGame], args: ListExperiments) -> dict[str, Any]:
@@ -150,8 +145,7 @@ TOOLS = [
     ),
     Tool(
         "gen_list_experiments",
-        "List world generation experiments, newest first, with their states, scores and saved worlds. After a "
-        "restart, this sets the waiting ones going again.",
+        "List world generation experiments, newest first, with their states, scores and saved worlds.",
         _list_experiments,
         arguments=ListExperiments,
         group="experiments",
