@@ -38,7 +38,7 @@ def download(folder: Path, report: Callable[[int, int], None] = lambda done, tot
     """Fetch the model into a folder, reporting bytes. A file appears under its name only once it is whole."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
-    from tqdm import tqdm
+    from tqdm import tqdm  # type: ignore[import-untyped, unused-ignore]
 
     class Bar(tqdm):  # type: ignore[misc, type-arg, unused-ignore]
         def __init__(self, **options: Any) -> None:
