@@ -197,11 +197,6 @@ def test_windows_rules(site, monkeypatch):
     batch = site.script(site.folder / "run.BAT", "")
     monkeypatch.setattr(system, "NAME", "windows")
     monkeypatch.setenv("Mode", "inherited")
-    assert command.url_opener("steam://rungameid/1") == [
-        "rundll32.exe",
-        "url.dll,FileProtocolHandler",
-        "steam://rungameid/1",
-    ]
     assert "MODE" not in plan.inherited_env(["mode"])
     assert parsing.check({"games": {"g": {"profiles": {"p": {"workingDir": "C:\\x"}}, "defaultProfile": "p"}}})
     with pytest.raises(parsing.ConfigError, match="twice"):

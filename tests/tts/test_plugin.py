@@ -76,7 +76,12 @@ async def test_start_and_stop_through_steam(serve, game, tmp_path, monkeypatch, 
         program = shutil.which("sleep")
         started.append(subprocess.Popen(["Tabletop Simulator.x86_64", "80"], executable=program, cwd=folder))
 
-    monkeypatch.setattr(steam, "open_url", lambda url: (opened.append(url), run_in(installed)))
+    def open_command(url):
+        opened.append(url)
+        run_in(installed)
+        return [shutil.which("true")]
+
+    monkeypatch.setattr(steam, "open_command", open_command)
     game.stop()
     run_in(tmp_path)
     try:

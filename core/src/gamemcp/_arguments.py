@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from gamemcp._errors import ToolError, did_you_mean
+from gamemcp._errors import NextAction, ToolError, did_you_mean
 from gamemcp._schema import Schema, portable_schema
 
 _MAX_PROBLEMS = 5
@@ -67,7 +67,8 @@ class Validator(ABC):
         if first.unknown:
             details["allowed"] = _names_at(self.schema, first.location[:-1])
         code = "unknown_argument" if first.unknown else "invalid_argument"
-        return ToolError(code, f"{tool_name}: {' '.join(sentences)}", details=details)
+        describe = NextAction("games_tool_detail", "See its arguments.", {"tool": tool_name})
+        return ToolError(code, f"{tool_name}: {' '.join(sentences)}", next_actions=[describe], details=details)
 
     def _sentence(self, problem: _Problem) -> str:
         if not problem.unknown:

@@ -152,8 +152,8 @@ class Bridge(ABC):
             pending.error = error
             pending.done.set()
 
-    def fail_in_flight(self, error: ToolError) -> None:
-        """Fail every waiting request, adding whether it may have run. The link stays as it is."""
+    def _fail_in_flight(self, error: ToolError) -> None:
+        """Fail every waiting request, adding whether it may have run."""
         for request_id in list(self._pending):
             self.reject(request_id, self._failed(error, may_have_run=not self.withdraw(request_id)))
 
@@ -222,7 +222,7 @@ class Bridge(ABC):
             link.error = self.last_error = error
             link.scope.cancel()
             link.settled.set()
-            self.fail_in_flight(error)
+            self._fail_in_flight(error)
 
     def _link_error(self, cause: Exception | None, link: _Link) -> ToolError:
         sole = None if cause is None else sole_exception(cause)

@@ -4,16 +4,14 @@ Pass `host.steam_dir` as `root`: when it is set, nowhere else is searched.
 """
 
 import os
-import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from gamemcp._errors import ToolError
 from gamemcp._wsl import in_wsl, windows_drives, wsl_path
 
-__all__ = ["find_app", "libraries", "open_url", "read_libraries", "roots"]
+__all__ = ["find_app", "open_command", "roots"]
 
 
 def roots(root: Path | None = None) -> list[Path]:
@@ -22,17 +20,17 @@ def roots(root: Path | None = None) -> list[Path]:
     return list(dict.fromkeys(path.resolve() for path in candidates if path.is_dir()))
 
 
-def libraries(root: Path | None = None) -> list[Path]:
+def _libraries(root: Path | None = None) -> list[Path]:
     """Every folder that Steam installs games into, each of which has a `steamapps`."""
     found = []
     for steam in roots(root):
         found.append(steam)
         for folder in ("config", "steamapps"):
-            found += read_libraries(steam / folder / "libraryfolders.vdf")
+            found += _read_libraries(steam / folder / "libraryfolders.vdf")
     return list(dict.fromkeys(path.resolve() for path in found if (path / "steamapps").is_dir()))
 
 
-def read_libraries(library_file: Path) -> list[Path]:
+def _read_libraries(library_file: Path) -> list[Path]:
     """The folders that one `libraryfolders.vdf` lists, in the old or the new format. None if it is unreadable."""
     folders = _child(_read_vdf(library_file), "libraryfolders")
     entries = [value for key, value in folders.items() if key.isdigit()] if isinstance(folders, Mapping) else []
@@ -42,7 +40,7 @@ def read_libraries(library_file: Path) -> list[Path]:
 
 def find_app(app_id: int | str, root: Path | None = None, *, library_file: Path | None = None) -> Path | None:
     """The folder that an app is installed in, or None. With `library_file`, only its libraries are searched."""
-    for library in libraries(root) if library_file is None else read_libraries(library_file):
+    for library in _libraries(root) if library_file is None else _read_libraries(library_file):
         manifest = _read_vdf(library / "steamapps" / f"appmanifest_{app_id}.acf")
         folder = _child(_child(manifest, "appstate"), "installdir")
         if isinstance(folder, str) and (path := library / "steamapps" / "common" / folder).is_dir():
@@ -50,19 +48,15 @@ def find_app(app_id: int | str, root: Path | None = None, *, library_file: Path 
     return None
 
 
-def open_url(url: str) -> None:
-    """Hand a launcher URL, such as `steam://rungameid/4000`, to the desktop. It does not wait for the game."""
-    from gamemcp.processes import launch
+def open_command(url: str) -> list[str]:
+    """The command that hands a launcher URL, such as `steam://rungameid/4000`, to the desktop.
 
-    try:
-        if sys.platform == "win32":
-            os.startfile(url)
-        else:
-            opener = "open" if sys.platform == "darwin" else "explorer.exe" if in_wsl() else "xdg-open"
-            launch([opener, url])
-    except (OSError, subprocess.SubprocessError) as error:
-        message = f"Cannot open {url}: {error}. Check that its launcher is installed, or start the game by hand."
-        raise ToolError("spawn_failed", message, cause="environment", details={"osError": str(error)}) from None
+    Run it with `processes.launch`. Unlike a system call, it passes its environment on to a launcher that it starts.
+    """
+    platform: str = sys.platform
+    if platform == "win32":
+        return ["rundll32.exe", "url.dll,FileProtocolHandler", url]
+    return ["open" if platform == "darwin" else "explorer.exe" if in_wsl() else "xdg-open", url]
 
 
 def _usual_roots() -> Iterator[Path]:

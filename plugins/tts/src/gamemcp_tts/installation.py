@@ -36,4 +36,8 @@ def is_open() -> bool:
 
 
 def launch() -> None:
-    steam.open_url(f"steam://rungameid/{APP_ID}")
+    try:
+        processes.launch(steam.open_command(f"steam://rungameid/{APP_ID}"))
+    except OSError as error:
+        message = f"Cannot ask Steam to start the game: {error}. Check that Steam is installed, or start it by hand."
+        raise ToolError("spawn_failed", message, cause="environment", details={"executed": False}) from None

@@ -11,8 +11,7 @@ from pathlib import Path
 from urllib.parse import quote
 from xml.parsers.expat import ExpatError
 
-from gamemcp import ToolError
-from gamemcp.processes import in_wsl
+from gamemcp import ToolError, steam
 from gamemcp_gabs import system
 from gamemcp_gabs.config.model import Entry, Lifecycle
 from gamemcp_gabs.launch import steam_app
@@ -52,7 +51,7 @@ def resolve(plan: Plan, steam_dir: Path | None) -> Command:
         if not entry.target:
             raise LookupError("It is empty. Name the program or the app id.")
         if entry.opens_url:
-            argv = url_opener(launcher_url(entry))
+            argv = steam.open_command(launcher_url(entry))
         elif entry.launch_mode == "SteamManaged":
             program = steam_app.find_program(entry.target, steam_dir)
             argv, cwd = [str(_inside_bundle(program)), *plan.args], cwd or program.parent
@@ -82,13 +81,6 @@ def launcher_url(entry: Entry) -> str:
     if entry.launch_mode == "SteamAppId":
         return f"steam://rungameid/{target}"
     return f"com.epicgames.launcher://apps/{target}?action=launch&silent=true"
-
-
-def url_opener(url: str) -> list[str]:
-    """A command, and not a system call, so that a launcher which it starts inherits the bridge's variables."""
-    if system.NAME == "windows":
-        return ["rundll32.exe", "url.dll,FileProtocolHandler", url]
-    return ["open" if system.NAME == "macos" else "explorer.exe" if in_wsl() else "xdg-open", url]
 
 
 def check_size(game_id: str, argv: Sequence[str], env: Mapping[str, str]) -> None:

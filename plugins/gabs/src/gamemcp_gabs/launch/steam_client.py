@@ -9,7 +9,6 @@ import anyio
 from gamemcp import Host, ToolError, processes, steam
 from gamemcp_gabs import system
 from gamemcp_gabs.launch import steam_probe
-from gamemcp_gabs.launch.command import url_opener
 from gamemcp_gabs.launch.hooks import run_program
 from gamemcp_gabs.launch.plan import inherited_env
 from gamemcp_gabs.outcomes import outcome
@@ -39,7 +38,7 @@ async def wait_for_steam(host: Host[GabsSettings], game_id: str, app_id: str, se
 
 def _open_client() -> bool:
     with contextlib.suppress(OSError):
-        processes.launch(url_opener("steam://open/main"), env=inherited_env(()))
+        processes.launch(steam.open_command("steam://open/main"), env=inherited_env(()))
         return True
     return False
 
