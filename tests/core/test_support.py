@@ -62,10 +62,8 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_nothing(tmp_path):
     assert [copy.read_bytes() for copy in copies] == ["é\r\n".encode()] * 2
 
 
-@pytest.mark.parametrize(
-    ("platform", "program"), [("win32", "rundll32.exe"), ("darwin", "open"), ("linux", "xdg-open")]
-)
-def test_each_platform_has_its_opener(platform, program, monkeypatch):
-    monkeypatch.setattr(sys, "platform", platform)
+@pytest.mark.parametrize(("system", "opener"), [("win32", "rundll32.exe"), ("darwin", "open"), ("linux", "xdg-open")])
+def test_each_platform_has_its_opener(system, opener, monkeypatch):
+    monkeypatch.setattr(sys, "platform", system)
     command = steam.open_command("steam://rungameid/1")
-    assert (command[0], command[-1]) == (program, "steam://rungameid/1")
+    assert (command[0], command[-1]) == (opener, "steam://rungameid/1")
