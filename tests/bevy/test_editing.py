@@ -114,6 +114,7 @@ async def test_every_edit_is_one_step_of_undo_and_redo(bevy):
         ("gen_set_light", {"name": "spot", "direction": [0, 0, 0]}, "direction"),
         ("gen_set_light", {"name": "spot", "inner_angle": 1, "outer_angle": 0.5}, "inner_angle"),
         ("gen_screenshot", {"width": 4097}, "4096"),
+        ("gen_screenshot", {"highlight_color": [0, 1, 0]}, "needs highlight_entity"),
     ],
 )
 async def test_bad_input_names_its_cause_and_changes_nothing(bevy, tool, arguments, cause):

@@ -44,7 +44,8 @@ def test_links_lead_to_files(page):
 
 async def test_the_tool_reference_is_current(tmp_path):
     stored = {path.name: path.read_text(encoding="utf-8") for path in REFERENCE.iterdir()}
-    assert stored == await pages(tmp_path), "Run: python -m tests.together.reference"
+    stale = {name for name, _ in stored.items() ^ (await pages(tmp_path)).items()}
+    assert not stale, "Run: python -m tests.together.reference"
 
 
 def test_the_scenario_in_the_manual_passes(home, tmp_path):

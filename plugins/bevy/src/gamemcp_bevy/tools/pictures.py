@@ -11,6 +11,8 @@ from gamemcp_bevy.values import Color, Name
 
 PictureSide = Annotated[int, Field(ge=MIN_PICTURE_SIDE, le=MAX_PICTURE_SIDE)]
 
+_RED = (1, 0, 0, 1)
+
 
 class Screenshot(Arguments):
     width: PictureSide = 800
@@ -22,13 +24,15 @@ class Screenshot(Arguments):
         "current", description="entity_focus frames highlight_entity; other angles, the whole world. The camera stays."
     )
     highlight_entity: Name | None = Field(None, description="Coloured, with its children, in this picture only.")
-    highlight_color: Color = Field((1, 0, 0, 1), description="An alpha of 0 keeps its own colours.")
+    highlight_color: Color = Field(_RED, description="An alpha of 0 keeps its own colours.")
     include_annotations: bool = Field(False, description="Write the names of up to 40 entities on the picture.")
 
     @model_validator(mode="after")
     def _has_a_subject(self) -> Self:
         if self.camera_angle == "entity_focus" and self.highlight_entity is None:
             raise ValueError("entity_focus needs highlight_entity, the entity to frame")
+        if self.highlight_entity is None and self.highlight_color != _RED:
+            raise ValueError("highlight_color needs highlight_entity, the entity to colour")
         return self
 
 
