@@ -55,7 +55,7 @@ async def test_a_wait_keeps_prints_and_says_why_it_ended(client):
 
 
 async def test_large_values_pass_and_the_envelope_is_never_cut(play, serve):
-    async with play(), serve({"max_result_bytes": 20_000_000}) as client:
+    async with play() as (engine, _), serve({"max_result_bytes": 20_000_000}) as client:
         many = "local t = {} for i = 1, %d do t[i] = i end return t"
         assert (await client.ok("lua_run_sv", code=many % 50_000))["result"] == list(range(1, 50_001))
         result = await client.ok("lua_run_sv", code="print('kept') " + many % 250_000)
@@ -67,6 +67,9 @@ async def test_large_values_pass_and_the_envelope_is_never_cut(play, serve):
         await client.ok("entity_create_sv", {"class": "info_target", "pos": [0, 0, 0], "keyvalues": keyvalues})
         error = await client.fails("lua_run_sv", code="-" * 17_000_000)
         assert (error["code"], error["executed"]) == ("request_too_large", False)
+        engine.order("mangle", "huge")
+        error = await client.fails("lua_run_sv", code="return 1")
+        assert (error["code"], "Ask for less" in error["message"]) == ("bad_answer", True)
 
 
 async def test_output_jobs_screenshots_and_recorders_stop_at_their_limits(engine, client):

@@ -12,7 +12,7 @@ MANGLES = {
     "half": lambda content: content[: len(content) // 2],
     "noise": lambda content: bytes(reversed(content)),
     "foreign": lambda content: content.replace(b"__", b"_x", 1),
-    "huge": lambda content: content.ljust(64 * 1024 * 1024 + 1),
+    "huge": lambda content: content.rjust(64 * 1024 * 1024 + 1),
     "shapeless": lambda content: b"[1, 2]",
 }
 FRAMES_TO_LOAD = 3

@@ -28,21 +28,28 @@ debug = { getinfo = debug.getinfo, traceback = debug.traceback }
 if not signature then return end
 
 local function accepts(wanted, value)
-    local optional, kind = string.find(wanted, "%?$"), string.gsub(wanted, "%?$", "")
-    if not CHECKED[kind] or type(value) == kind or (optional and value == nil) then return true end
-    return kind == "string" and isnumber(value)
+    if type(value) == wanted.kind or (wanted.optional and value == nil) then return true end
+    return wanted.kind == "string" and isnumber(value)
+end
+
+local function checkedArguments(types)
+    local found = {}
+    for position, word in ipairs(string.Explode(" ", types)) do
+        local kind, marks = string.gsub(word, "%?$", "")
+        if CHECKED[kind] then found[#found + 1] = { position = position, kind = kind, optional = marks > 0 } end
+    end
+    return found
 end
 
 local function checked(callback, name, types, skipped)
-    local wanted = types == "" and {} or string.Explode(" ", types)
+    local arguments = checkedArguments(types)
+    if #arguments == 0 then return callback end
     return function(...)
-        for position, kind in ipairs(wanted) do
-            local value = select(position + skipped, ...)
-            if not accepts(kind, value) then
-                error(
-                    string.format("bad argument #%d to '%s' (%s expected, got %s)", position, name, kind, type(value)),
-                    2
-                )
+        for _, wanted in ipairs(arguments) do
+            local value = select(wanted.position + skipped, ...)
+            if not accepts(wanted, value) then
+                local problem = "bad argument #%d to '%s' (%s expected, got %s)"
+                error(string.format(problem, wanted.position, name, wanted.kind, type(value)), 2)
             end
         end
         return callback(...)
