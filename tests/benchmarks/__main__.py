@@ -1,5 +1,6 @@
 """`python -m tests.benchmarks [NAME...]` prints every speed target beside its ratio, as Markdown."""
 
+import compileall
 import importlib
 import os
 import sys
@@ -8,9 +9,14 @@ from pathlib import Path
 
 import anyio
 
+from tests.support import ROOT
+
 
 def main():
     available = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*.py"))
+    # As in an installed copy, even where PYTHONDONTWRITEBYTECODE is set.
+    for source in ("core", "plugins"):
+        compileall.compile_dir(ROOT / source, quiet=1)
     missed = 0
     print("| Area | Measure | Measured | Baseline | Ratio | Target | Met |\n|---|---|---|---|---|---|---|")
     for name in sys.argv[1:] or available:

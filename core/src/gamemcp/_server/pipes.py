@@ -1,5 +1,6 @@
 """Bytes over stdin and stdout. The SDK's streams hop to a worker thread three times a call: half its cost."""
 
+import asyncio
 import os
 import queue
 import stat
@@ -10,10 +11,9 @@ from contextlib import asynccontextmanager, suppress
 from typing import Protocol
 
 import anyio
-import anyio.from_thread
-import anyio.lowlevel
 
 _CHUNK_BYTES = 256 * 1024
+_CHUNKS_AHEAD = 4
 _FLUSH_SECONDS = 2.0
 
 
@@ -108,15 +108,18 @@ class _ThreadedPipes:
     """For Windows, terminals and files, which cannot be polled."""
 
     def __init__(self, source: int, sink: int) -> None:
-        self.incoming, self.chunks = anyio.create_memory_object_stream[bytes](1)
+        self.incoming, self.chunks = anyio.create_memory_object_stream[bytes](_CHUNKS_AHEAD)
+        self._room = threading.Semaphore(_CHUNKS_AHEAD)
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        token = anyio.lowlevel.current_token()
-        threading.Thread(target=self._read_all, args=(source, token), name="stdin", daemon=True).start()
+        loop = asyncio.get_running_loop()
+        threading.Thread(target=self._read_all, args=(source, loop), name="stdin", daemon=True).start()
         self._writer = threading.Thread(target=self._write_all, args=(sink,), name="stdout", daemon=True)
         self._writer.start()
 
     async def read(self) -> bytes:
-        return await self.chunks.receive()
+        chunk = await self.chunks.receive()
+        self._room.release()
+        return chunk
 
     def write(self, data: bytes) -> None:
         self._outgoing.put(data)
@@ -125,19 +128,20 @@ class _ThreadedPipes:
         self._outgoing.put(None)
         self._writer.join(_FLUSH_SECONDS)
 
-    def _read_all(self, source: int, token: anyio.lowlevel.EventLoopToken) -> None:
-        # Whatever is raised here means that the server has already stopped listening.
-        with suppress(Exception):
-            while True:
+    def _read_all(self, source: int, loop: asyncio.AbstractEventLoop) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            while self._room.acquire():
                 chunk = b""
                 with suppress(OSError):
                     chunk = os.read(source, _CHUNK_BYTES)
-                try:
-                    anyio.from_thread.run_sync(self.incoming.send_nowait, chunk, token=token)
-                except anyio.WouldBlock:
-                    anyio.from_thread.run(self.incoming.send, chunk, token=token)
+                # anyio.from_thread would wake this thread with a result, just when the loop needs the interpreter.
+                loop.call_soon_threadsafe(self._deliver, chunk)
                 if not chunk:
                     return
+
+    def _deliver(self, chunk: bytes) -> None:
+        with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):
+            self.incoming.send_nowait(chunk)
 
     def _write_all(self, sink: int) -> None:
         with suppress(OSError), open(sink, "wb", closefd=False) as stream:
