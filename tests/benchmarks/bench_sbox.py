@@ -5,14 +5,15 @@ import os
 import random
 import statistics
 import uuid
+from functools import partial
 
 import anyio.to_thread
 
-from tests.benchmarks.harness import Figure, RawClient, milliseconds
+from tests.benchmarks.harness import Figure, RawClient, interleaved, milliseconds
 
 GROUPS = 500
 GROUP_SIZE = 100
-ROUNDS = 3
+CHANGES = 3
 LATER_QUERIES = {
     "summary": ("get_scene_summary", {}),
     "search": ("find_game_objects", {"pathContains": "group 1", "hasComponent": "renderer", "sortBy": "name"}),
@@ -83,16 +84,16 @@ def measure_scene(client, label, path):
         return milliseconds(lambda: client.call(tool, {**arguments, "scene": str(path)}))
 
     loads, firsts = [], []
-    for number in range(ROUNDS):
+    for number in range(CHANGES):
         # Each round changes the file, so each first query also shows that a change is noticed.
         path.write_bytes(path.read_bytes().replace(b'"Group %d"' % number, b'"Moved %d"' % number))
         os.utime(path, (10**9 + number, 10**9 + number))
         loads.append(load())
         firsts.append(ask("get_game_object_details", {"name": f"Moved {number}"}))
-    baseline = statistics.median(loads)
-    yield Figure(f"{label}: first query, after a change", statistics.median(firsts), baseline, "ms", at_most=5)
-    for name, query in LATER_QUERIES.items():
-        later = statistics.median(ask(*query) for _ in range(ROUNDS))
+    first, baseline = statistics.median(firsts), statistics.median(loads)
+    yield Figure(f"{label}: first query, after a change", first, baseline, "ms", at_most=5)
+    baseline, *laters = interleaved(load, *(partial(ask, *query) for query in LATER_QUERIES.values()))
+    for name, later in zip(LATER_QUERIES, laters, strict=True):
         yield Figure(f"{label}: later query, {name}", later, baseline, "ms", at_most=0.5)
 
 
