@@ -36,7 +36,8 @@ async def test_a_file_from_a_windows_editor_reads_the_same(serve, home):
         ('[chess]\nboard = "C:\\Users\\x"', "utf-8", r"line 2: .* single quotes: board = 'C:\\Users\\x'"),
         ('\r\nworkspace = "C:\\new\\tools"\r\n', "utf-8", r"line 2: .* single quotes"),
         ("[chess", "utf-8", "not valid TOML"),
-        ("version = 2", "utf-8", "has version 2"),
+        ("version = 2", "utf-8", "has version 2.* Upgrade game-mcp"),
+        ("version = '1'", "utf-8", "no quotes, as: version = 1"),
         ("[chess]", "utf-16", "not UTF-8"),
     ],
 )

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, Va
 
 from gamemcp import files
 from gamemcp._errors import config_error, did_you_mean
-from gamemcp._toml import read_toml
+from gamemcp._toml import check_version, read_toml
 
 CONFIG_VERSION = 1
 _PREFIX = "GAMEMCP_"
@@ -49,9 +49,7 @@ class SettingSources:
         self._overrides = overrides
         self._variables = {name: value for name, value in os.environ.items() if name.startswith(_PREFIX) and value}
         self._known_keys: list[str] = []
-        version = self._document.pop("version", CONFIG_VERSION)
-        if version != CONFIG_VERSION:
-            raise config_error(f"{config_file} has version {version!r}; this game-mcp reads version 1. Upgrade it.")
+        check_version(config_file, self._document.pop("version", CONFIG_VERSION), CONFIG_VERSION)
 
     def read(self, model: type[S], table: str | None = None) -> S:
         """Raises ToolError, naming the key and where it was set."""

@@ -39,6 +39,15 @@ def read_toml(path: Path) -> dict[str, Any]:
     return document
 
 
+def check_version(path: Path, found: object, supported: int) -> None:
+    """Raises ToolError, advising an upgrade only where one can help."""
+    if found == supported:
+        return
+    newer = isinstance(found, int) and found > supported
+    advice = "Upgrade game-mcp." if newer else f"Write it with no quotes, as: version = {supported}"
+    raise config_error(f"{path} has version {found!r}; this game-mcp reads version {supported}. {advice}")
+
+
 def _backslash_advice(path: Path, number: int, line: str) -> str:
     mended = re.sub(r'"([^"]*\\[^"]*)"', lambda match: f"'{match[1]}'", line.strip())
     return (

@@ -10,7 +10,7 @@ from pydantic import Field
 from gamemcp._arguments import Arguments, ModelValidator
 from gamemcp._errors import ToolError, config_error
 from gamemcp._scenarios.steps import MAX_NESTING, MAX_STEPS, REFERENCE, Step, check_ids
-from gamemcp._toml import read_toml
+from gamemcp._toml import check_version, read_toml
 
 VERSION = 1
 
@@ -23,8 +23,7 @@ class Scenario(Arguments):
 def read_scenario(path: Path) -> Scenario:
     """Raises ToolError, naming the file and the step."""
     document = {"name": path.stem} | read_toml(path)
-    if (version := document.pop("version", VERSION)) != VERSION:
-        raise config_error(f"{path} has version {version!r}; this game-mcp reads version {VERSION}. Upgrade it.")
+    check_version(path, document.pop("version", VERSION), VERSION)
     try:
         scenario: Scenario = ModelValidator(Scenario).validate(str(path), document)
     except ToolError as error:
