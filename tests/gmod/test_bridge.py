@@ -7,6 +7,7 @@ import anyio
 import pytest
 
 from gamemcp.testing import connect
+from gamemcp_gmod import bridge
 from tests.gmod.standin import running, settings_for, write
 from tests.support import ROOT, eventually, run_cli
 
@@ -99,6 +100,19 @@ async def test_the_host_works_with_an_addon_that_has_only_the_plain_protocol(gam
         assert (error["code"], error["executed"]) == ("interrupted", "unknown")
         await client.ok("lua_run_sv", code="return 1")
         tasks.cancel_scope.cancel()
+
+
+async def test_an_answer_that_outgrows_the_limit_after_it_was_measured_is_refused(engine, client, monkeypatch):
+    await client.ok("game_state_sv")
+    read_json = bridge.read_json
+
+    def grow_then_read(path, *arguments):
+        if content := path.read_bytes():
+            path.write_bytes(content.rjust(bridge.MAX_FILE_BYTES + 1))
+        return read_json(path, *arguments)
+
+    monkeypatch.setattr(bridge, "read_json", grow_then_read)
+    assert (await client.fails("lua_run_sv", code="return 1"))["code"] == "bad_answer"
 
 
 async def test_hosts_share_a_game_with_their_own_answers_and_events(engine, client, tmp_path):

@@ -237,7 +237,9 @@ class RealmBridge(Bridge):
         return answers
 
     async def _read(self, path: Path, size: int) -> Any:
-        return read_json(path) if size < _THREADED_ANSWER_BYTES else await self.game.host.in_thread(read_json, path)
+        if size < _THREADED_ANSWER_BYTES:
+            return read_json(path, size)
+        return await self.game.host.in_thread(read_json, path, size)
 
     def _deliver(self, answers: Mapping[str, dict[str, Any] | ToolError]) -> None:
         for request_id, answer in answers.items():

@@ -8,10 +8,14 @@ from typing import Any
 MAX_FILE_BYTES = 64 * 1024 * 1024
 
 
-def read_json(path: Path) -> Any:
-    """None while the file is missing, locked, empty or half written: the addon writes in place."""
+def read_json(path: Path, size: int) -> Any:
+    """None while the file is missing, locked, empty or half written: the addon writes in place.
+
+    Only the `size` bytes that the caller measured are read, as the file may since have grown past any limit.
+    """
     try:
-        return _DECODER.decode(path.read_bytes().decode(errors="replace"))
+        with path.open("rb") as file:
+            return _DECODER.decode(file.read(size).decode(errors="replace"))
     except (OSError, ValueError, RecursionError):
         return None
 
@@ -47,7 +51,7 @@ class ManifestFile:
             return self._content
         stamp = (status.st_mtime_ns, status.st_size)
         if stamp != self._stamp and status.st_size <= MAX_FILE_BYTES:
-            content = read_json(self.path)
+            content = read_json(self.path, status.st_size)
             if isinstance(content, dict):
                 self._stamp, self._content = stamp, content
         return self._content
