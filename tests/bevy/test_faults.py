@@ -10,6 +10,7 @@ import anyio
 import psutil
 import pytest
 
+from gamemcp.sockets import serve_connections
 from gamemcp_bevy.formats.saves import read_save
 from gamemcp_bevy.world import World
 from gamemcp_bevy.world.journal import JOURNAL_FILE
@@ -44,7 +45,7 @@ class Wire:
 
         try:
             engine = await anyio.connect_tcp("127.0.0.1", self._engine.port)
-            async with server, engine, anyio.create_task_group() as group:
+            async with engine, anyio.create_task_group() as group:
                 group.start_soon(pump, server, engine, "garble requests")
                 group.start_soon(pump, engine, server, "garble answers")
         except* (OSError, anyio.BrokenResourceError):
@@ -90,7 +91,7 @@ async def test_a_thousand_calls_through_kills_restarts_stalls_and_garbling(bevy,
     wire = Wire(bridge)
     async with await anyio.create_tcp_listener(local_host="127.0.0.1") as listener, anyio.create_task_group() as group:
         wire.port = listener.extra(anyio.abc.SocketAttribute.local_port)
-        group.start_soon(listener.serve, wire.relay)
+        group.start_soon(serve_connections, listener, wire.relay)
         monkeypatch.setattr(bridge, "locate", wire.locate)
         faults = dict(zip(chance.sample(range(0, CALLS, 10), 2 * len(FAULTS)), 2 * FAULTS, strict=True))
         for first in range(0, CALLS, 10):

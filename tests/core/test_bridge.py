@@ -1,5 +1,7 @@
 import random
+import socket
 from collections import Counter
+from contextlib import suppress
 
 import anyio
 import pytest
@@ -89,6 +91,16 @@ async def test_a_link_that_reconnects_by_itself_brings_events_again(home):
             await eventually(lambda: bridge.last_error and bridge.state == "connected")
             await game.emit("print", "back")
             assert (await client.ok("games_events", gameId="sim", wait=30))["events"][0]["text"] == "back"
+
+
+async def test_a_game_that_stops_as_it_is_dialled_leaves_no_connection_hanging():
+    async with FakeGame({}) as game:
+        await anyio.wait_all_tasks_blocked()
+        caller = socket.create_connection(("127.0.0.1", game.port), timeout=30)
+        # The loop now learns of the connection in the same turn in which the game stops.
+        await anyio.lowlevel.checkpoint()
+    with caller, suppress(ConnectionError):
+        assert await anyio.to_thread.run_sync(caller.recv, 1) == b""
 
 
 async def test_a_thousand_calls_under_faults(serve):

@@ -22,7 +22,15 @@ from gamemcp._tools import ToolOptions
 from tests.together.catalogue import PLUGINS, open_offline
 
 RELEASED = Path(__file__).with_name("released")
-MODULES = ["gamemcp", "gamemcp.files", "gamemcp.processes", "gamemcp.steam", "gamemcp.testing", "gamemcp_gabp"]
+MODULES = [
+    "gamemcp",
+    "gamemcp.files",
+    "gamemcp.processes",
+    "gamemcp.sockets",
+    "gamemcp.steam",
+    "gamemcp.testing",
+    "gamemcp_gabp",
+]
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 

@@ -234,15 +234,14 @@ async def test_a_release_says_why_it_freed_nothing(hosting, serve):
 
 
 async def test_a_connection_that_dies_while_it_is_accepted_costs_nobody_their_link(hosting, game, monkeypatch):
-    loop = asyncio.get_running_loop()
-    accept, faults = loop.sock_accept, [OSError(64, "The specified network name is no longer available")]
+    accept, faults = socket.socket.accept, [OSError(64, "The specified network name is no longer available")]
 
-    async def flaky_accept(listener):
-        if faults:
+    def flaky_accept(listener):
+        if faults and listener.getsockname()[1] == game.editor_port:
             raise faults.pop()
-        return await accept(listener)
+        return accept(listener)
 
-    monkeypatch.setattr(loop, "sock_accept", flaky_accept)
+    monkeypatch.setattr(socket.socket, "accept", flaky_accept)
     for number in range(3):
         assert await lua(hosting, f"return {number}") == number
     assert (faults, hosting.runtime.game("tts").bridge.links) == ([], 1)

@@ -1,7 +1,7 @@
 """The public API of game-mcp: what a game plugin imports.
 
-`gamemcp.files`, `gamemcp.processes`, `gamemcp.steam` and `gamemcp.testing` are public too. Every module whose name
-starts with an underscore is private.
+`gamemcp.files`, `gamemcp.processes`, `gamemcp.sockets`, `gamemcp.steam` and `gamemcp.testing` are public too. Every
+module whose name starts with an underscore is private.
 """
 
 from gamemcp._arguments import Arguments

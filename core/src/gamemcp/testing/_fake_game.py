@@ -13,6 +13,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from gamemcp._errors import ToolError, sole_exception
 from gamemcp._json_lines import MAX_LINE_BYTES, PROTOCOL
 from gamemcp._results import encode_json
+from gamemcp.sockets import serve_connections
 
 _GONE = (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourceError)
 
@@ -46,7 +47,7 @@ class FakeGame(anyio.AsyncContextManagerMixin):
         self.port = listener.extra(SocketAttribute.local_port)
         try:
             async with listener, anyio.create_task_group() as group:
-                group.start_soon(listener.serve, self._serve)
+                group.start_soon(serve_connections, listener, self._serve)
                 yield self
                 group.cancel_scope.cancel()
         except BaseExceptionGroup as errors:
@@ -71,7 +72,7 @@ class FakeGame(anyio.AsyncContextManagerMixin):
         self._connections[stream] = anyio.Lock()
         lines = BufferedByteReceiveStream(stream)
         try:
-            async with stream, anyio.create_task_group() as group:
+            async with anyio.create_task_group() as group:
                 with suppress(*_GONE):
                     while True:
                         message = json.loads(await lines.receive_until(b"\n", MAX_LINE_BYTES))

@@ -3,12 +3,14 @@
 import contextlib
 import math
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 import anyio
-from anyio.abc import Listener, SocketStream, TaskGroup
+from anyio.abc import SocketStream
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+from anyio.streams.stapled import MultiListener
 
+from gamemcp.sockets import serve_connections
 from gamemcp_tts.link import wire
 from gamemcp_tts.link.hub import Client, Hub
 from gamemcp_tts.link.wire import Message
@@ -35,11 +37,11 @@ class Gateway:
             "server": wire.OUR_NAME,
         }
 
-    async def serve(self, editor: Listener[SocketStream], control: Listener[SocketStream] | None) -> None:
+    async def serve(self, editor: MultiListener[SocketStream], control: MultiListener[SocketStream] | None) -> None:
         async with anyio.create_task_group() as group:
-            group.start_soon(_accept_forever, editor, self._hear_game, group)
+            group.start_soon(serve_connections, editor, self._hear_game)
             if control is not None:
-                group.start_soon(_accept_forever, control, self._serve_client, group)
+                group.start_soon(serve_connections, control, self._serve_client)
             await self.released.wait()
             await self.say_farewell()
             group.cancel_scope.cancel()
@@ -54,24 +56,11 @@ class Gateway:
                 await anyio.sleep(0.01)
 
     async def _hear_game(self, stream: SocketStream) -> None:
-        async with stream:
-            if (message := await wire.receive_from_game(stream)) is not None:
-                self.hub.dispatch(message)
+        if (message := await wire.receive_from_game(stream)) is not None:
+            self.hub.dispatch(message)
 
     async def _serve_client(self, stream: SocketStream) -> None:
-        async with stream:
-            await _Connection(stream, self.hub, self.released.set).serve(self._hello)
-
-
-async def _accept_forever(
-    listener: Listener[SocketStream], serve: Callable[[SocketStream], Awaitable[None]], group: TaskGroup
-) -> None:
-    while True:
-        try:
-            await listener.serve(serve, group)
-        except* OSError:
-            # Windows and macOS fail an accept whose peer has already gone, and editors probe by hanging up at once.
-            await anyio.sleep(0.05)
+        await _Connection(stream, self.hub, self.released.set).serve(self._hello)
 
 
 class _Connection:

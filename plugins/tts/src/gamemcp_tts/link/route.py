@@ -11,7 +11,8 @@ from functools import partial
 from typing import Literal
 
 import anyio
-from anyio.abc import Listener, SocketStream
+from anyio.abc import SocketStream
+from anyio.streams.stapled import MultiListener
 
 from gamemcp import NextAction, ToolError
 from gamemcp_tts.link import wire
@@ -147,7 +148,7 @@ class Route:
             self.released = True
         raise _released()
 
-    async def _listen(self, stack: contextlib.AsyncExitStack, port: int) -> Listener[SocketStream] | None:
+    async def _listen(self, stack: contextlib.AsyncExitStack, port: int) -> MultiListener[SocketStream] | None:
         try:
             # anyio binds exclusively on Windows, where a shared bind would succeed and then hear nothing.
             listener = await anyio.create_tcp_listener(local_host=self._settings.host, local_port=port)

@@ -1,0 +1,54 @@
+"""Serving a port, for a game that connects to us."""
+
+import socket
+from collections.abc import Awaitable, Callable
+
+import anyio
+from anyio.abc import SocketAttribute, SocketStream
+from anyio.streams.stapled import MultiListener
+
+__all__ = ["serve_connections"]
+
+_RETRY_SECONDS = 0.05
+
+
+async def serve_connections(
+    listener: MultiListener[SocketStream], handle: Callable[[SocketStream], Awaitable[None]]
+) -> None:
+    """Run `handle` in a task for each connection, and then close the connection. Goes on until it is cancelled.
+
+    Unlike `listener.serve`, it outlives a failed accept, and can be cancelled while a peer is connecting.
+
+    Args:
+        listener: From `anyio.create_tcp_listener`. The caller closes it.
+        handle: An exception from it ends all connections and is raised here, in a group.
+    """
+
+    async def serve(stream: SocketStream) -> None:
+        async with stream:
+            await handle(stream)
+
+    async def accept_forever(listening: socket.socket) -> None:
+        while True:
+            if (stream := await _accept(listening)) is not None:
+                group.start_soon(serve, stream)
+
+    async with anyio.create_task_group() as group:
+        for address in listener.listeners:
+            group.start_soon(accept_forever, address.extra(SocketAttribute.raw_socket))
+
+
+async def _accept(listening: socket.socket) -> SocketStream | None:
+    # asyncio's own accept, cancelled as a peer arrives, raises inside the loop and leaves that peer hanging.
+    await anyio.wait_readable(listening)
+    try:
+        connection, _ = listening.accept()
+    except OSError:
+        # Windows and macOS fail an accept whose peer has already gone, and programs probe by hanging up at once.
+        await anyio.sleep(_RETRY_SECONDS)
+        return None
+    try:
+        return await SocketStream.from_socket(connection)
+    except (OSError, ValueError):
+        connection.close()
+        return None
