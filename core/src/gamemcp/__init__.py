@@ -7,7 +7,7 @@ module whose name starts with an underscore is private.
 from gamemcp._arguments import Arguments
 from gamemcp._bridge import Bridge
 from gamemcp._context import Context
-from gamemcp._errors import NextAction, ToolError, did_you_mean
+from gamemcp._errors import CauseClass, NextAction, ToolError, did_you_mean
 from gamemcp._events import EventLog
 from gamemcp._game import Capability, Check, Game, GameSource, Setup
 from gamemcp._hooks import Prompt, Resource, SettingOption, hookimpl
@@ -16,6 +16,7 @@ from gamemcp._jobs import Job
 from gamemcp._json_lines import Endpoint, JsonLinesBridge
 from gamemcp._results import Media, Result
 from gamemcp._runtime import Options, Runtime, open_runtime
+from gamemcp._secrets import Secrets, looks_secret
 from gamemcp._settings import Settings, UserPath
 from gamemcp._tools import Tool, tool
 from gamemcp._version import __version__
@@ -24,6 +25,7 @@ __all__ = [
     "Arguments",
     "Bridge",
     "Capability",
+    "CauseClass",
     "Check",
     "Context",
     "Endpoint",
@@ -40,6 +42,7 @@ __all__ = [
     "Resource",
     "Result",
     "Runtime",
+    "Secrets",
     "SettingOption",
     "Settings",
     "Setup",
@@ -49,6 +52,7 @@ __all__ = [
     "__version__",
     "did_you_mean",
     "hookimpl",
+    "looks_secret",
     "open_runtime",
     "tool",
 ]

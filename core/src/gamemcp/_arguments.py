@@ -63,12 +63,14 @@ class Validator(ABC):
         if len(problems) > _MAX_PROBLEMS:
             sentences.append(f"And {len(problems) - _MAX_PROBLEMS} more.")
         first = problems[0]
-        details: dict[str, Any] = {"path": _path(first.location), "executed": False}
+        details: dict[str, Any] = {"path": _path(first.location)}
         if first.unknown:
             details["allowed"] = _names_at(self.schema, first.location[:-1])
         code = "unknown_argument" if first.unknown else "invalid_argument"
         describe = NextAction("games_tool_detail", "See its arguments.", {"tool": tool_name})
-        return ToolError(code, f"{tool_name}: {' '.join(sentences)}", next_actions=[describe], details=details)
+        return ToolError(
+            code, f"{tool_name}: {' '.join(sentences)}", next_actions=[describe], executed=False, details=details
+        )
 
     def _sentence(self, problem: _Problem) -> str:
         if not problem.unknown:

@@ -92,6 +92,19 @@ class Bridge(ABC):
         """Raise `ToolError` unless the game answers now. Override it where the protocol has a cheap request."""
         await self.connect()
 
+    def request_failed(self, error: ToolError, *, may_have_run: bool) -> ToolError:
+        """The error for a request that a lost link or a deadline ended. `error` has only the cause."""
+        outcome = "The call may have run: check before repeating it." if may_have_run else "The call did not run."
+        status = NextAction("games_status", "See whether the game is running.", {"gameId": self.game.id})
+        return ToolError(
+            error.code,
+            f"{error.message} {outcome}",
+            cause=error.cause,
+            next_actions=error.next_actions or [status],
+            executed="unknown" if may_have_run else False,
+            details=error.details,
+        )
+
     # Provided.
 
     @property
@@ -135,7 +148,7 @@ class Bridge(ABC):
             withdrawn = self._pending.pop(request_id, None) is not None and self.withdraw(request_id)
         if not pending.done.is_set():
             message = f"{self.game.name} did not answer within {max(0, deadline - started):.1f} s."
-            raise self._failed(ToolError("timeout", message, cause="game"), may_have_run=not withdrawn)
+            raise self.request_failed(ToolError("timeout", message, cause="game"), may_have_run=not withdrawn)
         if pending.error is not None:
             raise pending.error
         return pending.result
@@ -155,7 +168,7 @@ class Bridge(ABC):
     def _fail_in_flight(self, error: ToolError) -> None:
         """Fail every waiting request, adding whether it may have run."""
         for request_id in list(self._pending):
-            self.reject(request_id, self._failed(error, may_have_run=not self.withdraw(request_id)))
+            self.reject(request_id, self.request_failed(error, may_have_run=not self.withdraw(request_id)))
 
     async def close(self) -> None:
         """End the link and any reconnecting. The next request connects again."""
@@ -177,7 +190,7 @@ class Bridge(ABC):
             await link.settled.wait()
         if link.error is not None or not link.ready:
             slow = ToolError("timeout", f"Still connecting to {self.game.name} at the deadline.", cause="game")
-            raise self._failed(link.error or slow, may_have_run=False)
+            raise self.request_failed(link.error or slow, may_have_run=False)
         return link
 
     async def _run(self, link: _Link) -> None:
@@ -234,14 +247,3 @@ class Bridge(ABC):
             return ToolError("connection_lost", f"The link to {self.game.name} was lost: {reason}.", cause="game")
         message = f"{self.game.name} is not answering: {reason}. Check that it is running."
         return ToolError("not_connected", message, cause="environment")
-
-    def _failed(self, error: ToolError, *, may_have_run: bool) -> ToolError:
-        outcome = "The call may have run: check before repeating it." if may_have_run else "The call did not run."
-        status = NextAction("games_status", "See whether the game is running.", {"gameId": self.game.id})
-        return ToolError(
-            error.code,
-            f"{error.message} {outcome}",
-            cause=error.cause,
-            next_actions=error.next_actions or [status],
-            details=error.details | {"executed": "unknown" if may_have_run else False},
-        )

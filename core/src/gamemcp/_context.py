@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
+from gamemcp import files
 from gamemcp._game import Game
 
 if TYPE_CHECKING:
@@ -68,6 +71,32 @@ class Context(Generic[G_co]):
             why: What needs it, as the subject of a sentence: "Spawning an object with a script".
         """
         self._runtime._grants.require(self.game, capability, why or self.tool_name)
+
+    def readable(self, path: str | Path) -> Path:
+        """A path that the caller asked us to read, made absolute. It need not exist.
+
+        A relative path is in the first of `host.read_folders` that has it, or else in the workspace.
+        """
+        given = files.caller_path(path)
+        places = [folder / given for folder in self.game.host.read_folders]
+        return Path(os.path.realpath(next(filter(os.path.exists, places), places[0])))
+
+    @asynccontextmanager
+    async def replacing(
+        self, paths: Iterable[str | Path], *, overwrite: bool = False, origin: str = ""
+    ) -> AsyncIterator[list[Path]]:
+        """Write files inside this block. Gives those that exist already: name them in the result, as `replaced`.
+
+        Each path must be `writable`. Without `overwrite`, one that exists is refused with `file_exists`, unless it was
+        last written in such a block, with the same `origin`, and has not changed since.
+
+        Args:
+            origin: What the files are made from, such as a world's id, so that one's export never replaces another's.
+        """
+        targets = [self.writable(path) for path in paths]
+        written, in_thread = self._runtime._written_files, self.game.host.in_thread
+        yield await in_thread(lambda: written.check(targets, origin, overwrite=overwrite))
+        await in_thread(written.record, targets, origin)
 
     def writable(self, path: str | Path) -> Path:
         """Check a path that the caller asked us to write, and give it absolute, with links resolved.

@@ -222,7 +222,7 @@ def _overran(name: str, seconds: float, *, read_only: bool) -> ToolError:
         advice = "It may have run: check before repeating it."
     message = f"{name} did not finish within {seconds:g} s. {advice}"
     actions = [NextAction("games_status", "See whether the game still answers.")]
-    return ToolError("timeout", message, cause="game", next_actions=actions, details={"executed": "unknown"})
+    return ToolError("timeout", message, cause="game", next_actions=actions, executed="unknown")
 
 
 def _as_failure(name: str, error: BaseException) -> Result:
@@ -235,4 +235,4 @@ def _as_failure(name: str, error: BaseException) -> Result:
         return failure(ToolError("os_error", message[:1000], cause="environment"))
     get_logger().error("tool crashed", tool=name, exc_info=error)
     message = f"{name} hit a bug: {describe(error)[:500]}. The traceback is in the server's log on stderr."
-    return failure(ToolError("internal_error", message, cause="environment", details={"executed": "unknown"}))
+    return failure(ToolError("internal_error", message, cause="environment", executed="unknown"))

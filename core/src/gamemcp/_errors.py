@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 CauseClass = Literal["call", "config", "environment", "game", "state"]
+Executed = bool | Literal["unknown"]
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class ToolError(Exception):
         message: The cause and the next step, in a sentence or two.
         cause: Who can mend it: the `call`, the `config`, the `environment`, the `game`, or the `state` it is in.
         next_actions: Calls that are worth making next.
-        details: More fields for the result. `executed` is False when the call surely did not run, and "unknown"
-            when it may have.
+        executed: False when the call surely did not run, "unknown" when it may have, and True when it did.
+        details: More fields for the result.
     """
 
     def __init__(
@@ -39,6 +40,7 @@ class ToolError(Exception):
         *,
         cause: CauseClass = "call",
         next_actions: Iterable[NextAction] = (),
+        executed: Executed | None = None,
         details: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(message)
@@ -47,15 +49,20 @@ class ToolError(Exception):
         self.cause = cause
         self.next_actions = list(next_actions)
         self.details = dict(details or {})
+        # A game's own refusal brings `executed` among its other fields.
+        from_details = self.details.pop("executed", None)
+        self.executed: Executed | None = from_details if executed is None else executed
 
     def as_json(self) -> dict[str, Any]:
         """The failure as the caller sees it."""
-        own = {
+        own: dict[str, Any] = {
             "code": self.code,
             "causeClass": self.cause,
             "message": self.message,
             "nextActions": [action.as_json() for action in self.next_actions],
         }
+        if self.executed is not None:
+            own["executed"] = self.executed
         return own | {key: value for key, value in self.details.items() if key not in own}
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from gamemcp._errors import NextAction, ToolError
@@ -144,6 +145,23 @@ class Game:
     async def close(self) -> None:
         """Called once, with 10 seconds to finish, when the server ends or the game leaves its `GameSource`."""
 
+    def in_use(self) -> bool:
+        """Whether the game is set up, or found on this machine. Only such games share the default listing.
+
+        Called once, in a thread, while the server starts: look at settings and files, and contact nothing.
+        """
+        return True
+
+    async def starting_point(self, ctx: Context[Any], folder: Path, since: float) -> Sequence[NextAction]:
+        """Behind `games_save_scenario`: the calls that bring a fresh game to where this one was at a past moment.
+
+        Args:
+            folder: Where to write the files that those calls need. It does not exist yet, and lies beside the
+                scenario, so a call names a file in it as `f"{folder.name}/FILE"`.
+            since: The `time.time()` just before the first of this game's calls that the scenario keeps.
+        """
+        return ()
+
     def summary(self) -> Mapping[str, Any]:
         """More fields for the game's entry in `games_list`."""
         return {}
@@ -235,7 +253,7 @@ class Game:
             f"{action}_unsupported",
             f"The {self.id} plugin has no '{action}'. Ask the user to do it in {self.name} itself.",
             next_actions=[NextAction("games_status", "See what state it is in.", {"gameId": self.id})],
-            details={"executed": False},
+            executed=False,
         )
 
 
@@ -252,6 +270,14 @@ class GameSource(ABC):
     def report(self) -> Mapping[str, Any]:
         """More top-level fields for `games_list` and `games_status`, such as a config error."""
         return {}
+
+    def problem(self) -> str | None:
+        """Why games may be missing now, such as a config file that does not parse. An unknown `gameId` is told this."""
+        return None
+
+    def http_token(self) -> str | None:
+        """A key that the user chose for HTTP clients elsewhere. `serve --http` takes it if `http_token` is not set."""
+        return None
 
     async def setup(self, user: Setup) -> None:  # noqa: B027
         """Behind `gamemcp setup PLUGIN`, which must work before there is any game."""

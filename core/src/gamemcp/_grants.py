@@ -72,7 +72,7 @@ class Grants:
         if self.blocks(game):
             command = f'gamemcp allow "{game.id}.*"'
             message = f"The user has blocked {game.name}. Only they can lift that, by running: {command}"
-            raise ToolError("game_denied", message, cause="config", details={"command": command, "executed": False})
+            raise ToolError("game_denied", message, cause="config", executed=False, details={"command": command})
 
     def require(self, game: Game, name: str, subject: str) -> None:
         capability = f"{game.id}.{name}"
@@ -85,7 +85,8 @@ class Grants:
             "capability_required",
             f"{subject} needs the capability {capability}{meaning}, which {state}. Ask the user to run: {command}",
             cause="config",
-            details={"capability": capability, "command": command, "executed": False},
+            executed=False,
+            details={"capability": capability, "command": command},
         )
 
     def _reload(self) -> None:
@@ -102,4 +103,4 @@ class Grants:
 
 def read_only_refusal(subject: str) -> ToolError:
     message = f"{subject} can change things, and the server runs with --read-only. Only the user can lift that."
-    return ToolError("read_only", message, cause="config", details={"executed": False})
+    return ToolError("read_only", message, cause="config", executed=False)

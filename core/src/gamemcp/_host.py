@@ -11,6 +11,7 @@ import anyio
 import anyio.to_thread
 
 from gamemcp._logging import get_logger
+from gamemcp._secrets import Secrets
 from gamemcp._settings import Settings
 
 if TYPE_CHECKING:
@@ -29,6 +30,9 @@ class Host(Generic[S_co]):
         name: The plugin's entry-point name.
         settings: An instance of the model that `gamemcp_settings` returned.
         workspace: The folder for what the user's assistant makes. Writing there needs no grant.
+        read_folders: Where a relative path is looked for, in order. The first is the workspace. `gamemcp run` adds
+            the scenario's folder and the user's own workspace.
+        secrets: The values that the core hides in results, events and logs. `SecretStr` settings are there already.
         state_dir: The plugin's own folder, for what it must remember between runs.
         cache_dir: The plugin's own folder, for what can be made or fetched again.
         steam_dir: The user's `steam_dir` setting, to pass to `gamemcp.steam`.
@@ -39,6 +43,8 @@ class Host(Generic[S_co]):
         self.name = name
         self.settings = settings
         self.workspace: Path = runtime._workspace
+        self.read_folders: tuple[Path, ...] = (self.workspace,)
+        self.secrets: Secrets = runtime._secrets
         self.state_dir: Path = runtime._folders.state / name
         self.cache_dir: Path = runtime._folders.cache / name
         self.steam_dir: Path | None = runtime._settings.steam_dir

@@ -69,7 +69,7 @@ class Job:
             if self.result is None:
                 self._cancelled = True
                 message = f"{self._tool_name} was cancelled. It may have partly run: check before repeating it."
-                self.result = failure(ToolError("cancelled", message, cause="state", details={"executed": "unknown"}))
+                self.result = failure(ToolError("cancelled", message, cause="state", executed="unknown"))
             self._ended = time.monotonic()
             self._done.set()
 
@@ -98,7 +98,7 @@ class Jobs:
                 f"{MAX_RUNNING} jobs are running, which is the limit. Wait for some or cancel them.",
                 cause="state",
                 next_actions=[NextAction("job_list", "See what is running.")],
-                details={"executed": False},
+                executed=False,
             )
         job = self.launch(tool_name, call, work)
         self.publish(job)

@@ -26,8 +26,10 @@ from gamemcp._plugins import Plugin, Plugins
 from gamemcp._registry import Registry
 from gamemcp._replies import Replies
 from gamemcp._results import Result
+from gamemcp._secrets import Secrets
 from gamemcp._settings import CoreSettings, Settings, SettingSources
 from gamemcp._write_guard import WriteGuard
+from gamemcp._written_files import WrittenFiles
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,8 @@ class Runtime:
         self._workspace = self._settings.workspace or self._folders.default_workspace
         self._grants = Grants(self._folders.grants_file, options.allow)
         self._audit = AuditLog(self._folders.audit_file)
+        self._secrets = Secrets()
+        self._written_files = WrittenFiles(self._folders.state / "written")
         self._jobs = Jobs(group)
         self._replies = Replies(self._settings.max_result_bytes)
         self._registry = Registry()

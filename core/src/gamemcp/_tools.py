@@ -35,6 +35,10 @@ class ToolOptions(TypedDict, total=False):
         details: More fields for its entry in `games_tool_names` and `games_tool_detail`.
         output_schema: Shown by `games_tool_detail`. It is never listed, since some clients reject it.
         routes: It only makes other calls through `ctx.call`, so `--read-only` judges each of those instead.
+        available: Given its game, whether it can work yet. If not it is left out of the default listing, but can
+            still be found and called. It must be cheap.
+        verdict: JMESPath queries for the fields of its result that say how things went. A saved scenario expects them.
+        recorded: False for a call that is no part of playing or building, which a saved scenario leaves out.
     """
 
     read_only: bool
@@ -53,6 +57,9 @@ class ToolOptions(TypedDict, total=False):
     details: Mapping[str, Any]
     output_schema: Mapping[str, Any] | None
     routes: bool
+    available: Callable[[Any], bool]
+    verdict: Iterable[str]
+    recorded: bool
 
 
 class Tool:
@@ -97,6 +104,9 @@ class Tool:
         self.details = options.get("details", {})
         self.output_schema = options.get("output_schema")
         self.routes = options.get("routes", False)
+        self.available = options.get("available")
+        self.verdict = _names(options.get("verdict", ()))
+        self.recorded = options.get("recorded", True)
         self._arguments = arguments
 
     def __repr__(self) -> str:

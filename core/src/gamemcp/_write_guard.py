@@ -6,6 +6,7 @@ import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
 
+from gamemcp import files
 from gamemcp._errors import ToolError
 from gamemcp._folders import Folders
 from gamemcp._game import Game
@@ -27,9 +28,7 @@ class WriteGuard:
         if self._read_only:
             raise read_only_refusal("Writing a file")
         try:
-            if "\0" in str(path):
-                raise ValueError("it holds a NUL character")
-            target = (self._workspace / Path(path).expanduser()).resolve()
+            target = (self._workspace / files.caller_path(path)).resolve()
         except (OSError, ValueError, RuntimeError) as error:
             raise ToolError("invalid_path", f"{str(path)[:200]!r} is not a usable path: {error}.") from None
         workspace = self._workspace.resolve()
@@ -39,7 +38,7 @@ class WriteGuard:
                 "protected_path",
                 f"{target} belongs to game-mcp's own config, logs or code, which no tool may write. "
                 f"Choose a path in the workspace, {workspace}.",
-                details={"executed": False},
+                executed=False,
             )
         if not in_workspace:
             self._grants.require(game, "write", f"Writing {target}, outside the workspace {workspace},")

@@ -1,15 +1,40 @@
-"""Serving a port, for a game that connects to us."""
+"""Serving a port, for a game that connects to us, and reading an HTTP answer of bounded size."""
 
 import socket
 from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
 
 import anyio
 from anyio.abc import SocketAttribute, SocketStream
 from anyio.streams.stapled import MultiListener
 
-__all__ = ["serve_connections"]
+from gamemcp._errors import ToolError
+
+if TYPE_CHECKING:
+    import httpx2
+
+__all__ = ["read_body", "serve_connections"]
 
 _RETRY_SECONDS = 0.05
+
+
+async def read_body(response: "httpx2.Response", limit: int, subject: str) -> bytes:
+    """The unpacked body of a streamed response. Raises ToolError as soon as it is known to exceed `limit` bytes.
+
+    Args:
+        subject: Who sent it, as the subject of a sentence.
+    """
+    message = f"{subject} sent more than {limit / 2**20:g} MB, which is the limit. Ask for less."
+    too_large = ToolError("reply_too_large", message, cause="environment")
+    announced = response.headers.get("content-length", "")
+    if announced.isdecimal() and int(announced) > limit:
+        raise too_large
+    body = bytearray()
+    async for part in response.aiter_bytes():
+        body += part
+        if len(body) > limit:
+            raise too_large
+    return bytes(body)
 
 
 async def serve_connections(

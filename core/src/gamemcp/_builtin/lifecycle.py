@@ -109,7 +109,7 @@ async def _delegate(ctx: CoreContext, game: Game, action: str, options: Mapping[
             "unsupported_argument",
             f"{game.name} has no use for {' or '.join(refused)} in games_{action}. Leave that out.",
             next_actions=[_show(game)],
-            details={"executed": False},
+            executed=False,
         )
     return await method(Context(ctx._runtime, game, ctx.tool_name, ctx._call, ctx._depth), **given)
 
@@ -117,7 +117,7 @@ async def _delegate(ctx: CoreContext, game: Game, action: str, options: Mapping[
 def _check_timeout(game: Game, timeout: float | None) -> None:
     if timeout is not None and not 1 <= timeout <= LONGEST_WAIT:
         message = f"timeout must be from 1 to {LONGEST_WAIT} seconds, not {timeout:g}."
-        raise ToolError("timeout_out_of_range", message, next_actions=[_show(game)], details={"executed": False})
+        raise ToolError("timeout_out_of_range", message, next_actions=[_show(game)], executed=False)
 
 
 def _show(game: Game) -> NextAction:
