@@ -1,10 +1,8 @@
-import secrets
-import shutil
 import sys
 
 import pytest
 
-from gamemcp import _wsl, files, processes, steam
+from gamemcp import _wsl, files, steam
 
 
 def install_app(library, folder):
@@ -34,22 +32,6 @@ def test_under_wsl_the_windows_libraries_are_searched(tmp_path, monkeypatch):
     game = install_app(tmp_path / "d" / "Games", "GarrysMod")
     list_library(tmp_path / "c" / "Program Files (x86)" / "Steam", r' "D:\\Games"')
     assert steam.find_app(4000) == game
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="copies a POSIX program")
-async def test_a_process_is_launched_found_and_ended_but_never_by_a_reused_pid(tmp_path):
-    program = shutil.copy(shutil.which("sleep"), tmp_path / f"game {secrets.token_hex(8)}")
-    child = processes.launch([program, "60"])
-    try:
-        (process,) = processes.find([program.name])
-        assert (process.pid, process.command_line()[1:]) == (child.pid, ["60"])
-        earlier = processes.Process(child.pid, process.started - 60)
-        earlier.kill()
-        assert (earlier.alive(), await process.wait(0.1)) == (False, False)
-        process.terminate()
-        assert await process.wait(30)
-    finally:
-        child.kill()
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_nothing(tmp_path):

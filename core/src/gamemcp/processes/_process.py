@@ -1,20 +1,15 @@
-"""Launching, finding and ending game processes. Importing this loads psutil, so import it where it is used."""
+"""One process, and finding processes by name."""
 
 import contextlib
 import os
 import subprocess
 import sys
-import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
 import anyio
 import psutil
-
-from gamemcp._wsl import in_wsl
-
-__all__ = ["Process", "find", "in_wsl", "launch"]
 
 # A start time can read a little differently each time: on Linux it follows the system clock.
 _SAME_START_SECONDS = 1.0
@@ -44,6 +39,22 @@ class Process:
             return False
         except (psutil.Error, OSError):
             return None
+
+    def name(self) -> str:
+        """The name of its image. Empty if it has ended or may not be inspected."""
+        try:
+            return self._handle().name()
+        except (psutil.Error, OSError):
+            return ""
+
+    def descendants(self) -> "list[Process]":
+        """Its children, their children, and so on. It reads every process, so call it in a thread."""
+        found = []
+        with contextlib.suppress(psutil.Error, OSError):
+            for child in self._handle().children(recursive=True):
+                with contextlib.suppress(psutil.Error, OSError):
+                    found.append(Process(child.pid, child.create_time()))
+        return found
 
     def command_line(self) -> list[str]:
         """Empty if it has ended or may not be inspected."""
@@ -109,44 +120,3 @@ def find(names: Iterable[str]) -> list[Process]:
             if known_as & wanted and pid != os.getpid() and process.status() != psutil.STATUS_ZOMBIE:
                 found.append(Process(pid, process.create_time()))
     return found
-
-
-def launch(
-    command: Sequence[str | Path],
-    *,
-    cwd: Path | None = None,
-    env: Mapping[str, str] | None = None,
-    log: Path | None = None,
-) -> subprocess.Popen[bytes]:
-    """Start a program, with no shell, so that it outlives the server. Raises OSError if it cannot be started.
-
-    Args:
-        env: Its whole environment. By default, ours.
-        log: A file to append its output to. Otherwise the output is discarded.
-    """
-    with (log or Path(os.devnull)).open("ab") as output:
-
-        def start(flags: int) -> subprocess.Popen[bytes]:
-            return subprocess.Popen(
-                command,
-                cwd=cwd,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-                creationflags=flags,
-            )
-
-        if sys.platform == "win32":
-            detached = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.DETACHED_PROCESS
-            try:
-                # MCP clients put their servers in a job that ends with them. Not every job lets a child leave.
-                process = start(detached | subprocess.CREATE_BREAKAWAY_FROM_JOB)
-            except PermissionError:
-                process = start(detached)
-        else:
-            process = start(0)
-    # Collects its exit status, so that it leaves no zombie and `returncode` is set.
-    threading.Thread(target=process.wait, name=f"wait-{process.pid}", daemon=True).start()
-    return process
