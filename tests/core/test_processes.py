@@ -101,9 +101,9 @@ def test_secrets_never_reach_the_disk(launch, log):
         time.sleep(0.1)
         os.write(2, ("ter2\x1b[0m\r\n" + json.dumps("hünter2") + "\nhün").encode())
     """
-    launch(code, secrets=["hünter2", ""]).wait(60)
+    launch(code, secrets=["hünter2", "", "s"]).wait(60)
     assert b"ter2" not in log.read_bytes()
-    assert processes.log_tail(log) == 'password ***\n"***"\nhün'
+    assert processes.log_tail(log) == 'password [hidden]\n"[hidden]"\nhün'
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
@@ -210,6 +210,12 @@ async def test_an_adopted_process_is_ended_and_a_spared_one_is_not(launch):
     ending = await restored(started).end(force=True, seconds=60, only=lambda process: process != started.process)
     assert [entry["pid"] for entry in ending.ended] == [stranger.pid]
     assert started.process.alive()
+
+
+def test_a_launch_whose_record_was_never_stored_is_found_by_its_log(launch, log):
+    assert Launch.latest(log) is None
+    started = launch(SLEEPER)
+    assert Launch.latest(log).processes() == [started.process]
 
 
 async def test_a_record_whose_pids_were_given_out_again_ends_nothing(launch):

@@ -17,7 +17,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 LOG_BYTES = 4_000_000
-_MASK = b"***"
+_MASK = b"[hidden]"
+# As in results: masking a shorter text would garble ordinary words and numbers.
+_SHORTEST_SECRET = 4
 _DRAIN_SECONDS = 0.2
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -26,7 +28,7 @@ class Masker:
     """Masks secret values in a stream, wherever its chunks divide them."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
-        spellings = {text for secret in secrets if secret for text in (secret, json.dumps(secret)[1:-1])}
+        spellings = {text for secret in secrets for text in (secret, json.dumps(secret)[1:-1])}
         # A Windows program prints in either of two code pages as often as in UTF-8.
         encodings = ["utf-8", "mbcs", "oem"] if sys.platform == "win32" else ["utf-8"]
         encoded = {text.encode(encoding, "replace") for text in spellings for encoding in encodings}
@@ -158,11 +160,12 @@ def main() -> None:
     os.chdir(Path(sys.executable).anchor)
     copying = threading.Thread()
     if log is not None and program.stdout is not None:
-        copying = threading.Thread(target=copy_output, args=(program.stdout.fileno(), Masker(orders["secrets"]), log))
+        masker = Masker(secret for secret in orders["secrets"] if len(secret) >= _SHORTEST_SECRET)
+        copying = threading.Thread(target=copy_output, args=(program.stdout.fileno(), masker, log))
     copying.start()
-    report({"pid": program.pid})
+    codes = {"record": orders["record"] | {"pid": program.pid}, "first": None, "last": None}
+    report(codes, orders["exit_note"])
 
-    codes = {"launch": orders["id"], "first": None, "last": None}
     last = None
     for pid, last in exits(program):
         if pid == program.pid and codes["first"] is None:

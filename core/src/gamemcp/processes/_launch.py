@@ -101,6 +101,14 @@ class Launch:
         except (LookupError, TypeError, AttributeError) as error:
             raise ValueError(f"not the record of a launch: {error!r}") from error
 
+    @classmethod
+    def latest(cls, log: Path) -> "Launch | None":
+        """The last launch that wrote to a log, without `process`: for when a server died before it stored a record."""
+        try:
+            return cls.from_json(json.loads(exit_note(log).read_bytes())["record"])
+        except (OSError, ValueError, LookupError):
+            return None
+
     def processes(self) -> list[Process]:
         """The running processes that it led to, oldest first. It reads every process, so call it in a thread."""
         found: dict[int, Process] = {}
@@ -182,7 +190,7 @@ class Launch:
         if self.log is not None:
             with contextlib.suppress(OSError, ValueError):
                 noted: dict[str, Any] = json.loads(exit_note(self.log).read_bytes())
-                if noted["launch"] == self.id:
+                if noted["record"]["id"] == self.id:
                     return noted
         return self._reported_codes
 
@@ -230,7 +238,6 @@ def launch(
     launch_id = uuid.uuid4().hex
     log = log and log.absolute()
     orders = {
-        "id": launch_id,
         "command": [os.fspath(part) for part in command],
         "cwd": cwd and os.fspath(cwd),
         "env": child_environment(env) | {_marker(launch_id): "1"},
@@ -241,24 +248,19 @@ def launch(
         "console": console,
     }
     keeper = start_keeper()
+    started = Launch(launch_id, 0, process=None, keeper=keeper.process, log=log, survives_client=keeper.survives_client)
     try:
         # Not on its command line, which every user can read.
         with keeper.orders:
-            keeper.orders.write(json.dumps(orders).encode() + b"\n")
+            keeper.orders.write(json.dumps(orders | {"record": started.as_json()}).encode() + b"\n")
         answer = json.loads(keeper.reports.readline() or b'{"error": ["its parent process ended before starting it"]}')
         if "error" in answer:
             raise OSError(*answer["error"])
     except BaseException:
         keeper.reports.close()
         raise
-    started = Launch(
-        launch_id,
-        answer["pid"],
-        process=Process.of(answer["pid"]),
-        keeper=keeper.process,
-        log=log,
-        survives_client=keeper.survives_client,
-    )
+    started.pid = answer["record"]["pid"]
+    started.process = Process.of(started.pid)
     threading.Thread(target=started.follow, args=[keeper.reports], name=f"launch-{started.pid}", daemon=True).start()
     return started
 

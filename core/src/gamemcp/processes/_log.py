@@ -15,7 +15,7 @@ def older_log(log: Path) -> Path:
 
 
 def exit_note(log: Path) -> Path:
-    """Where the keeper notes the exit codes, for a server that was not there to see them."""
+    """Where the keeper notes the launch and its exit codes, for a server that was not there to see them."""
     return log.with_name(f"{log.name}.exit")
 
 
