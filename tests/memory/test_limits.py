@@ -35,7 +35,7 @@ async def test_a_file_that_is_too_large_is_named_and_the_others_are_searched(ser
         huge.truncate(workspace.MAX_FILE_BYTES + 1)
     async with serve() as client:
         with little_memory():
-            assert (await client.fails("memory_get", path="huge.md"))["code"] == "file_too_large"
+            assert (await client.fails("memory_get", path="huge.md"))["code"] == "too_large"
             found = await client.ok("memory_search", query="wolves")
     assert "[small.md:1-1]" in found
     assert "huge.md passes the limit of 16 MB" in found
@@ -44,7 +44,7 @@ async def test_a_file_that_is_too_large_is_named_and_the_others_are_searched(ser
 async def test_a_note_that_would_make_its_file_too_large_is_not_added(serve, notes):
     (file := notes / "MEMORY.md").write_bytes(b"x" * (workspace.MAX_FILE_BYTES - 5))
     async with serve() as client:
-        assert (await client.fails("memory_save", content="One more."))["code"] == "file_too_large"
+        assert (await client.fails("memory_save", content="One more."))["code"] == "too_large"
     assert file.stat().st_size == workspace.MAX_FILE_BYTES - 5
 
 
@@ -56,7 +56,7 @@ async def test_a_workspace_with_too_many_entries_is_refused(serve, notes, monkey
     async with serve() as client:
         assert "deep/b.md" in await client.ok("memory_search", query="wolves")
         (notes / "deep/c.png").touch()
-        assert (await client.fails("memory_search", query="wolves"))["code"] == "workspace_too_large"
+        assert (await client.fails("memory_search", query="wolves"))["code"] == "too_large"
 
 
 @pytest.mark.parametrize("tool", ["web_fetch", "web_search"])
@@ -67,7 +67,7 @@ async def test_a_small_reply_that_unpacks_to_a_gigabyte(serve, site, tool):
         await client.ok(tool, arguments)  # So that imports are not measured.
         site.pages["/search"] = Page(gzip.compress(b"a" * 2**23) * 128, headers={"Content-Encoding": "gzip"})
         with little_memory():
-            assert (await client.fails(tool, arguments))["code"] == "response_too_large"
+            assert (await client.fails(tool, arguments))["code"] == "reply_too_large"
 
 
 async def test_a_page_with_very_many_elements_comes_as_plain_text(serve, site):

@@ -1,7 +1,12 @@
 """Search with the real embedding model."""
 
+import json
+import os
 import re
+import subprocess
+import sys
 import threading
+import time
 
 import pytest
 
@@ -105,3 +110,29 @@ async def test_a_failed_download_is_explained_and_not_tried_at_every_search(site
     assert len(site.seen) == asked > 0
     assert NOTES[1] in found
     assert "could not be downloaded" in found
+
+
+def test_the_server_ends_with_its_client_while_the_download_stalls(site, home, notes):
+    (notes / "MEMORY.md").write_text(NOTES[0])
+    headers = {"ETag": 1, "Content-Length": 10**6, "X-Repo-Commit": model_files._REVISION}
+    path = f"/Xenova/{model_files.NAME}/resolve/{model_files._REVISION}/tokenizer.json"
+    site.pages[path] = Page("{", headers=headers, drips=True)
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "memory_search", "arguments": {"query": "car"}}},
+    ]
+    command = [sys.executable, "-m", "gamemcp", "serve", "--only", "memory", f"--set=memory.workspace={notes}"]
+    env = os.environ | {"GAMEMCP_HOME": str(home), "HF_ENDPOINT": site.url, "HF_HOME": str(home / "hub")}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=env, text=True) as server:
+        try:
+            server.stdin.writelines(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
+            server.stdin.flush()
+            while not any(seen.method == "GET" and seen.path == path for seen in site.seen):
+                assert server.poll() is None
+                time.sleep(0.05)
+            server.stdin.close()
+            assert server.wait(60) == 0
+        finally:
+            server.kill()

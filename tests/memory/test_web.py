@@ -78,7 +78,7 @@ def test_these_addresses_are_public():
         (Page("no", 503), "http_error"),
         (Page(b"\x89PNG\0", headers={"Content-Type": "image/png"}), "unsupported_content"),
         (Page(b"not gzip", 200, {"Content-Encoding": "gzip"}), "web_unreachable"),
-        (Page("slow", drips=True), "web_timeout"),
+        (Page("slow", drips=True), "timeout"),
     ],
 )
 async def test_a_bad_page_is_refused_with_its_cause(serve, site, page, code):
@@ -121,7 +121,7 @@ async def test_each_provider_is_asked_in_its_own_way(serve, site, provider, meth
         (Page("oops", 500), "search_failed"),
         (Page("<html>"), "search_bad_reply"),
         (Page({"results": 3}), "search_bad_reply"),
-        (Page("{", drips=True), "web_timeout"),
+        (Page("{", drips=True), "timeout"),
     ],
 )
 async def test_a_failing_provider_is_explained_without_the_key(serve, site, page, code):

@@ -3,6 +3,7 @@
 from gamemcp import Game, Host, Prompt, hookimpl
 from gamemcp_memory.game import Memory
 from gamemcp_memory.settings import MemorySettings
+from gamemcp_memory.tools import TOOLS
 
 
 @hookimpl
@@ -12,7 +13,7 @@ def gamemcp_settings() -> type[MemorySettings]:
 
 @hookimpl
 def gamemcp_games(host: Host[MemorySettings]) -> list[Game]:
-    return [Memory(host)]
+    return [Memory(host, TOOLS)]
 
 
 @hookimpl

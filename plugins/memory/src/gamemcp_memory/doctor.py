@@ -1,27 +1,21 @@
 """`gamemcp doctor` for this plugin. It writes nothing, downloads nothing and spends no search credit."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 from contextlib import closing
-from typing import TYPE_CHECKING
 
-from gamemcp import Check, ToolError
+from gamemcp import Check, Host, ToolError
 from gamemcp_memory import model_files, providers
+from gamemcp_memory.settings import MemorySettings
 from gamemcp_memory.workspace import Workspace
 
-if TYPE_CHECKING:
-    from gamemcp_memory.game import Memory
-    from gamemcp_memory.settings import MemorySettings
 
-
-async def examine(game: Memory) -> list[Check]:
+async def examine(host: Host[MemorySettings], workspace: Workspace) -> list[Check]:
     return [
-        *await game.host.in_thread(_notes, game.workspace),
+        *await host.in_thread(_notes, workspace),
         _keyword_search(),
-        await game.host.in_thread(_model, game),
-        await _web_search(game.settings),
+        await host.in_thread(_model, host),
+        await _web_search(host.settings),
     ]
 
 
@@ -51,19 +45,19 @@ def _keyword_search() -> Check:
     return Check("keyword search", "ok", f"SQLite {sqlite3.sqlite_version} with FTS5")
 
 
-def _model(game: Memory) -> Check:
-    name = "search by meaning"
-    if not game.settings.embeddings:
+def _model(host: Host[MemorySettings]) -> Check:
+    name, folder = "search by meaning", model_files.folder_for(host)
+    if not host.settings.embeddings:
         return Check(name, "ok", "off, as memory.embeddings is false")
-    if game.settings.model_dir is None and not model_files.find(game.model_folder):
+    if host.settings.model_dir is None and not model_files.find(folder):
         return Check(name, "warn", "The model is not downloaded yet.", "Run: gamemcp setup memory")
     from gamemcp_memory.embedder import Embedder
 
     try:
-        Embedder(model_files.require(game.model_folder))
+        Embedder(model_files.require(folder))
     except ToolError as error:
         return Check(name, "fail", "The model cannot be used, so search has keywords only.", error.message)
-    return Check(name, "ok", f"the model in {game.model_folder} runs")
+    return Check(name, "ok", f"the model in {folder} runs")
 
 
 async def _web_search(settings: MemorySettings) -> Check:

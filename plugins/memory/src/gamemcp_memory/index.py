@@ -24,7 +24,7 @@ from gamemcp_memory.workspace import Workspace
 T = TypeVar("T")
 
 # Part of the file's name, so that releases with different schemas or passages never open each other's index.
-VERSION = 1
+VERSION = 2
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
@@ -34,7 +34,9 @@ CREATE TABLE IF NOT EXISTS chunks (
 );
 CREATE INDEX IF NOT EXISTS chunks_by_file ON chunks (file);
 CREATE INDEX IF NOT EXISTS chunks_by_digest ON chunks (digest);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, heading, tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
+    text, heading, tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+);
 CREATE TABLE IF NOT EXISTS vectors (digest BLOB, model TEXT, vector BLOB, PRIMARY KEY (digest, model));
 """
 _BUSY_SECONDS = 60
@@ -47,8 +49,9 @@ class Index:
     """Its methods block and may be called from any thread. Call them through `use`."""
 
     def __init__(self, workspace: Workspace, folder: Path) -> None:
-        key = hashlib.sha256(os.fsencode(workspace.root.resolve())).hexdigest()[:16]
-        self.path = folder / f"index-v{VERSION}-{key}.sqlite"
+        # Test runs, each with a new scratch folder, share one index and so its embeddings.
+        key = hashlib.sha256(os.fsencode((workspace.beneath or workspace.root).resolve())).hexdigest()[:16]
+        self.path = folder / f"index-v{VERSION}-{key}{'-runs' if workspace.beneath else ''}.sqlite"
         self._workspace = workspace
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
@@ -125,7 +128,9 @@ class Index:
 
     def keyword_scores(self, query: str, count: int) -> dict[int, float]:
         """The best passages, scored 0 to 1: BM25 beside the best one's, times the share of the query's words found."""
-        phrases = keywords.phrases(query)
+        return self._scores(keywords.phrases(query), count) or self._scores(keywords.pieces(query), count)
+
+    def _scores(self, phrases: Sequence[str], count: int) -> dict[int, float]:
         if not phrases:
             return {}
         rows = self._db.execute(

@@ -2,11 +2,16 @@
 
 import io
 import os
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gamemcp import ToolError
+import anyio
+
+from gamemcp import Host, ToolError
+from gamemcp_memory.settings import MemorySettings
 
 NAME = "all-MiniLM-L6-v2"
 _REPOSITORY = f"Xenova/{NAME}"
@@ -16,6 +21,10 @@ _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 class ModelFiles(NamedTuple):
     tokenizer: Path
     network: Path
+
+
+def folder_for(host: Host[MemorySettings]) -> Path:
+    return host.settings.model_dir or host.cache_dir / NAME
 
 
 def find(folder: Path) -> ModelFiles | None:
@@ -56,6 +65,23 @@ def download(folder: Path, report: Callable[[int, int], None] = lambda done, tot
             f"{_REPOSITORY} could not be downloaded from Hugging Face ({reason}). "
             "Run 'gamemcp setup memory' when online, or set memory.model_dir to a copy."
         ) from None
+
+
+async def download_in_background(folder: Path, report: Callable[[int, int], None]) -> None:
+    """`download`, in a thread that does not keep the process alive: a stalled transfer cannot be interrupted."""
+    outcome: Future[None] = Future()
+
+    def work() -> None:
+        try:
+            download(folder, report)
+            outcome.set_result(None)
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, name="model download", daemon=True).start()
+    while not outcome.done():
+        await anyio.sleep(0.05)
+    outcome.result()
 
 
 def unavailable(message: str) -> ToolError:

@@ -1,17 +1,15 @@
 """memory_search: blends keywords with meaning, and words the result."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from gamemcp import Context
+from gamemcp import Context, Host
 from gamemcp_memory.chunks import Chunk
 from gamemcp_memory.index import Index
 from gamemcp_memory.semantics import Semantics
-
-if TYPE_CHECKING:
-    from gamemcp_memory.game import Memory
+from gamemcp_memory.settings import MemorySettings
+from gamemcp_memory.workspace import Workspace
 
 KEYWORD_WEIGHT = 0.3
 MEANING_WEIGHT = 0.7
@@ -22,18 +20,19 @@ _PROBLEMS_SHOWN = 3
 
 
 class Search:
-    def __init__(self, game: Memory) -> None:
-        self.index = Index(game.workspace, game.host.cache_dir)
-        self.semantics = Semantics(game, self.index)
-        self._game = game
+    def __init__(self, host: Host[MemorySettings], workspace: Workspace, spawn: Callable[..., None]) -> None:
+        self.index = Index(workspace, host.cache_dir)
+        self.semantics = Semantics(host, self.index, spawn)
+        self._host = host
+        self._workspace = workspace
 
     async def find(self, ctx: Context[Any], query: str, limit: int) -> str:
-        in_thread = self._game.host.in_thread
+        in_thread = self._host.in_thread
         revision = await in_thread(self.index.use, self._sync)
-        if revision and self._game.settings.embeddings:
+        if revision and self._host.settings.embeddings:
             await self.semantics.catch_up(ctx, revision)
         # Taken before ranking: work that ends meanwhile comes too late for this answer.
-        caveat = self._caveat() if revision else f"There are no notes in {self._game.workspace.root} yet."
+        caveat = self._caveat() if revision else f"There are no notes in {self._workspace.root} yet."
         hits, problems = await in_thread(self.index.use, partial(self._rank, query, limit))
         notes = [caveat, *problems[:_PROBLEMS_SHOWN]]
         if len(problems) > _PROBLEMS_SHOWN:
@@ -60,7 +59,7 @@ class Search:
 
     def _caveat(self) -> str:
         semantics = self.semantics
-        if not self._game.settings.embeddings:
+        if not self._host.settings.embeddings:
             return "Keyword search only, as memory.embeddings is false."
         if semantics.embedder is None:
             reason = semantics.failure or f"Search by meaning is on its way ({semantics.activity}): try again soon."

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import anyio
 
-from gamemcp import Context, ToolError
+from gamemcp import Context, Host, ToolError
 from gamemcp_memory import model_files
 
 if TYPE_CHECKING:
     from gamemcp_memory.embedder import Embedder, VectorTable
-    from gamemcp_memory.game import Memory
     from gamemcp_memory.index import Index
+    from gamemcp_memory.settings import MemorySettings
 
 _BATCH = 32
 _RETRY_SECONDS = 300
@@ -31,12 +31,13 @@ class Semantics:
         embedded: How many passages this process has embedded.
     """
 
-    def __init__(self, game: Memory, index: Index) -> None:
+    def __init__(self, host: Host[MemorySettings], index: Index, spawn: Callable[..., None]) -> None:
         self.embedder: Embedder | None = None
         self.failure = ""
         self.activity = ""
         self.embedded = 0
-        self._game = game
+        self._host = host
+        self._spawn = spawn
         self._index = index
         self._fraction = 0.0
         self._finished = anyio.Event()
@@ -54,12 +55,12 @@ class Semantics:
                 return
             self._finished, self._started = anyio.Event(), anyio.current_time()
             self._report("starting", 0)
-            self._game.spawn(self._work)
+            self._spawn(self._work)
         if self.failure and self.embedder is None:
             return  # The last attempt failed, so this one is not worth a wait.
         # Counted from the start of the work, so that a long download delays only the first search.
         # A command's process ends with its answer, and would never finish the work later.
-        deadline = math.inf if ctx.source == "cli" else self._started + self._game.settings.embedding_wait_seconds
+        deadline = math.inf if ctx.source == "cli" else self._started + self._host.settings.embedding_wait_seconds
         finished, reported = self._finished, -1.0
         with anyio.CancelScope(deadline=deadline):
             while True:
@@ -82,9 +83,9 @@ class Semantics:
         return self._table[1].similarities(self.embedder.embed(query), count, also)
 
     async def _work(self) -> None:
-        in_thread, index = self._game.host.in_thread, self._index
+        in_thread, index = self._host.in_thread, self._index
         try:
-            self.embedder = embedder = self.embedder or await in_thread(self._load)
+            self.embedder = embedder = self.embedder or await self._load()
             self.failure = ""
             while self._caught_up != (revision := self._wanted):
                 waiting = await in_thread(index.use, partial(index.unembedded, embedder.id))
@@ -101,19 +102,22 @@ class Semantics:
             self.activity = ""
             self._finished.set()
 
-    def _load(self) -> Embedder:
-        from gamemcp_memory.embedder import Embedder
+    async def _load(self) -> Embedder:
+        def load() -> Embedder:
+            from gamemcp_memory.embedder import Embedder
+
+            return Embedder(model_files.require(folder))
 
         def downloading(done: int, total: int) -> None:
             # The small tokenizer comes first, and says nothing of how far the download is.
             self._report(f"downloading the model, {done >> 20} MB", 0.4 * done / max(total, done, 50 << 20))
 
-        folder = self._game.model_folder
-        if self._game.settings.model_dir is None and not model_files.find(folder):
+        folder = model_files.folder_for(self._host)
+        if self._host.settings.model_dir is None and not model_files.find(folder):
             downloading(0, 0)
-            model_files.download(folder, downloading)
+            await model_files.download_in_background(folder, downloading)
         self._report("loading the model", 0.45)
-        return Embedder(model_files.require(folder))
+        return await self._host.in_thread(load)
 
     def _embed(self, embedder: Embedder, passages: Sequence[tuple[bytes, str]]) -> None:
         digests, texts = zip(*passages, strict=True)

@@ -1,20 +1,15 @@
 """`gamemcp setup memory`."""
 
-from __future__ import annotations
+from pathlib import Path
 
-from typing import TYPE_CHECKING
-
-from gamemcp import Setup, ToolError
+from gamemcp import Host, Setup, ToolError
 from gamemcp_memory import localgpt, model_files
-
-if TYPE_CHECKING:
-    from gamemcp_memory.game import Memory
+from gamemcp_memory.settings import MemorySettings
 
 _REPORT_EVERY_BYTES = 20 << 20
 
 
-async def set_up(game: Memory, user: Setup) -> None:
-    workspace = game.workspace.root
+async def set_up(host: Host[MemorySettings], workspace: Path, user: Setup) -> None:
     try:
         existing = localgpt.find()
     except ToolError as error:
@@ -23,15 +18,15 @@ async def set_up(game: Memory, user: Setup) -> None:
     if existing is not None:
         user.say(f"Found LocalGPT's config in {existing.config_file}.")
         # What the user has chosen already is never offered for replacement: --yes would accept that.
-        offered = game.settings.workspace is None and existing.workspace.is_dir()
+        offered = host.settings.workspace is None and existing.workspace.is_dir()
         if offered and user.confirm(f"Share its notes, in {existing.workspace}?"):
             workspace = existing.workspace
             user.save("memory.workspace", workspace)
-        if existing.search and game.settings.search_provider == "none":
+        if existing.search and host.settings.search_provider == "none":
             _offer_search(existing, user)
     user.say(f"Notes are kept in {workspace}.")
-    if game.settings.embeddings:
-        await _offer_model(game, user)
+    if host.settings.embeddings:
+        await _offer_model(host, user)
 
 
 def _offer_search(existing: localgpt.LocalGpt, user: Setup) -> None:
@@ -46,10 +41,11 @@ def _offer_search(existing: localgpt.LocalGpt, user: Setup) -> None:
             user.say(f"Its config gives no value for memory.{key} here. Add it with --set memory.{key}=VALUE.")
 
 
-async def _offer_model(game: Memory, user: Setup) -> None:
-    if game.settings.model_dir is not None:
-        model_files.require(game.model_folder)
-    if model_files.find(game.model_folder):
+async def _offer_model(host: Host[MemorySettings], user: Setup) -> None:
+    folder = model_files.folder_for(host)
+    if host.settings.model_dir is not None:
+        model_files.require(folder)
+    if model_files.find(folder):
         return
     if not user.confirm(f"Download {model_files.NAME} (90 MB, from Hugging Face) now, to search by meaning?"):
         user.say("The first search will download it. To do without, add --set memory.embeddings=false.")
@@ -63,7 +59,7 @@ async def _offer_model(game: Memory, user: Setup) -> None:
             user.say(f"{done >> 20} of {total >> 20} MB")
 
     try:
-        await game.host.in_thread(model_files.download, game.model_folder, report)
-        user.say(f"The model is in {game.model_folder}.")
+        await model_files.download_in_background(folder, report)
+        user.say(f"The model is in {folder}.")
     except ToolError as error:
         user.say(f"{error.message} Until then, search uses keywords only.")

@@ -1,20 +1,20 @@
-"""The six tools. They answer in plain text, laid out as LocalGPT does."""
+"""The tools. They answer in plain text, laid out as LocalGPT does."""
 
 from __future__ import annotations
 
 import datetime
 import importlib
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from gamemcp import Arguments, Context, tool
-
-if TYPE_CHECKING:
-    from gamemcp_memory.game import Memory
+from gamemcp_memory.game import Memory
+from gamemcp_memory.workspace import REMOVED_NOTES, encoding_problem
 
 MAX_NOTE_CHARACTERS = 1_000_000
 MAX_QUERY_CHARACTERS = 2000
+MAX_QUOTE_CHARACTERS = 20_000
 MAX_LINES = 10_000
 # Above every wait that the settings allow. From the command line, a first search also embeds the whole workspace.
 _SEARCH_SECONDS = 3600
@@ -55,6 +55,7 @@ class GetArguments(Arguments):
 @tool(
     read_only=True,
     group="notes",
+    recorded=False,
     timeout=_SEARCH_SECONDS,
     keywords="recall remember find earlier previous last time decided history knowledge preference remind forgot "
     "mentioned told discussed talked agreed ago week past chat session lookup dig solved convention chose "
@@ -74,6 +75,7 @@ async def memory_search(
 @tool(
     destructive=False,
     group="notes",
+    recorded=False,
     keywords="remember store keep write down persist forget future session memorize jot always never rule "
     "convention permanent mind reminder favorite style lesson gotcha takeaway retain bookmark pin onwards",
 )
@@ -87,6 +89,7 @@ def memory_save(ctx: Context[Memory], content: Note) -> str:
 @tool(
     read_only=True,
     group="notes",
+    recorded=False,
     keywords="open show view note diary journal yesterday entry excerpt passage section context surrounding full "
     "contents markdown md page quote display reread notebook date wrote pull",
 )
@@ -99,12 +102,14 @@ def memory_get(ctx: Context[Memory], args: GetArguments) -> str:
         return f"Line {first} is past end of file ({len(lines)} lines)"
     chosen = lines[first - 1 : first - 1 + min(args.lines, MAX_LINES)]
     header = f"# {args.path} (lines {first}-{first + len(chosen) - 1} of {len(lines)})"
-    return "\n".join([header, *(f"{number:4}\t{line}" for number, line in enumerate(chosen, first))])
+    shown = "\n".join([header, *(f"{number:4}\t{line}" for number, line in enumerate(chosen, first))])
+    return f"{shown}\n\nNote: {problem}" if (problem := encoding_problem(args.path, shown)) else shown
 
 
 @tool(
     destructive=False,
     group="notes",
+    recorded=False,
     keywords="diary journal record session summary work done progress recap worklog devlog changelog standup jot "
     "append accomplished wrap todo unfinished handoff status update milestone attempted tonight timestamp",
 )
@@ -118,9 +123,34 @@ def memory_log(ctx: Context[Memory], content: Note) -> str:
 
 
 @tool(
+    group="notes",
+    recorded=False,
+    keywords="forget delete remove erase edit amend outdated obsolete stale wrong mistaken retract unlearn note",
+)
+def memory_correct(
+    ctx: Context[Memory],
+    old: Annotated[Note, Field(max_length=MAX_QUOTE_CHARACTERS, description="The text to replace, quoted exactly.")],
+    new: Annotated[
+        str,
+        Field(max_length=MAX_NOTE_CHARACTERS, description="What it should say. Empty to forget it."),
+        AfterValidator(_without_nul),
+    ],
+    at: Annotated[str, Field(max_length=1000, description="Only if the text occurs twice: FILE:LINE.")] = "",
+) -> str:
+    """Correct or forget a note in MEMORY.md or a daily log. The old text is kept where search does not find it."""
+    place, removed = ctx.game.workspace.correct(old, new.strip(), at)
+    done = "Corrected" if new.strip() else "Forgot"
+    return (
+        f"{done} {place.file}:{place.line} in {ctx.game.workspace.root}. "
+        f"The old text is kept in {REMOVED_NOTES}, and memory_save brings it back:\n{removed}"
+    )
+
+
+@tool(
     read_only=True,
     open_world=True,
     group="web",
+    recorded=False,
     timeout=_WEB_SECONDS,
     keywords="url link website download browse http online article tutorial webpage site docs facepunch github "
     "readme gist pastebin reddit blog post guide reference api scrape curl grab visit open summarize changelog",
@@ -142,7 +172,9 @@ async def web_fetch(
     read_only=True,
     open_world=True,
     group="web",
+    recorded=False,
     timeout=_WEB_SECONDS,
+    available=lambda game: game.settings.search_provider != "none",
     keywords="internet online google look up find documentation forum tutorial bing duckduckgo research howto "
     "guide examples reddit stackoverflow wiki docs anyone else known issue solution latest news community "
     "facepunch youtube workaround",
@@ -165,4 +197,4 @@ def _warm_up(module: str) -> None:
     importlib.import_module(f"gamemcp_memory.{module}").web.tls_context()
 
 
-TOOLS = (memory_search, memory_save, memory_get, memory_log, web_fetch, web_search)
+TOOLS = (memory_search, memory_save, memory_get, memory_log, web_fetch, web_search, memory_correct)

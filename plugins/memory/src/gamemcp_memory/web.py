@@ -8,7 +8,7 @@ from functools import cache
 import anyio
 import httpx2
 
-from gamemcp import ToolError, __version__
+from gamemcp import ToolError, __version__, sockets
 
 MAX_DOWNLOAD_BYTES = 5 * 1024 * 1024
 USER_AGENT = f"game-mcp/{__version__}"
@@ -27,18 +27,11 @@ def reaching(subject: str, seconds: float) -> Iterator[None]:
             yield
     except TimeoutError:
         message = f"{subject} took more than {seconds:g} s. Try again later, or raise memory.web_timeout_seconds."
-        raise ToolError("web_timeout", message, cause="environment") from None
+        raise ToolError("timeout", message, cause="environment") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
         message = f"{subject} could not be read: {str(error) or type(error).__name__}. Check the address, or try later."
         raise ToolError("web_unreachable", message, cause="environment") from None
 
 
 async def read_body(response: httpx2.Response) -> bytes:
-    """The body, unpacked. The limit applies to the unpacked size."""
-    body = bytearray()
-    async for part in response.aiter_bytes():
-        body += part
-        if len(body) > MAX_DOWNLOAD_BYTES:
-            message = f"The reply is larger than {MAX_DOWNLOAD_BYTES >> 20} MB, which is the limit. Try a smaller page."
-            raise ToolError("response_too_large", message, cause="environment")
-    return bytes(body)
+    return await sockets.read_body(response, MAX_DOWNLOAD_BYTES, "The server")
