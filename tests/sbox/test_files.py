@@ -8,7 +8,7 @@ import tracemalloc
 
 import pytest
 
-from gamemcp import ToolError
+from gamemcp import ToolError, files
 from gamemcp_sbox.model import Node
 from gamemcp_sbox.saved import documents
 from gamemcp_sbox.saved.store import Store
@@ -42,7 +42,17 @@ async def test_a_scene_is_found_as_users_name_it(serve, project):
         write(project / "Assets/old/arena.scene")
         assert len((await client.fails("get_scene_summary", scene="arena"))["candidates"]) == 2
         for odd in ("a\0b", "x" * 5000, str(project), "~nobody"):
-            assert (await client.fails("get_scene_summary", scene=odd))["code"] in ("invalid_path", "scene_not_found")
+            assert (await client.fails("get_scene_summary", scene=odd))["code"] in ("invalid_path", "file_not_found")
+
+
+async def test_a_relative_path_is_in_the_workspace_or_else_the_current_folder(serve, home, project, monkeypatch):
+    write(home / "workspace/kept.scene", saved("Kept"))
+    write(project / "old.scene", saved("Old"))
+    monkeypatch.chdir(project)
+    async with serve() as client:
+        assert "Kept" in await client.ok("get_scene_hierarchy", scene="'kept.scene'")
+        assert "Old" in await client.ok("get_scene_hierarchy", scene="old.scene")
+        assert (await client.ok("sbox_check_references", project="."))["checked"] == str(project)
 
 
 async def test_without_a_project_the_assets_root_and_libraries_are_found_from_the_file(serve, project):
@@ -71,8 +81,8 @@ async def test_a_bom_and_crlf_change_nothing(serve, project):
 async def test_a_changed_prefab_is_noticed_even_if_its_size_and_time_are_not(serve, project, monkeypatch):
     gun = project / "Assets/Prefabs/Gun.prefab"
     # As on a disk whose clock has not ticked.
-    monkeypatch.setattr(documents, "_signature", lambda path: (path.stat().st_size, 0))
-    monkeypatch.setattr(documents, "_CLOCK_STEP_SECONDS", float("inf"))
+    monkeypatch.setattr(files, "stamp", lambda path: files.Stamp(0, 0, 0, 0))
+    monkeypatch.setattr(files.Stamp, "settled", False)
     async with serve(project=project) as client:
         assert "Muzzle" in await client.ok("get_scene_hierarchy", scene="arena")
         gun.write_bytes(gun.read_bytes().replace(b"Muzzle", b"Nozzle"))
@@ -83,13 +93,13 @@ async def test_a_changed_prefab_is_noticed_even_if_its_size_and_time_are_not(ser
 
 async def test_an_old_file_is_read_once_until_it_changes(serve, tmp_path, monkeypatch):
     file = write(tmp_path / "a.scene", saved("One"))
-    os.utime(file, (10**9, 10**9))
+    monkeypatch.setattr(files.Stamp, "settled", True)
     reads, read = [], documents.Version.read
     monkeypatch.setattr(documents.Version, "read", lambda version: reads.append(version) or read(version))
     async with serve() as client:
         for _ in range(3):
             await client.ok("get_scene_summary", scene=str(file))
-        write(file, saved("Two"))
+        write(file, saved("Two more"))
         assert "Two" in await client.ok("get_scene_hierarchy", scene=str(file))
     assert len(reads) == 2
 
@@ -140,10 +150,10 @@ async def test_loops_and_explosions_are_refused_before_expanding(serve, tmp_path
 
         assert "includes itself (a.prefab > b.prefab > a.prefab)" in (await refusal("a.prefab"))["message"]
         assert (await refusal("deep0.prefab"))["code"] == "nested_too_deep"
-        assert (await refusal("wide0.prefab"))["code"] == "too_many_objects"
+        assert (await refusal("wide0.prefab"))["code"] == "too_large"
         assert (await refusal("user.scene"))["file"].endswith("cut.prefab")
         monkeypatch.setattr(documents, "MAX_FILE_BYTES", 10)
-        assert (await refusal("a.prefab"))["code"] == "file_too_large"
+        assert (await refusal("a.prefab"))["code"] == "too_large"
 
 
 def refusal_in_little_memory(file):
@@ -168,7 +178,7 @@ def test_variants_that_each_repeat_a_large_prefab_are_refused_before_expanding(t
         write(tmp_path / f"p{level}.prefab", saved("W", *[instance(f"p{level - 1}.prefab", "x")] * 10))
     for level in range(5, 25):
         write(tmp_path / f"p{level}.prefab", instance(f"p{level - 1}.prefab", "x"))
-    assert refusal_in_little_memory(write(tmp_path / "a.scene", instance("p24.prefab", "x"))) == "too_many_objects"
+    assert refusal_in_little_memory(write(tmp_path / "a.scene", instance("p24.prefab", "x"))) == "too_large"
 
 
 def test_a_replaced_scene_is_freed_without_the_collector(tmp_path):
@@ -210,7 +220,7 @@ async def test_damaged_files_never_crash_a_tool(serve, project):
     }
     write(arena, units)
     clean = write(project / "Assets/clean.scene", units)
-    files = {file: json.loads(file.read_bytes()) for file in project.glob("Assets/*/*")}
+    originals = {file: json.loads(file.read_bytes()) for file in project.glob("Assets/*/*")}
     calls = [
         ("get_scene_summary", {"scene": str(arena)}),
         ("get_game_object_details", {"scene": str(arena), "id": guid("Units"), "includeChildrenRecursive": True}),
@@ -220,9 +230,9 @@ async def test_damaged_files_never_crash_a_tool(serve, project):
     ]
     async with serve() as client:
         for _ in range(150):
-            file = rng.choice(list(files))
-            file.write_text(json.dumps(damaged(files[file], rng)))
+            file = rng.choice(list(originals))
+            file.write_text(json.dumps(damaged(originals[file], rng)))
             for tool, arguments in calls:
                 result = await client.runtime.call(tool, arguments)
                 assert not result.is_error or result.value["code"] != "internal_error", result.value
-            file.write_text(json.dumps(files[file]))
+            file.write_text(json.dumps(originals[file]))

@@ -164,6 +164,19 @@ async def test_console(serve, editor, kind):
             assert (await client.ok("list_console_commands", filter="GRAV"))["entries"][0]["currentValue"] == "200"
 
 
+async def test_a_convar_named_like_a_secret_is_not_shown(serve, editor, kind):
+    editor.convars["stats_api_key"] = "first-key-0123456789"
+    async with serve(editor, allow=["sbox.unsafe"]) as client:
+        replies = [
+            await client.call("list_console_commands"),
+            await client.call("run_console_command", command="stats_api_key"),
+            await client.call("run_console_command", command="stats_api_key second-key-0123456789"),
+        ]
+        assert "second-key-0123456789" in client.runtime.game("sbox").host.secrets.values
+    assert "stats_api_key" in replies[1].text
+    assert not [reply.text for reply in replies if "0123456789" in reply.text]
+
+
 @only_library
 async def test_the_library_comes_and_goes_with_hot_reloads(serve, editor):
     library = editor.library

@@ -3,6 +3,7 @@
 from gamemcp import Game, Host, Prompt, hookimpl
 from gamemcp_sbox.game import Sbox
 from gamemcp_sbox.settings import SboxSettings
+from gamemcp_sbox.tools import TOOLS
 
 
 @hookimpl
@@ -12,7 +13,7 @@ def gamemcp_settings() -> type[SboxSettings]:
 
 @hookimpl
 def gamemcp_games(host: Host[SboxSettings]) -> list[Game]:
-    return [Sbox(host.settings)]
+    return [Sbox(host.settings, TOOLS)]
 
 
 @hookimpl

@@ -11,7 +11,6 @@ import anyio
 
 from gamemcp import Capability, Check, Context, Game, Setup, Tool, ToolError
 from gamemcp_sbox.settings import SboxSettings
-from gamemcp_sbox.tools import TOOLS
 
 if TYPE_CHECKING:
     from gamemcp_sbox.editor.connection import Editor
@@ -44,12 +43,12 @@ Units are inches and degrees; +x is forward, +y left and +z up. A null field is 
 
 
 class Sbox(Game):
-    def __init__(self, settings: SboxSettings) -> None:
+    def __init__(self, settings: SboxSettings, tools: Sequence[Tool]) -> None:
         super().__init__(
             "sbox",
             name="s&box",
             description="Query and edit the scene that is open in the s&box editor, or read saved scenes.",
-            tools=TOOLS,
+            tools=tools,
             capabilities=[
                 Capability("write", "Change scenes and assets in the editor, and start or stop play mode."),
                 Capability("unsafe", "Run console commands, install packages and write code, with your full rights."),
@@ -88,7 +87,7 @@ class Sbox(Game):
         from gamemcp_sbox.saved.store import FileSource
 
         if scene:
-            file = FileSource(self.host, self.saved, scene)
+            file = FileSource(ctx, self.saved, scene)
             yield Query(self.host, file, await file.read_scene())
             return
         try:

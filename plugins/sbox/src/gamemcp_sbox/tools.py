@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
 from gamemcp import Context, ToolError, tool
-
-if TYPE_CHECKING:
-    from gamemcp_sbox.game import Sbox
+from gamemcp_sbox.convars import hide_secret_readings, hide_secret_value, note_secrets
+from gamemcp_sbox.game import Sbox
 
 Json = dict[str, Any]
 SavedScene = Annotated[
@@ -214,6 +213,7 @@ async def list_console_commands(
     names for run_console_command."""
     async with ctx.game.editor.visit(ctx.tool_name) as source:
         entries, skipped = await source.convars(wanted or "")
+    entries = [hide_secret_value(entry) for entry in entries]
     return source.provenance(source.info) | {
         "summary": f"Found {len(entries)} console entries.",
         "entries": entries,
@@ -234,8 +234,9 @@ async def run_console_command(
 ) -> str:
     """Run a command in the s&box editor's console and get what it printed. A convar's name alone reads it; with a
     value, sets it."""
+    note_secrets(ctx.game.host, command)
     async with ctx.game.editor.visit(ctx.tool_name) as source:
-        output = await source.run(command.strip())
+        output = hide_secret_readings(await source.run(command.strip()))
     return "\n".join([output, "", *source.provenance_lines(source.info)])
 
 
@@ -256,7 +257,7 @@ def sbox_diff_scenes(
     values. Objects are matched by id, with prefab instances expanded. Needs no editor."""
     from gamemcp_sbox.saved.diff import diff_files
 
-    return diff_files(ctx.game.saved, before, after, limit)
+    return diff_files(ctx, ctx.game.saved, before, after, limit)
 
 
 @tool(
@@ -276,9 +277,10 @@ def sbox_check_references(
     """Find broken references in the saved scenes and prefabs of an s&box project: missing prefabs, objects and
     components, and unreadable files. Use it after deleting, moving or merging. Needs no editor, so a prefab from a
     cloud package counts as missing too."""
+    from gamemcp_sbox.saved.project import given_project
     from gamemcp_sbox.saved.references import check_references
 
-    return check_references(project or ctx.game.settings.project, scene, limit)
+    return check_references(ctx, given_project(ctx, project) if project else ctx.game.settings.project, scene, limit)
 
 
 TOOLS = [

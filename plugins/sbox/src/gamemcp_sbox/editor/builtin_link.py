@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from gamemcp import ToolError
-from gamemcp_sbox.editor.link import MAX_REPLY_BYTES, STATUS, Link, Request, no_handler, reading_reply, reply_too_large
+from gamemcp import ToolError, sockets
+from gamemcp_sbox.editor.link import MAX_REPLY_BYTES, STATUS, Link, Request, no_handler, reading_reply
 
 _HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
@@ -33,14 +33,9 @@ class BuiltinLink(Link):
     async def _exchange(self, request: Request) -> Any:
         request.may_have_arrived = True
         post = self._client.stream("POST", self.url, content=request.body, headers=_HEADERS, timeout=self._timeout)
-        body = bytearray()
         async with post as response:
             response.raise_for_status()
-            announced = int(response.headers.get("Content-Length", 0))
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if max(announced, len(body)) > MAX_REPLY_BYTES:
-                    raise reply_too_large()
+            body = await sockets.read_body(response, MAX_REPLY_BYTES, "The s&box editor")
         with reading_reply():
             answer = json.loads(body)
             if answer["id"] != request.id:

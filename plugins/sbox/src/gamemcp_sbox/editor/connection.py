@@ -58,7 +58,7 @@ class Editor:
             link = self._current = await self._find()
             return await self._greet(link, activity)
         except ToolError as error:
-            error.details["executed"] = False
+            error.executed = False
             raise
 
     @asynccontextmanager

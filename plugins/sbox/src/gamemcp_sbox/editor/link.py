@@ -59,7 +59,7 @@ def reading_reply() -> Iterator[None]:
 
 def no_handler(tool: str) -> ToolError:
     message = f"The editor has no handler for its tool '{tool}'. A hot reload or a compile error may have removed it."
-    return ToolError("tool_unavailable", message, cause="game", next_actions=[SEARCH], details={"executed": False})
+    return ToolError("tool_unavailable", message, cause="game", next_actions=[SEARCH], executed=False)
 
 
 def reply_too_large() -> ToolError:
@@ -125,7 +125,7 @@ class Link(ABC):
         except ToolError as error:
             if not changes or error.code == "editor_error":
                 raise
-            raise _with_outcome(error, error.details.get("executed", "unknown")) from None
+            raise _with_outcome(error, False if error.executed is False else "unknown") from None
         return reply
 
     async def _request(self, method: str, params: Mapping[str, Any]) -> Any:
@@ -133,7 +133,7 @@ class Link(ABC):
         body = json.dumps({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params}).encode()
         if len(body) > MAX_REQUEST_BYTES:
             message = f"The editor takes requests of up to {MAX_REQUEST_BYTES >> 20} MB. Send less at a time."
-            raise ToolError("request_too_large", message, details={"executed": False})
+            raise ToolError("request_too_large", message, executed=False)
         request = Request(request_id, body)
         try:
             with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _DEADLINE_MARGIN):
@@ -145,8 +145,8 @@ class Link(ABC):
         except httpx2.HTTPError as error:
             reason = str(error).rstrip(".") or "it was closed"
             code, message = "connection_lost", f"The link to {self.url} failed: {reason}. The editor may have crashed."
-        details = {} if request.may_have_arrived else {"executed": False}
-        raise ToolError(code, message, cause="game", next_actions=[STATUS], details=details)
+        executed = None if request.may_have_arrived else False
+        raise ToolError(code, message, cause="game", next_actions=[STATUS], executed=executed)
 
 
 def _read_content(blocks: list[Any]) -> Reply:
@@ -158,7 +158,6 @@ def _read_content(blocks: list[Any]) -> Reply:
 def _with_outcome(error: ToolError, executed: Literal[False, "unknown"]) -> ToolError:
     """The same failure, saying whether the call ran."""
     outcome = "The call may have run, or may yet: check before repeating it." if executed else "The call did not run."
-    details = error.details | {"executed": executed}
     return ToolError(
-        error.code, f"{error.message} {outcome}", cause=error.cause, next_actions=error.next_actions, details=details
+        error.code, f"{error.message} {outcome}", cause=error.cause, next_actions=error.next_actions, executed=executed
     )

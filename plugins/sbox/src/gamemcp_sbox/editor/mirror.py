@@ -103,7 +103,7 @@ class Mirror:
                 message = (
                     f"Another server, {source.link.url}, answers now, with other tools. Search for the tool again."
                 )
-                raise ToolError("tool_unavailable", message, cause="state", details={"executed": False})
+                raise ToolError("tool_unavailable", message, cause="state", executed=False)
             reply = await link.call(name, arguments, changes=not read_only)
         return _as_result(reply)
 
@@ -113,7 +113,7 @@ class Mirror:
             await self.refresh()
         if (tool := self._named(wanted)) is None:
             message = f"The editor offers no tool '{wanted[:200]}'.{did_you_mean(wanted, self._tools)}"
-            raise ToolError("tool_not_found", message, next_actions=[SEARCH], details={"executed": False})
+            raise ToolError("tool_not_found", message, next_actions=[SEARCH], executed=False)
         return await ctx.call(tool.name, call.arguments)
 
     def _named(self, name: str) -> Tool | None:

@@ -49,12 +49,14 @@ class OzmiumLink(Link):
                 endpoint, events = self._session = self._session or await self._start_session()
                 request.may_have_arrived = True
                 headers = {"Content-Type": "application/json"}
-                response = await self._client.post(
-                    endpoint, content=request.body, headers=headers, timeout=self._timeout
+                post = self._client.stream(
+                    "POST", endpoint, content=request.body, headers=headers, timeout=self._timeout
                 )
-                # 400 means that it was restarted, and has forgotten the session.
-                request.may_have_arrived = response.status_code != httpx2.codes.BAD_REQUEST
-                response.raise_for_status()
+                # The answer comes on the stream, so whatever body this has is left unread.
+                async with post as response:
+                    # 400 means that it was restarted, and has forgotten the session.
+                    request.may_have_arrived = response.status_code != httpx2.codes.BAD_REQUEST
+                    response.raise_for_status()
                 while True:
                     data = await _next_event(events, "message")
                     with reading_reply():

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from gamemcp import Context
 from gamemcp_sbox.model import Component, Node, Scene
 from gamemcp_sbox.reports import Json, identity
 from gamemcp_sbox.saved.documents import blaming
@@ -14,8 +15,8 @@ from gamemcp_sbox.saved.store import Store, missing_prefab_warnings
 _NOT_PROPERTIES = {"Id", "Components", "Children"}
 
 
-def diff_files(store: Store, before: str, after: str, limit: int) -> Json:
-    old_path, new_path = store.locate(before), store.locate(after)
+def diff_files(ctx: Context[Any], store: Store, before: str, after: str, limit: int) -> Json:
+    old_path, new_path = store.locate(ctx, before), store.locate(ctx, after)
     old, new = store.open(old_path, beside=[new_path]), store.open(new_path, beside=[old_path])
     old_nodes, new_nodes = _by_id(old.scene), _by_id(new.scene)
     added = [node for key, node in new_nodes.items() if key not in old_nodes]

@@ -1,19 +1,15 @@
 """Reading one file, and noticing when it changes."""
 
 import json
-import time
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gamemcp import ToolError
+from gamemcp import ToolError, files
 from gamemcp_sbox.model import MAX_DEPTH, SHAPE_ERRORS
 
 MAX_FILE_BYTES = 512 * 2**20
-# File times move in steps of up to this, so a write just after a read may leave them as they were.
-_CLOCK_STEP_SECONDS = 2
 # White space and byte order marks, in any of JSON's encodings.
 _LEADING_BYTES = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 
@@ -38,30 +34,23 @@ def blaming(path: Path) -> Iterator[None]:
         raise invalid(path, f"is not laid out as a scene or prefab ({reason}). Save it again in the editor.") from None
 
 
-def _signature(path: Path) -> tuple[int, ...]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
 class Version:
     """One state of a file."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._signature = _signature(path)
-        self._checksum: int | None = None
+        self._stamp = files.stamp(path)
+        self._settled = self._stamp is not None and self._stamp.settled
 
     def read(self) -> dict[str, Any]:
         """The file's JSON, which is a scene or a prefab."""
-        if self._signature[0] > MAX_FILE_BYTES:
-            raise invalid(self.path, f"is larger than {MAX_FILE_BYTES >> 20} MB, which is the limit.", "file_too_large")
+        if self.path.stat().st_size > MAX_FILE_BYTES:
+            raise invalid(self.path, f"is larger than {MAX_FILE_BYTES >> 20} MB, which is the limit.", "too_large")
         with self.path.open("rb") as stream:
             if stream.read(1024).lstrip(_LEADING_BYTES)[:1] not in (b"{", b""):
                 problem = "does not start as a scene or prefab does. It may be compiled, half merged, or not a scene."
                 raise invalid(self.path, problem)
-        recent = self._is_recent()
         content = self.path.read_bytes()
-        self._checksum = zlib.crc32(content) if recent else None
         try:
             document = json.loads(content)
         except RecursionError:
@@ -76,17 +65,4 @@ class Version:
         return document
 
     def is_current(self) -> bool:
-        try:
-            if _signature(self.path) != self._signature:
-                return False
-            if self._checksum is not None:
-                recent = self._is_recent()
-                if zlib.crc32(self.path.read_bytes()) != self._checksum:
-                    return False
-                self._checksum = self._checksum if recent else None
-        except OSError:
-            return False
-        return True
-
-    def _is_recent(self) -> bool:
-        return abs(time.time() - self._signature[1] / 1e9) < _CLOCK_STEP_SECONDS
+        return self._settled and files.stamp(self.path) == self._stamp

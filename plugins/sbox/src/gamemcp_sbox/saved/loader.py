@@ -130,7 +130,7 @@ class _Loader:
             pending += [added["Data"] for added in (data.get("__PrefabInstancePatch") or {}).get("AddedObjects") or ()]
         if size > MAX_PARTS:
             problem = f"expands to more than {MAX_PARTS:,} objects and components, which is the limit."
-            raise invalid(files[-1], problem, "too_many_objects")
+            raise invalid(files[-1], problem, "too_large")
         return size
 
     def _open_prefab(self, name: str, files: list[Path]) -> _Prefab | None:
@@ -150,7 +150,7 @@ class _Loader:
         self._prefab_parts += size
         if self._prefab_parts > MAX_PARTS:
             problem = f"uses prefabs with more than {MAX_PARTS:,} objects and components in all, which is the limit."
-            raise invalid(files[0], problem, "too_many_objects")
+            raise invalid(files[0], problem, "too_large")
         return _Prefab(path, root, size)
 
     def _build(self, data: Json) -> Node:

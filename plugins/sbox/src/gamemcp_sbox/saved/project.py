@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-from gamemcp import ToolError, did_you_mean
+from gamemcp import Context, ToolError, did_you_mean, files
 
 SUFFIXES = (".scene", ".prefab")
 _SKIPPED_FOLDERS = {"bin", "obj", "node_modules"}
@@ -19,7 +21,7 @@ def project_folder(given: str | Path | None) -> Path:
             'No s&box project is set. To set one, run: gamemcp setup sbox --set sbox.project="FOLDER"',
             cause="config",
         )
-    path = _as_path(given).absolute()
+    path = Path(given).absolute()
     if path.suffix.lower() == ".sbproj" or (path.name.lower() == "assets" and has_project_file(path.parent)):
         path = path.parent
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
@@ -28,13 +30,14 @@ def project_folder(given: str | Path | None) -> Path:
     return path
 
 
-def _as_path(text: str | Path) -> Path:
-    if isinstance(text, Path):
-        return text
-    if "\0" in text:
-        raise ToolError("invalid_path", "A path cannot hold a NUL character.")
-    # Explorer's "Copy as path" adds quotes. Path.expanduser raises for a name such as "~draft.scene".
-    return Path(os.path.expanduser(text.strip().strip('"').replace("\\", "/")))  # noqa: PTH111
+def places(ctx: Context[Any], given: str) -> list[Path]:
+    """Where a caller's path may lead. The current folder comes last, for the command line."""
+    return [ctx.readable(given), files.caller_path(given).absolute()]
+
+
+def given_project(ctx: Context[Any], given: str) -> Path:
+    candidates = places(ctx, given)
+    return next(chain(filter(has_project_file, candidates), filter(os.path.exists, candidates), candidates))
 
 
 def has_project_file(folder: Path) -> bool:
@@ -108,31 +111,34 @@ def scene_names(project: Path) -> list[str]:
     return [file.relative_to(project).as_posix() for file in scenes[:_LISTED]]
 
 
-def locate(scene: str, configured: str | Path | None) -> Path:
+def locate(ctx: Context[Any], scene: str, configured: str | Path | None) -> Path:
     """The file that a `scene` argument means."""
-    path = _as_path(scene)
+    path = files.caller_path(scene)
+    elsewhere = next(filter(_is_file, places(ctx, scene)), None)
+    found = None
     if not path.is_absolute() and configured is not None:
         project = project_folder(configured)
         found = Assets([*assets_roots(project), project]).find(path.as_posix()) or _by_name(project, path)
-        if found is None and not _is_file(path):
+        if found is None and elsewhere is None:
             names = scene_names(project)
             hint = did_you_mean(path.stem, [PurePosixPath(name).stem for name in names])
             message = f"The project {project} has no scene or prefab '{scene[:200]}'.{hint} See savedScenes."
-            raise ToolError("scene_not_found", message, details={"savedScenes": names})
-        path = found or path
-    if not _is_file(path):
+            raise ToolError("file_not_found", message, details={"savedScenes": names})
+    if (found := found or elsewhere) is None:
         advice = "" if path.is_absolute() else " To use bare names, the user must set sbox.project."
-        message = f"There is no file {str(path.absolute())[:500]}. Give the full path of a .scene or .prefab.{advice}"
-        raise ToolError("scene_not_found", message)
-    return path.resolve()
+        message = (
+            f"There is no file {str(ctx.readable(scene))[:500]}. Give the full path of a .scene or .prefab.{advice}"
+        )
+        raise ToolError("file_not_found", message)
+    return found.resolve()
 
 
 def _by_name(project: Path, name: Path) -> Path | None:
     """A scene comes before a prefab of the same name."""
-    files = {file: file.as_posix().casefold() for file in scene_files(project)}
+    texts = {file: file.as_posix().casefold() for file in scene_files(project)}
     for suffix in ("", *SUFFIXES):
         ending = f"/{name.as_posix().casefold()}{suffix}"
-        matches = [file for file, text in files.items() if text.endswith(ending)]
+        matches = [file for file, text in texts.items() if text.endswith(ending)]
         if len(matches) > 1:
             candidates = [file.relative_to(project).as_posix() for file in matches[:_LISTED]]
             message = f"'{name.as_posix()}' could mean {' or '.join(candidates)}. Give one of those."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from gamemcp import ToolError
+from gamemcp import Context, ToolError
 from gamemcp_sbox.model import Node, descend
 from gamemcp_sbox.reports import Json, identity
 from gamemcp_sbox.saved import project
@@ -20,9 +20,9 @@ _ASSET_SUFFIXES = (
 _NO_ID = "00000000-0000-0000-0000-000000000000"
 
 
-def check_references(configured: str | Path | None, scene: str | None, limit: int) -> Json:
+def check_references(ctx: Context[Any], configured: str | Path | None, scene: str | None, limit: int) -> Json:
     if scene:
-        files = [project.locate(scene, configured)]
+        files = [project.locate(ctx, scene, configured)]
         roots = project.roots_around(files[0]) or list(files[0].parents)
         if configured is not None:
             roots += project.assets_roots(project.project_folder(configured))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gamemcp import Host
+from gamemcp import Context
 from gamemcp_sbox.model import Component, Node, Scene, Source
 from gamemcp_sbox.saved import project
 from gamemcp_sbox.saved.documents import blaming
@@ -22,8 +22,8 @@ class Store:
         self._scenes: dict[tuple[Path, tuple[Path, ...]], SavedScene] = {}
         self._lock = threading.Lock()
 
-    def locate(self, scene: str) -> Path:
-        return project.locate(scene, self._configured)
+    def locate(self, ctx: Context[Any], scene: str) -> Path:
+        return project.locate(ctx, scene, self._configured)
 
     def open(self, path: Path, *, beside: Sequence[Path] = ()) -> SavedScene:
         """A file in no project takes its prefabs from that of the files `beside` it, or the configured one."""
@@ -67,15 +67,17 @@ class FileSource(Source):
     name = "file"
     unknown = frozenset(["isNetworkRoot"])
 
-    def __init__(self, host: Host[Any], store: Store, scene: str) -> None:
+    def __init__(self, ctx: Context[Any], store: Store, scene: str) -> None:
         super().__init__()
-        self._in_thread = host.in_thread
+        self._ctx = ctx
         self._store = store
         self._wanted = scene
         self._path = Path()
 
     async def read_scene(self) -> Scene:
-        saved = await self._in_thread(lambda: self._store.open(self._store.locate(self._wanted)))
+        saved = await self._ctx.game.host.in_thread(
+            lambda: self._store.open(self._store.locate(self._ctx, self._wanted))
+        )
         self._path = saved.path
         self.warnings += missing_prefab_warnings(saved)
         return saved.scene
