@@ -11,6 +11,7 @@ import anyio
 from gamemcp import EventLog, ToolError
 from gamemcp_sbox.editor.link import Link
 
+PRINTED_NOTHING = "The command ran, and printed nothing."
 _LINES_READ = 200
 _POLL_SECONDS = 2
 _ENTRY = re.compile(r"^\d\d:\d\d:\d\d \[[^\]\n]*\] (Trace|Info|Warn|Error): (.*)", re.MULTILINE)

@@ -4,7 +4,7 @@ import os
 from typing import Any, Self
 
 from gamemcp import Host, ToolError, __version__
-from gamemcp_sbox.editor.console import Line, command_output
+from gamemcp_sbox.editor.console import PRINTED_NOTHING, Line, command_output
 from gamemcp_sbox.editor.link import Link, Reply, reading_reply
 from gamemcp_sbox.editor.source import Json, LiveSource
 from gamemcp_sbox.model import Component, Node, Scene, SceneInfo, as_text, sorted_tags
@@ -64,7 +64,7 @@ class LibrarySource(LiveSource):
             value = answer["value"]
         output = command_output(command, lines)
         if value is None:
-            return output or f"Ran '{command}'. It printed nothing."
+            return output or PRINTED_NOTHING
         name, *assigned = command.split(maxsplit=1)
         return f"Set {name} = {value}\n{output}".rstrip("\n") if assigned else f"{name} = {value}"
 

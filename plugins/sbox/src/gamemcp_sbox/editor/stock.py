@@ -8,7 +8,7 @@ import anyio
 
 from gamemcp import Host, ToolError
 from gamemcp_sbox.editor.builtin_link import editor_failure
-from gamemcp_sbox.editor.console import ConsoleTail, command_output
+from gamemcp_sbox.editor.console import PRINTED_NOTHING, ConsoleTail, command_output
 from gamemcp_sbox.editor.link import Link, Reply, reading_reply
 from gamemcp_sbox.editor.source import GAME_ELSEWHERE, INSTALL_LIBRARY, Json, LiveSource
 from gamemcp_sbox.model import IGNORE_TAG, Component, Node, Scene, SceneInfo, as_text, descend, sorted_tags
@@ -141,8 +141,8 @@ class StockSource(LiveSource):
             try:
                 lines = await self._console.read()
             except ToolError as error:
-                return f"Ran '{command}', but its output could not be read. {error.message}"
-        return command_output(command, lines) or f"Ran '{command}'. It printed nothing."
+                return f"The command ran, but its output could not be read. {error.message}"
+        return command_output(command, lines) or PRINTED_NOTHING
 
 
 def _read_tree(reply: Reply) -> tuple[str, list[Node], set[Node]]:
