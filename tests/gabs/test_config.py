@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gamemcp import Game, hookimpl
-from gamemcp_gabs.config import file, parsing, patterns
+from gamemcp import files
+from gamemcp_gabs.config import parsing, patterns
 from gamemcp_gabs.config.model import Entry
 from gamemcp_gabs.launch.plan import context_of, every_plan
 from tests.gabs.helpers import GAME, PYTHON, next_tools
@@ -177,9 +178,9 @@ async def test_edits_apply_at_once_and_a_bad_one_blocks_only_starts(site, client
 
 @pytest.mark.anyio
 async def test_an_edit_is_seen_whether_or_not_the_timestamp_can_be_trusted(site, client, monkeypatch):
-    for settling_seconds in (3600, -1):
-        monkeypatch.setattr(file, "_COARSEST_TIMESTAMP_SECONDS", settling_seconds)
-        for name in ("a", "b") if settling_seconds > 0 else ("cc", "ddd"):
+    for settled in (False, True):
+        monkeypatch.setattr(files.Stamp, "settled", settled)
+        for name in ("cc", "ddd") if settled else ("a", "b"):
             site.configure(name=name)
             for _ in range(2):
                 assert (await client.ok("games_list"))["games"][0]["name"] == name

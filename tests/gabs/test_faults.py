@@ -9,7 +9,7 @@ import anyio
 import pytest
 
 from gamemcp.processes import Process
-from gamemcp_gabs.lifecycle import link
+from gamemcp_gabs.lifecycle import exits
 from gamemcp_gabs.protocol import bridge, connection
 from tests.gabs.helpers import GAME, next_tools, status_becomes
 from tests.support import eventually
@@ -42,7 +42,7 @@ async def test_short_launch_inputs_are_hidden_without_spoiling_the_log(site, cli
 
 
 async def test_a_crash_mid_call_gives_the_exit_code_and_a_log_without_secrets(site, client, monkeypatch):
-    monkeypatch.setattr(link, "EXIT_GRACE_SECONDS", 20)
+    monkeypatch.setattr(exits, "EXIT_GRACE_SECONDS", 20)
     site.configure(launchInputs={"key": {"description": "A key.", "type": "string", "args": ["--key=${value}"]}})
     await client.ok("games_start", GAME, launchInputs={"key": "hunter2"})
     reply = await client.call("demo_test_crash", code=42)
@@ -69,7 +69,7 @@ async def test_a_death_between_calls_becomes_an_event(site, client, flags):
 
 async def test_bad_frames_drop_only_that_link_and_it_comes_back_by_itself(site, client, monkeypatch):
     monkeypatch.setattr(connection, "FRAME_SILENCE_SECONDS", 0.2)
-    monkeypatch.setattr(link, "EXIT_GRACE_SECONDS", 0.01)
+    monkeypatch.setattr(exits, "EXIT_GRACE_SECONDS", 0.01)
     site.write({"demo": site.entry(), "other": site.entry()})
     for game in ("demo", "other"):
         await client.ok("games_start", gameId=game)
@@ -112,7 +112,7 @@ async def test_a_frozen_game_is_not_called_connected(connected, monkeypatch):
 
 
 async def test_a_thousand_calls_through_kills_restarts_stalls_and_garbage(site, connected, monkeypatch):
-    monkeypatch.setattr(link, "EXIT_GRACE_SECONDS", 0.05)
+    monkeypatch.setattr(exits, "EXIT_GRACE_SECONDS", 0.05)
     dice, outcomes = random.Random(6), {}
 
     async def call(number, seconds):

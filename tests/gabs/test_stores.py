@@ -15,7 +15,7 @@ from gamemcp_gabs import system
 from gamemcp_gabs.config import parsing
 from gamemcp_gabs.config.model import Entry
 from gamemcp_gabs.launch import command, plan, steam_app, steam_client
-from gamemcp_gabs.lifecycle.link import describe_exit
+from gamemcp_gabs.lifecycle.exits import describe_exit
 from gamemcp_gabs.state import store
 from gamemcp_gabs.state.records import Exit
 from tests.gabs.helpers import GAME, PYTHON, STAND_IN, install_steam_app, is_alive, next_tools, status_becomes

@@ -17,6 +17,7 @@ from gamemcp_gabs.settings import Folders, GabsSettings
 
 if TYPE_CHECKING:
     from gamemcp_gabs.config.model import Entry
+    from gamemcp_gabs.lifecycle.link import Link
     from gamemcp_gabs.lifecycle.session import Session
 
 # Just inside the 3 seconds that the core allows a hook.
@@ -37,7 +38,7 @@ class ConfiguredGame(Game):
         self.folders = folders
         self.config_file = config_file
         self.attach_on_start = True
-        self._session: Session | None = None
+        self._link: Link | None = None
 
     @property
     def entry(self) -> Entry | None:
@@ -50,18 +51,25 @@ class ConfiguredGame(Game):
         self.aliases = (entry.target,) if entry and entry.target else ()
 
     @property
-    def session(self) -> Session:
-        if self._session is None:
+    def link(self) -> Link:
+        if self._link is None:
+            from gamemcp_gabs.lifecycle import calls
+            from gamemcp_gabs.lifecycle.link import Link
             from gamemcp_gabs.lifecycle.session import Session
 
-            self._session = Session(self)
-        return self._session
+            session = Session(self, self.folders, self.config_file, lambda params: calls.call_tool(self.link, params))
+            self._link = Link(session)
+        return self._link
+
+    @property
+    def session(self) -> Session:
+        return self.link.session
 
     async def close(self) -> None:
         """The game itself runs on, for the next server to pick up."""
-        if self._session is not None:
-            self._session.watcher.stop()
-            await self._session.ownership.release()
+        if self._link is not None:
+            self._link.watcher.stop()
+            await self.session.ownership.release()
 
     def summary(self) -> Mapping[str, Any]:
         if self.entry is None:
@@ -104,7 +112,7 @@ class ConfiguredGame(Game):
         from gamemcp_gabs.lifecycle.start import Request, start
 
         request = Request(profile, launch_inputs or {}, timeout, reset_endpoint, self.attach_on_start)
-        return await self._reported(start(self.session, request), profile)
+        return await self._reported(start(self.link, request), profile)
 
     async def stop(self, ctx: Context[Any]) -> Any:
         from gamemcp_gabs.lifecycle.stop import end
@@ -119,26 +127,26 @@ class ConfiguredGame(Game):
     async def connect(self, ctx: Context[Any], force_takeover: bool = False, timeout: float | None = None) -> Any:
         from gamemcp_gabs.lifecycle.connect import DEFAULT_SECONDS, connect
 
-        return await self._reported(connect(self.session, force=force_takeover, seconds=timeout or DEFAULT_SECONDS))
+        return await self._reported(connect(self.link, force=force_takeover, seconds=timeout or DEFAULT_SECONDS))
 
     async def refresh_tools(self) -> None:
         with anyio.move_on_after(_LISTING_SECONDS), contextlib.suppress(ToolError):
             if self._is_linked:
                 await self.session.mirror.refresh()
             elif self._may_have_bridge:
-                await self.session.link.ensure(take_lease=False)
+                await self.link.ensure(take_lease=False)
 
     async def forward(self, name: str) -> Tool | None:
         """Raises why the game cannot be reached, which says more than that the tool is unknown."""
         try:
-            await self.session.link.ensure(take_lease=False)
+            await self.link.ensure(take_lease=False)
         except ToolError as error:
             raise self.session.with_track_record(error) from None
         return self.session.mirror.find(name)
 
     async def poll_events(self) -> None:
         """Events are pushed, but only over a link. Once there has been one, the watcher keeps it up."""
-        if (self._session is None or self._session.bridge.launch_id is None) and self._may_have_bridge:
+        if (self._link is None or self.session.bridge.launch_id is None) and self._may_have_bridge:
             await self.refresh_tools()
 
     @property
@@ -152,11 +160,11 @@ class ConfiguredGame(Game):
         return claim is None or claim.reports_attention is not False
 
     async def attention(self) -> Mapping[str, Any] | None:
-        await self.session.link.ensure(take_lease=False)
+        await self.link.ensure(take_lease=False)
         return await self.session.bridge.attention()
 
     async def acknowledge_attention(self, attention_id: str) -> Mapping[str, Any]:
-        await self.session.link.ensure(take_lease=True)
+        await self.link.ensure(take_lease=True)
         if not self.session.bridge.reports_attention:
             raise ToolError(
                 "attention_unsupported", f"{self.id} reports no attention: there is nothing to acknowledge."
@@ -174,16 +182,16 @@ class ConfiguredGame(Game):
             )
         ]
         if self._may_have_bridge:
-            from gamemcp_gabs.protocol.resources import list_resources
+            from gamemcp_gabs.resources import list_resources
 
             with anyio.move_on_after(_LISTING_SECONDS), contextlib.suppress(ToolError):
-                await self.session.link.ensure(take_lease=False)
-                found += await list_resources(self.session)
+                await self.link.ensure(take_lease=False)
+                found += await list_resources(self.link)
         return found
 
     @property
     def _is_linked(self) -> bool:
-        return self._session is not None and self._session.link.ready
+        return self._link is not None and self.session.is_linked
 
     @property
     def _may_have_bridge(self) -> bool:

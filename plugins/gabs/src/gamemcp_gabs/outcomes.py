@@ -1,11 +1,9 @@
 """Every outcome of starting, stopping and attaching: who can mend it, and what to call next."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
-from gamemcp import NextAction, ToolError
-
-Cause = Literal["call", "config", "environment", "game", "state"]
+from gamemcp import CauseClass, NextAction, ToolError
 
 # Reported with a causeClass, but not as errors: nothing went wrong, and nothing is to be repeated.
 NOT_FAILURES = frozenset(
@@ -27,7 +25,7 @@ _SUCCESSES = {
     "started_attachment_deferred": ["connect"],
     "terminated": [],
 }
-_OTHERS: dict[str, tuple[Cause, list[str]]] = {
+_OTHERS: dict[str, tuple[CauseClass, list[str]]] = {
     "profile_not_found": ("call", ["show"]),
     "profiles_not_configured": ("call", ["show"]),
     "launch_input_not_declared": ("call", ["show"]),
@@ -68,11 +66,14 @@ def success(code: str, game_id: str, message: str, /, **fields: Any) -> dict[str
     return {"code": code, "gameId": game_id, "message": message, **fields, "nextActions": actions}
 
 
-def outcome(code: str, game_id: str, message: str, first: Sequence[str] = (), /, **details: Any) -> ToolError:
+def outcome(
+    code: str, game_id: str, message: str, first: Sequence[str] = (), /, *, executed: bool | None = None, **details: Any
+) -> ToolError:
     """Any outcome but a success. `first` names tools to suggest before the code's usual ones."""
     cause, usual = _OTHERS[code]
     actions = next_actions(game_id, list(dict.fromkeys([*first, *usual])))
-    return ToolError(code, message, cause=cause, next_actions=actions, details={"gameId": game_id, **details})
+    fields = {"gameId": game_id, **details}
+    return ToolError(code, message, cause=cause, next_actions=actions, executed=executed, details=fields)
 
 
 def blame_environment(error: ToolError, game_id: str) -> None:

@@ -15,7 +15,7 @@ _SHOWN_KEYS = {"name", "launch_mode", "target", "args", "working_dir", "stop_pro
 
 
 async def show(session: Session) -> dict[str, Any]:
-    config_file, entry = session.game.config_file, session.entry
+    config_file, entry = session.config_file, session.entry
     shown: dict[str, Any] = {"configFile": str(config_file.path), "status": (await status(session))["status"]}
     if config_file.error is not None:
         shown["configError"] = str(config_file.error)
@@ -45,7 +45,7 @@ def _describe_input(declared: LaunchInput) -> dict[str, Any]:
 async def doctor(session: Session) -> list[Check]:
     checks = []
     if (entry := session.entry) is not None:
-        edit = f"Edit {session.game.config_file.path}"
+        edit = f"Edit {session.config_file.path}"
         checks += [Check("config", "warn", warning, edit) for warning in rules.entry_warnings(session.id, entry)]
         checks += _launch_mode_checks(session, entry)
         if entry.target:
@@ -59,7 +59,7 @@ def _launch_mode_checks(session: Session, entry: Entry) -> list[Check]:
         detail = (
             f"{entry.launch_mode} hands the game no arguments, and its port and token only if the store was closed."
         )
-        repair = session.game.folders.command(f"repair {session.id}")
+        repair = session.folders.command(f"repair {session.id}")
         fix = f"Run: {repair}" if entry.launch_mode == "SteamAppId" else "Use DirectPath."
         checks.append(Check("launch mode", "warn", detail, fix))
     elif entry.working_dir and not rules.is_absolute(entry.working_dir) and not entry.working_dir.startswith("~"):
@@ -77,9 +77,7 @@ def _resolution_checks(session: Session, entry: Entry) -> list[Check]:
             program = command.resolve(plan, session.host.steam_dir).argv[0]
         except ToolError as error:
             proven = session.track_record.of(context).workload_starts
-            fix = (
-                "It has worked before: restore what is missing." if proven else f"Edit {session.game.config_file.path}"
-            )
+            fix = "It has worked before: restore what is missing." if proven else f"Edit {session.config_file.path}"
             checks.append(Check(name, "fail", error.message, fix))
         else:
             shown = command.launcher_url(entry) if entry.opens_url else program
@@ -93,7 +91,7 @@ async def _running_checks(session: Session) -> list[Check]:
     if word == "unknown":
         return [Check("game", "fail", detail, "Mend the status hook or the claim that this names.")]
     if word in ("stopped", "stale-runtime-cleaned"):
-        start = session.game.folders.command(f"start {session.id}")
+        start = session.folders.command(f"start {session.id}")
         return [Check("game", "warn", f"It is not running. {detail}".strip(), f"Run: {start}")]
     checks = [Check("game", "ok", word)]
     claim = session.store.readable_claim()

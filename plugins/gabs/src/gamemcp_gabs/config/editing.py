@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from gamemcp import ToolError, files
 from gamemcp_gabs.config import parsing
-from gamemcp_gabs.config.file import read_within_limit
+from gamemcp_gabs.config.reading import read_within_limit
 from gamemcp_gabs.settings import Folders
 
 Games = dict[str, Any]

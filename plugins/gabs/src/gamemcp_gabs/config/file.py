@@ -4,26 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-import time
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gamemcp import files
+from gamemcp_gabs.config.reading import read_within_limit
 from gamemcp_gabs.settings import Folders
 
 if TYPE_CHECKING:
     from gamemcp_gabs.config.model import Config
     from gamemcp_gabs.config.parsing import ConfigError
-
-MAX_BYTES = 4 * 1024 * 1024
-# A file that was written this recently can be written again without its timestamp changing.
-_COARSEST_TIMESTAMP_SECONDS = 2
-
-
-def read_within_limit(path: Path) -> bytes:
-    """The file, or as much as shows that it is too large."""
-    with path.open("rb") as stream:
-        return stream.read(min(path.stat().st_size, MAX_BYTES) + 1)
 
 
 class ConfigFile:
@@ -42,7 +31,7 @@ class ConfigFile:
         self._last_good = folders.state / "last-good-config.json"
         self._config: Config | None = None
         self._seen: bytes | str | None = None
-        self._settled_stamp: object = None
+        self._contents = files.FileCache(read_within_limit)
 
     @property
     def config(self) -> Config:
@@ -62,16 +51,9 @@ class ConfigFile:
         """Read the file if it may have changed."""
         content: bytes | str | None
         try:
-            status = self.path.stat()
-            stamp = (status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
-            if stamp == self._settled_stamp:
-                return
-            is_settled = time.time() - max(status.st_mtime, status.st_ctime) > _COARSEST_TIMESTAMP_SECONDS
-            content = read_within_limit(self.path)
-            self._settled_stamp = stamp if is_settled else None
+            content = self._contents.get(self.path)
         except OSError as error:
             content = None if isinstance(error, FileNotFoundError) else f"It cannot be read: {error.strerror}."
-            self._settled_stamp = None
         if content != self._seen:
             self._load(content)
 

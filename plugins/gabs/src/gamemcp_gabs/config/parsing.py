@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from gamemcp import did_you_mean
 from gamemcp_gabs.config import rules
-from gamemcp_gabs.config.file import MAX_BYTES
 from gamemcp_gabs.config.model import Attach, Config, Hook, LaunchInput, Lifecycle, Profile
+from gamemcp_gabs.config.reading import MAX_BYTES
 from gamemcp_gabs.config.rules import Issue
 
 MAX_GAMES = 1000

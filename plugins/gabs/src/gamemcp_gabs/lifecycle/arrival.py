@@ -7,9 +7,9 @@ import anyio
 
 from gamemcp import ToolError
 from gamemcp_gabs.lifecycle import claims, inspection
-from gamemcp_gabs.lifecycle.link import describe_exit
+from gamemcp_gabs.lifecycle.exits import describe_exit
+from gamemcp_gabs.lifecycle.link import Link
 from gamemcp_gabs.lifecycle.liveness import Evidence, assess
-from gamemcp_gabs.lifecycle.session import Session
 from gamemcp_gabs.outcomes import outcome, success
 from gamemcp_gabs.state.records import Claim, Operation
 
@@ -23,8 +23,9 @@ _ADOPTED = "The launcher has exited, and the game runs as another process. Its a
 
 
 class Arrival:
-    def __init__(self, session: Session, claim: Claim, operation: Operation, warnings: list[str]) -> None:
-        self._session = session
+    def __init__(self, link: Link, claim: Claim, operation: Operation, warnings: list[str]) -> None:
+        self._session = session = link.session
+        self._watcher = link.watcher
         self._claim = claim
         self._operation = operation
         self._warnings = warnings
@@ -38,7 +39,7 @@ class Arrival:
         if attach:
             await session.ownership.take(claim.launch_id)
             # The caller's timeout bounds this wait. It can lengthen the dialling that follows, but not cut it short.
-            session.watcher.follow(claim.launch_id, dial_seconds=max(connect_seconds, session.config.connect_seconds))
+            self._watcher.follow(claim.launch_id, dial_seconds=max(connect_seconds, session.config.connect_seconds))
         patience = min(connect_seconds, LONGEST_BRIDGE_WAIT if attach else _SETTLE_SECONDS)
         while True:
             # Read first, so that the evidence is no older than the exit.
@@ -47,7 +48,7 @@ class Arrival:
             elapsed = anyio.current_time() - self._began
             if evidence.verdict == "running":
                 self._seen_beyond_child |= evidence.source != "pid"
-                if session.link.ready or elapsed >= patience or (not attach and await self._listens(evidence)):
+                if session.is_linked or elapsed >= patience or (not attach and await self._listens(evidence)):
                     return await self._started(evidence, attach)
             elif evidence.verdict == "stopped":
                 await self._judge_absence(evidence, exit_code, overdue=elapsed >= start_seconds)
@@ -60,7 +61,7 @@ class Arrival:
                 raise outcome(error.code, session.id, error.message, processStarted=True)
             with anyio.move_on_after(_LOOK_SECONDS):
                 await anyio.sleep(_POLL_SECONDS)
-                while self._child.returncode == exit_code and not session.link.ready:
+                while self._child.returncode == exit_code and not session.is_linked:
                     await anyio.sleep(_POLL_SECONDS)
 
     async def _listens(self, evidence: Evidence) -> bool:
@@ -99,12 +100,12 @@ class Arrival:
             self._warnings.append(_ADOPTED)
         fields = {
             "processStarted": True,
-            "gabpConnected": session.link.ready,
+            "gabpConnected": session.is_linked,
             "pid": next((process.pid for process in (*claim.tracked, *evidence.processes)), None),
             "activeProfile": claim.profile,
             "adopted": claim.adopted,
         }
-        if session.link.ready:
+        if session.is_linked:
             connected = {"toolCount": len(session.mirror.tools), "contextDelivery": claim.delivery}
             return success("started_connected", session.id, f"{session.id} is connected.", **fields, **connected)
         if not attach:
@@ -115,7 +116,7 @@ class Arrival:
             "answers, check that its GABP mod is installed and enabled, and that no dialog is waiting."
         )
         error = session.bridge.last_error
-        pending = {"backgroundConnect": session.watcher.is_dialling, "gabpError": error.message if error else None}
+        pending = {"backgroundConnect": self._watcher.is_dialling, "gabpError": error.message if error else None}
         return success("started_bridge_pending", session.id, message, **fields, **pending)
 
     async def _exited(self, evidence: Evidence) -> ToolError:

@@ -1,21 +1,17 @@
 """Every change to a claim. Each checks, under the lock, that the claim is still the one that it was meant for."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from gamemcp import ToolError
 from gamemcp_gabs.launch import delivery
 from gamemcp_gabs.launch.hooks import tail
+from gamemcp_gabs.lifecycle import exits
 from gamemcp_gabs.lifecycle.liveness import Evidence, assess
+from gamemcp_gabs.lifecycle.session import Session
 from gamemcp_gabs.outcomes import outcome
 from gamemcp_gabs.state.records import Claim, Exit, Lease, Operation, timestamp
-
-if TYPE_CHECKING:
-    from gamemcp_gabs.lifecycle.session import Session
 
 _NO_CLAIM = Evidence("stopped", "claim", "It has not been started, or has ended.")
 
@@ -123,7 +119,7 @@ async def retire(session: Session, launch_id: str, operation: Operation | None =
 
     ended = await session.store.locked(remove)
     if ended is not None:
-        await session.link.note_end(launch_id, ended)
+        await exits.note_end(session, launch_id, ended)
     return ended
 
 

@@ -6,9 +6,11 @@ from typing import Any
 import anyio
 
 from gamemcp import ToolError
-from gamemcp_gabs.lifecycle import claims, liveness, outside
+from gamemcp_gabs.lifecycle import claims, exits, liveness, outside
+from gamemcp_gabs.lifecycle.link import Link, no_endpoint
 from gamemcp_gabs.lifecycle.session import Session
 from gamemcp_gabs.outcomes import next_actions, outcome
+from gamemcp_gabs.protocol.bridge import cause_of
 from gamemcp_gabs.state import ownership
 from gamemcp_gabs.state.records import Claim, Endpoint
 
@@ -16,10 +18,11 @@ DEFAULT_SECONDS = 15
 _REDIAL_SECONDS = 0.1
 
 
-async def connect(session: Session, *, force: bool, seconds: float) -> dict[str, Any]:
+async def connect(link: Link, *, force: bool, seconds: float) -> dict[str, Any]:
+    session = link.session
     claim = await _find_claim(session)
     if claim.endpoint is None:
-        raise session.link.no_endpoint(claim)
+        raise no_endpoint(session, claim)
     rival = session.ownership.rival(claim.launch_id)
     if rival is not None and not force:
         return {
@@ -32,7 +35,7 @@ async def connect(session: Session, *, force: bool, seconds: float) -> dict[str,
             "nextActions": [action.as_json() for action in next_actions(session.id, ["status", "connect"])],
         }
     previous = await session.ownership.take(claim.launch_id, force=force)
-    await _dial(session, claim, seconds)
+    await _dial(link, claim, seconds)
     takeover = {"previousPID": previous.owner.process.pid} if previous else {}
     return {
         "gameId": session.id,
@@ -68,31 +71,32 @@ async def _find_claim(session: Session) -> Claim:
     if sighting is not None:
         return await claims.create(session, sighting[0], replacing=claim)
     if claim is None:
-        raise session.link.not_running()
+        raise exits.not_running(session)
     return claim
 
 
-async def _dial(session: Session, claim: Claim, seconds: float) -> None:
+async def _dial(link: Link, claim: Claim, seconds: float) -> None:
+    session = link.session
     why = "It accepted the connection, but did not answer."
     with anyio.move_on_after(seconds):
         while True:
             try:
-                was_ready = session.link.ready
-                await session.link.attach(claim)
+                was_ready = session.is_linked
+                await link.attach(claim)
                 if was_ready:
                     await _refresh(session)
                 return
             except ToolError as error:
                 if error.code == "stale_bridge_credential":
                     raise
-                why = error.message.removesuffix(" The call did not run.")
+                why = cause_of(error)
             current = session.store.claim()
             if current is None or current.launch_id != claim.launch_id:
-                raise session.link.not_running()
+                raise exits.not_running(session)
             await anyio.sleep(_REDIAL_SECONDS)
     seen = await claims.reconcile(session)
     if seen.claim is None:
-        raise session.link.not_running()
+        raise exits.not_running(session)
     message = f"The bridge of {session.id} did not answer within {seconds:g} s. {why} Do not start the game again."
     raise outcome("blocked_unknown_state", session.id, message, evidence=seen.evidence.as_json())
 

@@ -35,7 +35,7 @@ def choose(session: Session, entry: Entry, reset: bool) -> Endpoint:
 
 def _ports_of_games(session: Session) -> tuple[set[int], set[int]]:
     """The ports that games will want again, and those of running games, which may not have bound them yet."""
-    folders = session.game.folders
+    folders = session.folders
     stores = [Store(session.host, game_id, folders) for game_id in folders.game_ids()]
     remembered = {cached.port for store in stores if (cached := store.read(EndpointCache))}
     claimed = {claim.endpoint.port for store in stores if (claim := store.readable_claim()) and claim.endpoint}

@@ -1,9 +1,7 @@
 """Whether a game is running, by the best evidence there is. What cannot be told is unknown, never stopped."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import anyio
 import anyio.to_thread
@@ -16,12 +14,10 @@ from gamemcp_gabs.config.model import Hook
 from gamemcp_gabs.launch.delivery import without_secrets
 from gamemcp_gabs.launch.hooks import run_hook
 from gamemcp_gabs.lifecycle import inspection
+from gamemcp_gabs.lifecycle.session import Session
 from gamemcp_gabs.protocol.bridge import CHECK_SECONDS
 from gamemcp_gabs.protocol.connection import Connection
 from gamemcp_gabs.state.records import Claim, Endpoint, new_id
-
-if TYPE_CHECKING:
-    from gamemcp_gabs.lifecycle.session import Session
 
 Verdict = Literal["running", "stopped", "unknown"]
 _HOOK_OUTPUT_SHOWN = 300

@@ -1,22 +1,18 @@
 """Finding a running game that has no claim: one started by hand, by GABS, or under a claim that was forgotten."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 
 from gamemcp_gabs.launch.plan import Plan, every_plan, plan_for
 from gamemcp_gabs.lifecycle import liveness
 from gamemcp_gabs.lifecycle.liveness import Evidence
+from gamemcp_gabs.lifecycle.session import Session
 from gamemcp_gabs.outcomes import outcome
 from gamemcp_gabs.state.records import Claim, Endpoint, EndpointCache
-
-if TYPE_CHECKING:
-    from gamemcp_gabs.lifecycle.session import Session
 
 Sighting = tuple[Claim, Evidence]
 
@@ -76,7 +72,7 @@ def _given_endpoints(session: Session) -> list[Endpoint]:
     attach = session.entry.attach if session.entry else None
     endpoints = [Endpoint(port=attach.port, token=attach.token)] if attach else []
     with contextlib.suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-        claimed_by_gabs = session.game.folders.config_dir / session.id / "runtime.json"
+        claimed_by_gabs = session.folders.config_dir / session.id / "runtime.json"
         endpoints.append(Endpoint.model_validate(json.loads(claimed_by_gabs.read_bytes())["endpoint"]))
     return endpoints
 

@@ -13,6 +13,7 @@ from gamemcp_gabs.launch import command, delivery, steam_app, steam_client
 from gamemcp_gabs.launch.plan import Plan, apply_inputs, context_of, every_plan, inherited_env, plan_for
 from gamemcp_gabs.lifecycle import claims, endpoints, outside
 from gamemcp_gabs.lifecycle.arrival import LONGEST_BRIDGE_WAIT, Arrival
+from gamemcp_gabs.lifecycle.link import Link
 from gamemcp_gabs.lifecycle.liveness import Evidence
 from gamemcp_gabs.lifecycle.session import Session
 from gamemcp_gabs.outcomes import blame_environment, outcome
@@ -40,10 +41,11 @@ class Request:
     attach: bool = True
 
 
-async def start(session: Session, request: Request) -> dict[str, Any]:
+async def start(link: Link, request: Request) -> dict[str, Any]:
+    session = link.session
     plan = plan_for(session.id, _usable_entry(session), request.profile)
     apply_inputs(plan, request.inputs)
-    launch = _Launch(session, plan, request)
+    launch = _Launch(link, plan, request)
     record, context = session.track_record, launch.context
     notes = {"editNotice": notice} if (notice := record.edit_notice(context)) else {}
     try:
@@ -61,7 +63,7 @@ async def start(session: Session, request: Request) -> dict[str, Any]:
 
 
 def _usable_entry(session: Session) -> Entry:
-    config_file = session.game.config_file
+    config_file = session.config_file
     if (error := config_file.error) is not None:
         own = f"games.{session.id}."
         code = next((issue.code for issue in error.issues if issue.path.startswith(own)), "config_invalid")
@@ -81,13 +83,15 @@ def _with_profile(action: NextAction, profile: str) -> NextAction:
 
 
 class _Launch:
-    def __init__(self, session: Session, plan: Plan, request: Request) -> None:
+    def __init__(self, link: Link, plan: Plan, request: Request) -> None:
+        session = link.session
         self.context = context_of(session.id, plan.entry, plan.profile)
+        self._link = link
         self._session = session
         self._plan = plan
         self._request = request
         self._warnings: list[str] = []
-        self._revision = session.game.config_file.revision
+        self._revision = session.config_file.revision
         self._start_seconds = session.config.start_seconds(plan.entry)
         self._connect_seconds = request.timeout or session.config.connect_seconds
         self._steam_seconds = self._connect_seconds if plan.entry.launch_mode == "SteamManaged" else 0
@@ -118,7 +122,7 @@ class _Launch:
         try:
             await self._take(claim)
             claim = await self._spawn(claim)
-            arrival = Arrival(session, claim, operation, self._warnings)
+            arrival = Arrival(self._link, claim, operation, self._warnings)
             result = await arrival.wait(self._start_seconds, self._connect_seconds, attach=self._request.attach)
             code = result["code"]
             return result | {"appliedLaunchInputs": [], "startWarnings": []} | self.described()
@@ -160,10 +164,10 @@ class _Launch:
         if evidence.verdict == "running":
             if self._request.attach:
                 with contextlib.suppress(ToolError):
-                    await session.link.ensure(take_lease=False)
+                    await self._link.ensure(take_lease=False)
             message = f"{game_id} is running already, so it was not started again. Use it as it is, or stop it first."
             profiles = {"activeProfile": claim.profile, "requestedProfile": self._plan.profile}
-            raise outcome("already_running", game_id, message, gabpConnected=session.link.ready, **profiles)
+            raise outcome("already_running", game_id, message, gabpConnected=session.is_linked, **profiles)
         if evidence.verdict == "unknown" or time.time() < (claim.unobserved_until or 0):
             message = (
                 f"{game_id} may be running, so it was not started. {evidence.detail} {session.store.forget_advice}"

@@ -3,12 +3,13 @@
 from typing import Any
 
 from gamemcp import ToolError
-from gamemcp_gabs.lifecycle import claims, inspection, liveness, outside
+from gamemcp_gabs.lifecycle import claims, exits, inspection, liveness, outside
 from gamemcp_gabs.lifecycle.claims import Observation
-from gamemcp_gabs.lifecycle.link import describe_exit
+from gamemcp_gabs.lifecycle.link import no_endpoint
 from gamemcp_gabs.lifecycle.liveness import Evidence
 from gamemcp_gabs.lifecycle.session import Session
 from gamemcp_gabs.outcomes import next_actions
+from gamemcp_gabs.protocol.bridge import cause_of
 from gamemcp_gabs.state import ownership
 from gamemcp_gabs.state.records import Claim
 
@@ -39,7 +40,7 @@ async def status(session: Session) -> dict[str, Any]:
         "adopted": claim.adopted,
         "contextDelivery": claim.delivery,
         "lastActionResult": claim.last_action_result,
-        "lastDisconnect": lost.message if lost and not session.link.ready else None,
+        "lastDisconnect": lost.message if lost and not session.is_linked else None,
     }
     return {
         "status": word,
@@ -56,12 +57,12 @@ async def status(session: Session) -> dict[str, Any]:
 async def _why_silent(session: Session) -> str | None:
     """Asks a connected game for an answer."""
     try:
-        if session.link.ready:
+        if session.is_linked:
             await session.bridge.check()
     except ToolError as error:
-        if not session.link.ready and (claim := session.store.claim()):
-            await session.link.await_exit(claim)
-        return error.message.partition(" The call ")[0]
+        if not session.is_linked and (claim := session.store.claim()):
+            await exits.await_exit(session, claim)
+        return cause_of(error)
     return None
 
 
@@ -75,12 +76,12 @@ def _headline(session: Session, claim: Claim, evidence: Evidence, silence: str |
         return "starting", "It was launched, but has not shown itself. A store or launcher may be busy.", ["status"]
     if session.ownership.rival(claim.launch_id):
         return "shared-running", "Another server is using it.", ["connect"]
-    if session.link.ready and silence is None:
+    if session.is_linked and silence is None:
         return "connected", "It answers.", []
-    if session.link.ready:
+    if session.is_linked:
         return "running", f"{silence} It may be loading, paused or frozen.", ["status"]
     if claim.endpoint is None:
-        return "running", session.link.no_endpoint(claim).message, ["stop"]
+        return "running", no_endpoint(session, claim).message, ["stop"]
     if claim.bridge_seen and session.bridge.launch_id == claim.launch_id:
         return "running-disconnected", "It is running, but the link to its bridge was lost.", ["connect"]
     return "running", "It is running, and this server is not connected to its bridge.", ["connect"]
@@ -103,7 +104,7 @@ async def _diagnostics(session: Session, claim: Claim, evidence: Evidence) -> di
 
 
 def _environment_advice(session: Session, claim: Claim) -> str:
-    command = session.game.folders.command(f"repair {session.id}")
+    command = session.folders.command(f"repair {session.id}")
     repair = f"To have a Steam game launched directly, the user can run: {command}"
     wrapper = "Its launcher drops them: pass on the variables in GABS_FORWARD_ENV, or make the game itself the target."
     problem = "It is running without this launch's GABP_SERVER_PORT and GABP_TOKEN, so connecting cannot work."
@@ -129,8 +130,8 @@ async def _unclaimed(session: Session, seen: Observation) -> dict[str, Any]:
         return report | {"status": "running", "detail": detail, "evidence": evidence.as_json(), "nextActions": actions}
     if warnings:
         return report | {"status": "unknown", "detail": " ".join(warnings), "evidence": _unknown(warnings[0])}
-    if (ended := session.link.last_exit()) is not None and not ended.requested:
-        report["detail"] = f"It {describe_exit(ended)}. Its whole output is in {session.store.log}"
+    if (ended := exits.last_exit(session)) is not None and not ended.requested:
+        report["detail"] = f"It {exits.describe_exit(ended)}. Its whole output is in {session.store.log}"
         report["lastExit"] = ended.as_json() | {"outputTail": ended.output_tail[-_TAIL_SHOWN:]}
     return report
 

@@ -1,19 +1,15 @@
 """The background work for one launch: dialling, reconnecting, keeping the lease and noticing the end."""
 
-from __future__ import annotations
-
 import contextlib
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
 
 import anyio
 
 from gamemcp import ToolError
-from gamemcp_gabs.lifecycle import claims
+from gamemcp_gabs.lifecycle import claims, exits
+from gamemcp_gabs.lifecycle.session import Session
 from gamemcp_gabs.state.records import Claim
-
-if TYPE_CHECKING:
-    from gamemcp_gabs.lifecycle.session import Session
 
 _TICK_SECONDS = 0.2
 _SHORTEST_REDIAL_SECONDS = 0.02
@@ -22,8 +18,11 @@ _LOOK_EVERY_SECONDS = 5.0
 
 
 class Watcher:
-    def __init__(self, session: Session) -> None:
+    """`attach` makes one attempt to connect."""
+
+    def __init__(self, session: Session, attach: Callable[[Claim], Awaitable[None]]) -> None:
         self._session = session
+        self._attach = attach
         self._launch_id: str | None = None
         self._woken = anyio.Event()
         self._link_ended = False
@@ -32,6 +31,7 @@ class Watcher:
         self._dialling_since = 0.0
         self._next_dial = 0.0
         self._next_look = 0.0
+        session.bridge.on_end = self._note_lost_link
 
     def follow(self, launch_id: str, *, dial_seconds: float = 0) -> None:
         """Watch a launch until it ends. A bridge that has never answered is dialled for `dial_seconds` more."""
@@ -47,7 +47,7 @@ class Watcher:
         """Whether a bridge that has never answered is still being dialled."""
         return anyio.current_time() < self._dial_until
 
-    def link_ended(self) -> None:
+    def _note_lost_link(self) -> None:
         self._link_ended = True
         self._dialling_since = self._next_dial = anyio.current_time()
         self._woken.set()
@@ -65,7 +65,7 @@ class Watcher:
                 claim = session.store.claim()
                 if claim is None or claim.launch_id != launch_id:
                     self._launch_id = None
-                    await session.link.note_end(launch_id)
+                    await exits.note_end(session, launch_id)
                     return
                 pause = await self._tend(claim)
             with anyio.move_on_after(pause):
@@ -75,12 +75,12 @@ class Watcher:
         """One round. Gives the seconds until the next."""
         session = self._session
         bridge, ownership = session.bridge, session.ownership
-        await ownership.keep_up(claim.launch_id, connected=session.link.ready, busy=bridge.in_flight > 0)
-        if session.link.ready and not bridge.in_flight and ownership.rival(claim.launch_id):
+        await ownership.keep_up(claim.launch_id, connected=session.is_linked, busy=bridge.in_flight > 0)
+        if session.is_linked and not bridge.in_flight and ownership.rival(claim.launch_id):
             # Some bridges serve one client at a time.
             await bridge.close()
         dials = (
-            not session.link.ready
+            not session.is_linked
             and (claim.bridge_seen or self.is_dialling)
             and not ownership.is_another_servers(claim.launch_id)
         )
@@ -90,7 +90,7 @@ class Watcher:
             return _TICK_SECONDS
         if anyio.current_time() >= self._next_dial:
             with contextlib.suppress(ToolError):
-                await session.link.attach(claim)
+                await self._attach(claim)
             # The longer a game has kept us waiting, the less often it is asked.
             pause = (anyio.current_time() - self._dialling_since) / 10
             self._next_dial = anyio.current_time() + min(max(pause, _SHORTEST_REDIAL_SECONDS), _LONGEST_REDIAL_SECONDS)
@@ -102,7 +102,7 @@ class Watcher:
             return False
         link_ended, self._link_ended = self._link_ended, False
         if link_ended:
-            await self._session.link.await_exit(claim)
+            await exits.await_exit(self._session, claim)
         before = len(claim.tracked) if self._alive_count is None else self._alive_count
         self._alive_count = sum(process.alive() is not False for process in claim.tracked)
         if link_ended or self._alive_count < before or (dials and anyio.current_time() >= self._next_look):

@@ -21,19 +21,24 @@ _ATTENTION_TRUST_SECONDS = 1.0
 _MOST_DEPARTURES = 10
 
 
+def cause_of(error: ToolError) -> str:
+    """Why a request failed, for a report that is not about that request."""
+    return (error.__cause__ if isinstance(error.__cause__, ToolError) else error).message
+
+
 class GabpBridge(Bridge):
     """Reconnecting is left to the `Watcher`, which knows whether the game is still there and still ours.
 
     Args:
         wanted_channels: The event channels to subscribe to, or None for all.
-        on_end: Called when a link that was ready has ended.
 
     Attributes:
+        on_end: Called when a link that was ready has ended.
         connection: The current connection, once the game has welcomed it.
         departures: Ways in which the game has left the specification.
     """
 
-    def __init__(self, wanted_channels: Callable[[], Sequence[str] | None], on_end: Callable[[], None]) -> None:
+    def __init__(self, wanted_channels: Callable[[], Sequence[str] | None]) -> None:
         super().__init__(connect_timeout=HANDSHAKE_SECONDS)
         self.launch_id: str | None = None
         self.connection: Connection | None = None
@@ -41,7 +46,7 @@ class GabpBridge(Bridge):
         self.departures: set[str] = set()
         self._endpoint: Endpoint | None = None
         self._wanted_channels = wanted_channels
-        self._on_end = on_end
+        self.on_end: Callable[[], None] = lambda: None
         self._call_slots: anyio.Semaphore | None = None
         self._announces_attention = False
         self._attention_changes = 0
@@ -74,12 +79,17 @@ class GabpBridge(Bridge):
             connection.close()
             if self.connection is connection:
                 self.connection = None
-                self._on_end()
+                self.on_end()
 
     async def send(self, request_id: Any, method: str, params: Mapping[str, Any]) -> None:
         if self.connection is None:
             raise anyio.ClosedResourceError
         self.connection.send(request_id, method, params)
+
+    def request_failed(self, error: ToolError, *, may_have_run: bool) -> ToolError:
+        failure = super().request_failed(error, may_have_run=may_have_run)
+        failure.__cause__ = error
+        return failure
 
     async def call_tool(self, params: Mapping[str, Any]) -> Any:
         if self._call_slots is None:
@@ -130,7 +140,7 @@ class GabpBridge(Bridge):
         elif message["type"] == "response":
             if is_too_deep(message):
                 text = f"The answer is nested more than {MAX_NESTING} deep, so it cannot be passed on."
-                self.reject(message["id"], ToolError("protocol_error", text, cause="game", details={"executed": True}))
+                self.reject(message["id"], ToolError("protocol_error", text, cause="game", executed=True))
             elif message.get("error") is not None:
                 self.reject(message["id"], refusal(message["error"]))
             else:

@@ -168,11 +168,11 @@ def refusal(error: Any) -> ToolError:
     message = str(fields.get("message") or "The game refused the call without saying why.")
     details = {"gabpCode": fields.get("code")} | ({} if fields.get("data") is None else {"data": fields["data"]})
     if fields.get("code") in _SPEC_AND_LIB_GAB_NO_TOOL:
-        return ToolError("tool_not_found", message, details=details | {"executed": False})
+        return ToolError("tool_not_found", message, executed=False, details=details)
     if fields.get("code") == wire.INVALID_PARAMS:
         return ToolError("invalid_argument", message, details=details)
     return ToolError("game_error", message, cause="game", details=details)
 
 
 def _not_sent(code: str, message: str) -> ToolError:
-    return ToolError(code, message, cause="game" if code == "game_busy" else "call", details={"executed": False})
+    return ToolError(code, message, cause="game" if code == "game_busy" else "call", executed=False)

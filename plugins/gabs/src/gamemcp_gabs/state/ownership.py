@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from gamemcp import files
 from gamemcp_gabs.outcomes import outcome
 from gamemcp_gabs.state.records import Lease, Owner, timestamp
 from gamemcp_gabs.state.store import Store
@@ -22,9 +23,7 @@ class Ownership:
         self._me = me
         self._seconds = seconds
         self._last_used = 0.0
-        # The lease as the latest call found it.
-        self._stamp: object = None
-        self._lease: Lease | None = None
+        self._leases = files.FileCache(lambda _path: store.read(Lease))
 
     def lease(self, launch_id: str) -> Lease | None:
         lease = self._store.read(Lease)
@@ -49,9 +48,7 @@ class Ownership:
 
     def use(self, launch_id: str) -> bool:
         """Note a call. False if the lease has to be taken first."""
-        if (stamp := self._store.stamp(Lease)) != self._stamp:
-            self._stamp, self._lease = stamp, self._store.read(Lease)
-        lease = self._lease
+        lease = self._leases.get(self._store.paths[Lease])
         if lease is None or lease.launch_id != launch_id or not self.is_mine(lease):
             return False
         self._last_used = time.time()
@@ -80,9 +77,7 @@ class Ownership:
             self._store.write(lease)
             return None if mine else previous
 
-        taken_from = await self._store.locked(write)
-        self._stamp = self._lease = None
-        return taken_from
+        return await self._store.locked(write)
 
     async def keep_up(self, launch_id: str, *, connected: bool, busy: bool) -> None:
         """Bring our lease up to date, if it has fallen behind."""

@@ -65,18 +65,9 @@ class Store:
         except (OSError, ValidationError):
             return None
 
-    def stamp(self, kind: type[File]) -> object:
-        """Changes whenever the file is replaced, and costs less than reading it."""
-        try:
-            status = self.paths[kind].stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_mtime_ns, status.st_size
-
     def write(self, record: File) -> None:
         content = record.model_dump_json(by_alias=True, indent=2)
-        sync = isinstance(record, _SYNCED)
-        _unless_shared(lambda: files.write_atomic(self.paths[type(record)], content, private=True, sync=sync))
+        files.write_atomic(self.paths[type(record)], content, private=True, sync=isinstance(record, _SYNCED))
 
     def remove(self, *kinds: type[File]) -> None:
         def unlink() -> None:

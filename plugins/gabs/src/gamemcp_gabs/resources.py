@@ -6,14 +6,15 @@ from typing import Any
 from urllib.parse import quote
 
 from gamemcp import Resource
-from gamemcp_gabs.lifecycle.session import Session
+from gamemcp_gabs.lifecycle.link import Link
 from gamemcp_gabs.protocol.connection import as_object
 
 MAX_RESOURCES = 5000
 
 
-async def list_resources(session: Session) -> list[Resource]:
+async def list_resources(link: Link) -> list[Resource]:
     """Each is served under the game's id, since two games may use one URI."""
+    session = link.session
     base = f"gab://{quote(session.id, safe='')}"
     found = []
     if "state/get" in session.bridge.methods:
@@ -29,7 +30,7 @@ async def list_resources(session: Session) -> list[Resource]:
                 Resource(
                     f"{base}/resources/{quote(uri.replace('://', '/', 1), errors='replace')}",
                     f"{session.id} {item.get('name') or uri}",
-                    functools.partial(_read, session, uri),
+                    functools.partial(_read, link, uri),
                     str(item.get("description") or uri),
                     str(item.get("mimeType") or "text/plain"),
                 )
@@ -37,8 +38,8 @@ async def list_resources(session: Session) -> list[Resource]:
     return found
 
 
-async def _read(session: Session, uri: str) -> Any:
-    await session.link.ensure(take_lease=False)
-    answer = as_object(await session.bridge.request("resources/read", {"uri": uri}))
+async def _read(link: Link, uri: str) -> Any:
+    await link.ensure(take_lease=False)
+    answer = as_object(await link.session.bridge.request("resources/read", {"uri": uri}))
     content = answer.get("content")
     return base64.b64decode(content) if answer.get("encoding") == "base64" and isinstance(content, str) else content
