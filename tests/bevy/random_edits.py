@@ -60,9 +60,7 @@ class Builder:
         self.journal = folder / "journals" / "own"
         self.journal.mkdir(parents=True)
         settings = BevySettings(headless=True)
-        config = EngineConfig(
-            token="", folder=self.journal, workspace=self.workspace, state_dir=folder, settings=settings
-        )
+        config = EngineConfig(token="", folder=self.journal, read_folders=[self.workspace], settings=settings)
         self._schemas = editing_tools()
         self.engine = Engine(config, lambda kind, text: None)
         self.world = self.engine.world

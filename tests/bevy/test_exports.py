@@ -108,6 +108,40 @@ async def test_exports_go_beside_the_saved_world_or_else_to_the_workspace(bevy):
     }
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments", "users_file"),
+    [
+        ("gen_export_html", {"path": "index.html"}, "index.html"),
+        ("gen_export_gltf", {"path": "hero.glb"}, "hero.glb"),
+        ("gen_export_gltf", {"path": "level.gltf"}, "level.bin"),
+        ("gen_export_screenshot", {"path": "cover.png", "width": WIDTH, "height": HEIGHT}, "cover.png"),
+        ("gen_render_depth", {"output_path": "depth.png", "resolution": [16, 16]}, "depth.png"),
+    ],
+)
+async def test_only_our_own_unchanged_file_is_replaced_unasked(bevy, tool, arguments, users_file):
+    if tool == "gen_export_screenshot":
+        need_renderer()
+    await cube(bevy)
+    file = bevy.runtime.game("bevy").host.workspace / users_file
+    file.parent.mkdir(parents=True, exist_ok=True)
+    for _ in range(2):
+        file.write_text("mine")
+        assert users_file in (await bevy.fails(tool, arguments))["message"]
+        assert file.read_text() == "mine"
+        assert str(file) in (await bevy.ok(tool, arguments | {"overwrite": True}))["replaced"]
+        assert str(file) in (await bevy.ok(tool, arguments))["replaced"]
+
+
+async def test_a_world_built_after_a_clear_does_not_export_over_the_last_one(bevy):
+    await cube(bevy)
+    await bevy.ok("gen_save_world", name="land")
+    await bevy.ok("gen_load_world", path="land")
+    lands = await export(bevy, "gen_export_world")
+    await bevy.ok("gen_clear_scene")
+    await cube(bevy, "something else")
+    assert await export(bevy, "gen_export_world") != lands
+
+
 async def test_a_path_that_cannot_be_used_is_refused(bevy):
     await cube(bevy)
     assert ".glb or .gltf" in (await bevy.fails("gen_export_gltf", path="MEMORY.md"))["message"]

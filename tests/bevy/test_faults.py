@@ -135,7 +135,12 @@ async def test_a_kill_while_saving_leaves_a_whole_world(bevy):
         assert len(read_save(folder / "world.json", World().assets).entities) >= saved
         assert all(json.loads(file.read_bytes())["entities"] for file in folder.glob("world.previous.json"))
     await bevy.ok("gen_save_world", name="busy")
-    assert sorted(file.name for file in folder.iterdir()) == ["SKILL.md", "world.json", "world.previous.json"]
+    assert sorted(file.name for file in folder.iterdir()) == [
+        "SKILL.md",
+        "history",
+        "world.json",
+        "world.previous.json",
+    ]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit another process's files")

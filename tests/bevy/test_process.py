@@ -76,6 +76,9 @@ async def test_no_process_outlives_the_server(home, ending):
 
 def test_the_demo_draws_a_castle(home, tmp_path):
     need_renderer()
+    (tmp_path / "mine.png").write_text("mine")
+    assert "--overwrite" in run_cli(home, "demo", "--output", "mine.png", cwd=tmp_path).stderr
+    assert (tmp_path / "mine.png").read_text() == "mine"
     done = run_cli(home, "demo", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     path = (tmp_path / "castle.png").resolve()

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import anyio
 import pytest
 
 from gamemcp.testing import connect
@@ -66,6 +67,15 @@ async def test_saving_again_keeps_the_previous_copy_its_assets_and_the_users_not
     await cube(bevy, "third")
     await save(bevy, "drafts")
     assert (names_in(folder / "world.json"), names_in(Path(previous))) == (["second", "third"], ["second"])
+    oldest = (await bevy.ok("gen_list_worlds", name="drafts"))["earlier_saves"][-1]["path"]
+    await bevy.ok("gen_load_world", path=oldest)
+    assert (await bevy.ok("gen_entity_info", name="poster"))["model"]["textures"] == 1
+    await bevy.ok("gen_delete_entity", name="poster")
+    for number in range(22):
+        await cube(bevy, str(number))
+        await save(bevy, "drafts")
+    earlier = (await bevy.ok("gen_list_worlds", name="drafts"))["earlier_saves"]
+    assert [save["entity_count"] for save in earlier] == list(range(21, 1, -1))
     assert [file.name for file in (folder / "assets").iterdir()] == ["mine.txt"]
     skill = (folder / "SKILL.md").read_text("utf-8")
     assert skill.endswith("My notes\n") and '"Kept"' in skill
@@ -77,9 +87,65 @@ async def test_a_damaged_save_points_to_the_previous_one_and_does_not_displace_i
         folder = await save(bevy, "damaged")
     (folder / "world.json").write_text('{"format": "gamemcp-wo')
     assert "world.previous.json" in (await bevy.fails("gen_load_world", path="damaged"))["message"]
-    await save(bevy, "damaged")
+    assert (await bevy.fails("gen_save_world", name="damaged"))["code"] == "file_exists"
+    await save(bevy, "damaged", overwrite=True)
     assert names_in(folder / "world.previous.json") == ["a"]
     assert len(list(folder.glob("world.json.*.bak"))) == 1
+
+
+async def test_a_save_over_another_world_is_refused_with_both_sizes_and_the_ways_on(bevy):
+    await bevy.ok("gen_spawn_batch", entities=[{"name": str(number), "shape": "Cone"} for number in range(200)])
+    file = await save(bevy, "castle") / "world.json"
+    await bevy.ok("gen_clear_scene")
+    await cube(bevy)
+    message = (await bevy.fails("gen_save_world", name="castle"))["message"]
+    assert all(part in message for part in ("200 entities", "has 1 ", "gen_load_world", "another name", "overwrite"))
+    assert len(names_in(file)) == 200
+    for _ in range(2):
+        await bevy.ok("gen_undo")
+    await cube(bevy)
+    await bevy.ok("games_kill", gameId="bevy")
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    await save(bevy, "castle")
+    file.write_bytes(file.read_bytes().replace(b'"199"', b'"edited by hand"'))
+    assert "has changed since" in (await bevy.fails("gen_save_world", name="castle"))["message"]
+    replacing = await bevy.ok("gen_save_world", name="castle", overwrite=True)
+    assert replacing["replaced"] == {"entity_count": 201} and "edited by hand" in names_in(Path(replacing["previous"]))
+
+
+async def test_of_two_servers_that_save_one_world_at_once_one_is_refused(home):
+    async with connect(home, only=["bevy"]) as first, connect(home, only=["bevy"]) as second:
+        await cube(first)
+        file = await save(first, "shared") / "world.json"
+        assert "this world has 0" in (await second.fails("gen_save_world", name="shared"))["message"]
+
+        async def try_saving(client, name):
+            if not (await client.call("gen_save_world", name="shared")).is_error:
+                told_saved.append(name)
+
+        for attempt in range(10):
+            told_saved, clients = [], {f"first {attempt}": first, f"second {attempt}": second}
+            for name, client in clients.items():
+                await client.ok("gen_load_world", path="shared")
+                await cube(client, name)
+            async with anyio.create_task_group() as group:
+                for name, client in clients.items():
+                    group.start_soon(try_saving, client, name)
+            assert len(told_saved) == 1 and told_saved[0] in names_in(file)
+
+
+async def test_a_name_that_occurs_twice_is_refused(bevy):
+    for name in ("tower", "gate"):
+        await cube(bevy, name)
+    file = await save(bevy, "merged") / "world.json"
+    file.write_bytes(file.read_bytes().replace(b'"gate"', b'"tower"'))
+    assert "'tower' occurs 2 times" in (await bevy.fails("gen_load_world", path="merged"))["message"]
+
+
+async def test_a_landscape_is_stored_with_its_generator(bevy):
+    await bevy.ok("gen_add_terrain", name="land", resolution=8)
+    saved = json.loads((await save(bevy, "seeded") / "world.json").read_bytes())
+    assert saved["entities"]["land"]["components"]["terrain"]["generator"] >= 1
 
 
 async def test_another_skill_is_not_overwritten(bevy):
@@ -111,7 +177,7 @@ def model_in(saved):
 
 
 DAMAGE = {
-    "newer": (lambda saved, _: saved.update(version=2), "Upgrade game-mcp"),
+    "newer": (lambda saved, _: saved.update(version=99), "Upgrade game-mcp"),
     "foreign": (lambda saved, _: saved.pop("format"), "not a world"),
     "unknown": (lambda saved, _: saved["entities"]["poster"]["components"].update(wings={}), "'wings'"),
     "orphan": (lambda saved, _: saved["entities"]["poster"].update(parent="gone"), "'gone'"),
@@ -121,6 +187,10 @@ DAMAGE = {
     "texture": (lambda saved, _: model_in(saved)["parts"][0].update(texture=model_in(saved)["geometry"]), "texture"),
     "lost": (lambda saved, assets: (assets / model_in(saved)["geometry"]).unlink(), "There is no file"),
     "altered": (lambda saved, assets: next(assets.glob("*.png")).write_bytes(red_over_blue(side=2)), "damaged"),
+    "generator": (
+        lambda saved, _: saved["entities"].update(a={"components": {"terrain": {"generator": 99}}}),
+        "Upgrade",
+    ),
     "crowded": (lambda saved, _: saved["entities"].update({str(n): {} for n in range(100_000)}), "100,000"),
 }
 

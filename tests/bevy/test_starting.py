@@ -3,14 +3,15 @@
 import json
 import os
 import re
+import shutil
 
 from gamemcp.testing import connect
 from gamemcp_bevy import game
 from gamemcp_bevy.guidance import GUIDE, PROMPTS
 from gamemcp_bevy.tools import all_tools
-from gamemcp_bevy.world.sessions import ALWAYS_KEPT, Session
+from gamemcp_bevy.world.sessions import SAVED_ONES_KEPT, Session
 from tests.bevy.gltf_files import poster, write
-from tests.bevy.helpers import cube, document, need_renderer
+from tests.bevy.helpers import cube, document, engine_of, need_renderer
 from tests.bevy.processes import engine_process
 from tests.bevy.rig import rig
 from tests.support import ROOT, run_cli
@@ -32,17 +33,54 @@ async def test_the_last_unsaved_world_is_offered_and_recovered(home, tmp_path):
         reply = await fresh.call("gen_list_worlds")
         assert any("gen_recover_world" in event["text"] for event in reply.events)
         running, left = reply.value["recoverable"]
+        assert (left["name"], left["entity_count"], left["age"].split()[0].isdigit()) == ("art", 2, True)
         assert (running["in_use"], left["in_use"], left["unsaved"]) == (True, False, True)
         assert (await fresh.ok("gen_recover_world"))["id"] == left["id"]
         assert document(fresh) == lost
         assert (await fresh.ok("gen_entity_info", name="poster"))["world_bounds"]["size"] == [2, 2, 0]
         assert (await fresh.ok("games_status", gameId="bevy"))["unsaved"]
+        assert (await fresh.ok("gen_undo"))["undone"] == "spawn after saving"
+        await fresh.ok("gen_redo")
         assert (await fresh.fails("gen_recover_world"))["code"] == "nothing_to_recover"
         assert (await fresh.fails("gen_recover_world", id="../.."))["code"] == "nothing_to_recover"
         await fresh.ok("gen_recover_world", id=running["id"])
         assert document(fresh) == document(busy)
-        await fresh.ok("gen_undo")
+        for _ in range(2):
+            await fresh.ok("gen_undo")
         assert document(fresh) == lost
+        assert (await fresh.ok("gen_save_world", name="art"))["entity_count"] == 2
+
+
+async def test_unsaved_work_outlasts_a_clear_a_load_and_a_restart(home, tmp_path):
+    async with server(home) as first:
+        await cube(first, "kept")
+        await first.ok("gen_save_world", name="other")
+        await first.ok("gen_clear_scene")
+        await first.ok("gen_load_gltf", path=write(tmp_path / "poster.gltf", poster()))
+        await first.ok("gen_clear_scene")
+        for name in "ab":
+            await cube(first, name)
+        await first.ok("gen_load_world", path="other")
+    async with server(home) as second:
+        left = [world for world in (await second.ok("gen_list_worlds"))["recoverable"] if world["unsaved"]]
+        assert [world["some_entities"] for world in left] == [["a", "b"], ["poster"]]
+        recovered = await second.ok("gen_recover_world")
+        assert (recovered["entity_count"], recovered["undo_count"]) == (2, 2)
+        await second.ok("gen_recover_world", id=left[1]["id"])
+        assert (await second.ok("gen_entity_info", name="poster"))["world_bounds"]["size"] == [2, 2, 0]
+        await second.ok("gen_clear_scene")
+        await second.ok("gen_undo")
+        left = [world for world in (await second.ok("gen_list_worlds"))["recoverable"] if world["unsaved"]]
+        assert [world["some_entities"] for world in left] == [["a", "b"]]
+
+
+async def test_a_journal_of_the_first_release_is_listed_and_recovered(home):
+    async with server(home) as client:
+        shutil.copytree(ROOT / "tests/bevy/stored/journal-v1", engine_of(client).folder.with_name("old"))
+        [listed] = (await client.ok("gen_list_worlds"))["recoverable"]
+        assert (listed["some_entities"], listed["undo_count"]) == (["tower"], 2)
+        await client.ok("gen_recover_world")
+        assert (await client.ok("gen_redo"))["redone"] == "spawn flag"
 
 
 async def test_a_scene_is_loaded_once_and_a_saved_world_is_not_offered(home):
@@ -75,14 +113,16 @@ async def test_a_bad_scene_leaves_an_empty_world_and_fails_the_doctor(home, tmp_
     assert [(check.name, check.status) for check in checks] == [("renderer", "ok"), ("window", "ok"), ("scene", "fail")]
 
 
-def test_only_old_journals_beyond_the_latest_are_forgotten(tmp_path):
-    for number in range(ALWAYS_KEPT + 3):
+def test_only_old_saved_journals_beyond_the_latest_are_forgotten(tmp_path):
+    for number in range(SAVED_ONES_KEPT + 4):
         (journal := tmp_path / str(number) / "journal.jsonl").parent.mkdir()
         journal.touch()
         os.utime(journal, (1000 + number, 1000 + number))
-    (in_use := Session(tmp_path / "0")).claim()
+        if number != 1:
+            Session(journal.parent).mark_saved(Session(journal.parent).state())
+    (in_use := Session(tmp_path / "0")).open_world()
     Session(tmp_path / "own").forget_old_ones()
-    assert sorted(int(folder.name) for folder in tmp_path.iterdir()) == [0, *range(3, ALWAYS_KEPT + 3)]
+    assert sorted(int(folder.name) for folder in tmp_path.iterdir()) == [0, 1, *range(4, SAVED_ONES_KEPT + 4)]
     assert in_use.folder.exists()
 
 

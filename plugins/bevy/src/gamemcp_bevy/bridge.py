@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import secrets
 import subprocess
 import sys
@@ -58,8 +57,7 @@ class EngineBridge(JsonLinesBridge):
         config = EngineConfig(
             token=secrets.token_urlsafe(32),
             folder=self.folder,
-            workspace=self._host.workspace,
-            state_dir=self._host.state_dir,
+            read_folders=self._host.read_folders,
             settings=self._settings,
         )
         try:
@@ -83,9 +81,11 @@ class EngineBridge(JsonLinesBridge):
             await self._end_process(force=force)
 
     def _launch(self) -> "subprocess.Popen[bytes]":
+        from gamemcp.processes import child_environment  # It loads psutil.
+
         self.folder.mkdir(parents=True, exist_ok=True)
         # pybevy opens a control port of its own when PYBEVY_MCP is set.
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("PYBEVY_")}
+        environment = {name: value for name, value in child_environment().items() if not name.startswith("PYBEVY_")}
         environment |= {"NO_COLOR": "1", "OPENBLAS_NUM_THREADS": "1"}
         keep_log = self.log_file.exists() and self.log_file.stat().st_size < _LARGEST_LOG
         with self.log_file.open("ab" if keep_log else "wb") as log:

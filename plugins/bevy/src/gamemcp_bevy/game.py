@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from gamemcp import Capability, Check, Context, Game, Host, Media, Result, Setup, Tool, ToolError
+from gamemcp import Capability, Check, Context, Game, Host, Media, NextAction, Result, Setup, Tool, ToolError
 from gamemcp_bevy.bridge import EngineBridge
 from gamemcp_bevy.guidance import GUIDE
 from gamemcp_bevy.requirements import RENDERER_ADVICE, has_display, missing_pybevy
@@ -71,6 +71,11 @@ class BevyGame(Game):
             from gamemcp_bevy.services.experiments import Worker  # It loads filelock.
 
             self.service(Worker).wake()
+
+    async def starting_point(self, ctx: Context[Any], folder: Path, since: float) -> Sequence[NextAction]:
+        start = await self.engine.request("save_starting_point", {"folder": str(folder / "world"), "since": since})
+        load = NextAction("gen_load_world", "The world that the steps start from.", {"path": f"{folder.name}/world"})
+        return [load] if start["saved"] else []
 
     async def close(self) -> None:
         await self.engine.stop()

@@ -37,12 +37,12 @@ class EngineConfig(BaseModel):
 
     Attributes:
         folder: Holds this world's journal and assets, and the engine's log.
+        read_folders: Where a relative path is looked for. The first is the workspace.
     """
 
     model_config = ConfigDict(defer_build=True)
 
     token: str
     folder: Path
-    workspace: Path
-    state_dir: Path
+    read_folders: tuple[Path, ...]
     settings: BevySettings

@@ -1,14 +1,14 @@
 """The `demo` command."""
 
-import base64
+import json
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import anyio
 import click
 
-from gamemcp.files import write_atomic
 from gamemcp_bevy.demo.castle import castle_calls
 
 _PICTURE = {"width": 1120, "height": 700}
@@ -22,32 +22,34 @@ _PICTURE = {"width": 1120, "height": 700}
     show_default=True,
     help="Where to save the picture.",
 )
-def demo(output: Path) -> None:
+@click.option("--overwrite", is_flag=True, help="Replace a file that the demo did not write.")
+def demo(output: Path, overwrite: bool) -> None:
     """Build a castle in Bevy through a real MCP client, and save its picture."""
-    picture = anyio.run(_build_castle)
-    if isinstance(picture, str):
-        raise click.ClickException(picture)
-    try:
-        write_atomic(output, picture)
-    except OSError as error:
-        raise click.FileError(str(output), error.strerror) from error
-    click.echo(output.resolve())
+    with tempfile.TemporaryDirectory() as scratch:
+        worked, text = anyio.run(_build_castle, output.resolve(), overwrite, scratch)
+    if not worked:
+        raise click.ClickException(text)
+    click.echo(text)
 
 
-async def _build_castle() -> bytes | str:
-    """The picture, or why there is none: an exception would leave the client wrapped in groups."""
+async def _build_castle(output: Path, overwrite: bool, scratch: str) -> tuple[bool, str]:
+    """Whether it worked, and the picture's path or else why not: an exception would leave the client in groups."""
     from mcp import Client, StdioServerParameters
 
     # A slow renderer must not turn the screenshot into a background job.
-    options = ["--only", "bevy", "--set", "bevy.headless=true", "--set", "job_after_seconds=600"]
+    options = ["--only=bevy", "--allow=bevy.write", "--set=bevy.headless=true", "--set=job_after_seconds=600"]
     server = StdioServerParameters(
         command=sys.executable, args=["-m", "gamemcp", "serve", *options], env=dict(os.environ)
     )
+    # Saved, so that the castle is not offered as the user's unsaved work.
+    save = ("gen_save_world", {"name": "castle", "path": scratch})
+    picture = ("gen_export_screenshot", {"path": str(output), "overwrite": overwrite, **_PICTURE})
     async with Client(server) as client:
-        for tool, arguments in [*castle_calls(), ("gen_screenshot", _PICTURE)]:
+        for tool, arguments in [*castle_calls(), save, picture]:
             subject = f"{len(arguments['entities'])} shapes" if "entities" in arguments else arguments.get("name", "")
             click.echo(f"{tool} {subject}".strip(), err=True)
             result = await client.call_tool(tool, arguments)
+            text = next(block.text for block in result.content if block.type == "text")
             if result.is_error:
-                return next(block.text for block in result.content if block.type == "text")
-        return next(base64.b64decode(block.data) for block in result.content if block.type == "image")
+                return False, json.loads(text)["message"].replace("pass overwrite", "pass --overwrite")
+        return True, json.loads(text)["path"]

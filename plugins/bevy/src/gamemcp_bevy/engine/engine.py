@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 from gamemcp import ToolError
@@ -10,7 +11,7 @@ from gamemcp_bevy.requirements import has_display
 from gamemcp_bevy.settings import EngineConfig
 from gamemcp_bevy.view.view import View
 from gamemcp_bevy.world import World
-from gamemcp_bevy.world.journal import JOURNAL_FILE, open_world
+from gamemcp_bevy.world.journal import JOURNAL_FILE
 from gamemcp_bevy.world.sessions import Session
 
 T = TypeVar("T")
@@ -28,11 +29,15 @@ class Engine:
         self.config = config
         self.emit = emit
         self.session = Session(config.folder)
-        self.session.claim()
         self.is_restart = (config.folder / JOURNAL_FILE).exists()
-        self.world = open_world(config.folder)
+        self.world = self.session.open_world()
         self.view = View(self.world, windowed=has_display() and not config.settings.headless, emit=emit)
         self._services: dict[Callable[[Engine], Any], Any] = {}
+
+    @property
+    def world_folder(self) -> Path | None:
+        """Where the live world was last saved to or loaded from."""
+        return self.session.origin(self.world.id).folder
 
     def service(self, kind: "Callable[[Engine], T]") -> T:
         """This engine's one `kind(engine)`, made on first use: for state that is not part of the document."""
@@ -46,7 +51,8 @@ class Engine:
         """Become like a new engine, but keep the renderer. A service's `close()`, if it has one, is called."""
         with self.world.lock:
             self.world.reset()
-            self.session.mark_saved(self.session.state(), None)
+            self.session.mark_saved(self.session.state())
+            self.session.forget_origins()
             self.view.directors.clear()
             while self._services:
                 if close := getattr(self._services.popitem()[1], "close", None):

@@ -2,16 +2,17 @@
 
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gamemcp import ToolError, did_you_mean
+from gamemcp.files import caller_path
 from gamemcp_bevy.formats.files import read_bytes
 from gamemcp_bevy.formats.gltf.importing import Imported, free_names, import_gltf
 from gamemcp_bevy.formats.gltf.materials import check_texture
 from gamemcp_bevy.formats.localgpt.worlds import read_localgpt
-from gamemcp_bevy.formats.saves import RON_FILE, SKILL_FILE, WORLD_FILE, read_save
+from gamemcp_bevy.formats.saves import RON_FILE, SKILL_FILE, WORLD_FILE, read_save, world_file
 from gamemcp_bevy.geometry.parts import parts_of
 from gamemcp_bevy.limits import MAX_NAME_LENGTH
 from gamemcp_bevy.world import Entity, Transaction, World
@@ -98,53 +99,49 @@ def load_model(file: Path, assets: AssetStore, *, segment: bool = False) -> Impo
         raise ToolError(error.code, f"{file}: {error.message}", cause=error.cause) from error
 
 
-def find_world(path: str, workspace: Path) -> Path:
-    """The file to load, for a world's name, its folder or one of its files."""
-    for place in _places(path, workspace / "skills", workspace, workspace / "exports"):
+def find_world(path: str, folders: Sequence[Path]) -> Path:
+    """The file to load, for a world's name, its folder or one of its files. `folders` are `host.read_folders`."""
+    for place in _places(path, folders, "skills", "", "exports"):
         folder = place.parent if place.name == SKILL_FILE else place
-        if file := _world_file(folder) or (place if os.path.isfile(place) else None):  # noqa: PTH113 (never raises)
+        if file := world_file(folder) or (place if os.path.isfile(place) else None):  # noqa: PTH113 (never raises)
             return file.resolve()
-    saved = saved_worlds(workspace)
+    saved = saved_worlds(folders)
     for name, file in saved.items():
         if name.casefold() == path.strip().casefold():
             return file.resolve()
     raise ToolError(
         "world_not_found",
         f"{path!r} is neither a saved world's name nor a folder with {WORLD_FILE} or {RON_FILE}."
-        f"{did_you_mean(path, saved)} gen_list_worlds shows those in the workspace, {workspace}.",
+        f"{did_you_mean(path, saved)} gen_list_worlds shows those in the workspace, {folders[0]}.",
     )
 
 
-def find_model(path: str, workspace: Path) -> Path:
-    """A path may be relative to the workspace. A bare name is searched for all through it."""
-    for place in _places(path, workspace, workspace / "exports"):
+def find_model(path: str, folders: Sequence[Path]) -> Path:
+    """A path may be relative to one of the folders. A bare name is searched for all through each in turn."""
+    for place in _places(path, folders, "", "exports"):
         if os.path.isfile(place):  # noqa: PTH113 (never raises)
             return place.resolve()
-    walk = itertools.islice(os.walk(workspace), _MOST_FOLDERS_SEARCHED if Path(path).name == path else 0)
-    models = [Path(top, name) for top, _, names in walk for name in names if name.lower().endswith(MODEL_SUFFIXES)]
-    found = sorted(file for file in models if path.strip().casefold() in (file.name.casefold(), file.stem.casefold()))
-    if len(found) > 1:
-        raise ToolError("ambiguous_path", f"{path!r} could be {' or '.join(map(str, found[:5]))}. Give the whole path.")
-    if not found:
-        hint = did_you_mean(path, (file.name for file in models))
-        raise ToolError(
-            "file_not_found",
-            f"There is no file {path!r}.{hint} Give a whole path, or one in the workspace, {workspace}.",
-        )
-    return found[0].resolve()
+    given, seen = caller_path(path), []
+    for folder in folders if len(given.parts) == 1 else ():
+        walk = itertools.islice(os.walk(folder), _MOST_FOLDERS_SEARCHED)
+        models = [Path(top, name) for top, _, names in walk for name in names if name.lower().endswith(MODEL_SUFFIXES)]
+        found = sorted(file for file in models if given.name.casefold() in (file.name.casefold(), file.stem.casefold()))
+        if len(found) > 1:
+            choices = " or ".join(map(str, found[:5]))
+            raise ToolError("ambiguous_path", f"{path!r} could be {choices}. Give the whole path.")
+        if found:
+            return found[0].resolve()
+        seen += [file.name for file in models]
+    advice = f"Give a whole path, or one in the workspace, {folders[0]}."
+    raise ToolError("file_not_found", f"There is no file {path!r}.{did_you_mean(path, seen)} {advice}")
 
 
-def saved_worlds(workspace: Path) -> dict[str, Path]:
-    """The file of each world in the workspace, by its name."""
-    return {folder.name: file for folder in sorted((workspace / "skills").glob("*")) if (file := _world_file(folder))}
+def saved_worlds(folders: Sequence[Path]) -> dict[str, Path]:
+    """The file of each world that has a name, by that name. The first folder that has the name wins."""
+    saved = (world for folder in reversed(folders) for world in sorted((folder / "skills").glob("*")))
+    return {world.name: file for world in saved if (file := world_file(world))}
 
 
-def _world_file(folder: Path) -> Path | None:
-    files = (folder / name for name in (WORLD_FILE, RON_FILE))
-    return next(filter(os.path.isfile, files), None)
-
-
-def _places(path: str, *folders: Path) -> Iterator[Path]:
-    # Windows' "Copy as path" adds the quotes.
-    expanded = os.path.expanduser(path.strip().strip('"'))  # noqa: PTH111 (never raises)
-    return (folder / expanded for folder in folders)
+def _places(path: str, folders: Sequence[Path], *inner: str) -> Iterator[Path]:
+    given = caller_path(path)
+    return (folder / name / given for folder in folders for name in inner)

@@ -177,7 +177,7 @@ class Worker:
             except ToolError as error:
                 # Only a link that broke is worth another try: a refusal would come again.
                 experiment.status, experiment.error = (
-                    "pending" if "executed" in error.details else "failed",
+                    "pending" if error.executed is not None else "failed",
                     error.message,
                 )
                 await self._engine.stop(force=True)

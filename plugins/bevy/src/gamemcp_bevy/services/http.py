@@ -14,6 +14,7 @@ from PIL import Image
 from pydantic import TypeAdapter, ValidationError
 
 from gamemcp import ToolError
+from gamemcp.sockets import read_body
 
 T = TypeVar("T")
 
@@ -34,15 +35,10 @@ class Service:
         self._seconds = seconds
 
     async def fetch(self, method: str, path: str, limit: int = MAX_ANSWER_BYTES, **options: Any) -> bytes:
-        body = bytearray()
         try:
             with anyio.fail_after(self._seconds):
                 async with self._client.stream(method, path, **options) as response:
-                    announced = int(response.headers.get("content-length", 0))
-                    async for part in response.aiter_bytes():
-                        body += part
-                        if max(len(body), announced) > limit:
-                            raise self.failure("reply_too_large", f"sent more than {limit >> 20} MB for {path}.")
+                    body = await read_body(response, limit, self.title)
         except TimeoutError:
             advice = "Check on it, or raise bevy.service_timeout_seconds."
             raise self.failure("server_timeout", f"took over {self._seconds:g} s to answer {path}. {advice}") from None
@@ -53,7 +49,7 @@ class Service:
             said = " ".join(body[:600].decode(errors="replace").split())
             code = "server_failed" if response.is_server_error else "server_refused"
             raise self.failure(code, f"answered {path} with HTTP {response.status_code}: {said}")
-        return bytes(body)
+        return body
 
     async def ask(self, shape: type[T], method: str, path: str, **options: Any) -> T:
         """A JSON answer of that shape."""

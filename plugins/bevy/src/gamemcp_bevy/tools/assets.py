@@ -1,6 +1,7 @@
 """Meshes from a text-to-3D server. Each task is a job of the core, with the same id."""
 
 import base64
+import time
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
@@ -95,7 +96,7 @@ async def _generate_asset(ctx: Context[BevyGame], args: GenerateAsset) -> dict[s
         await game.request("check_name_is_free", {"name": args.name})
         request = args.model_dump(include={"prompt", "model", "quality", "pbr"}) | {"reference_image": None}
         if args.reference_image:
-            data, _ = await game.host.in_thread(http.read_picture, game.host.workspace / args.reference_image)
+            data, _ = await game.host.in_thread(http.read_picture, ctx.readable(args.reference_image))
             request["reference_image"] = base64.b64encode(data).decode()
         await model_server.check_health(server)
         remote_id = await model_server.submit(server, request)
@@ -123,9 +124,10 @@ async def _finish(ctx: Context[BevyGame], task: _Task, remote_id: str) -> Any:
         mesh = await model_server.collect(server, remote_id, report)
     assert task.job is not None
     # Kept as a file first: it took minutes to make, and spawning may yet fail.
-    path = ctx.writable(f"generated/meshes/{task.job.id}.glb")
+    path = ctx.writable(f"generated/meshes/{time.strftime('%Y%m%d-%H%M%S')}-{task.job.id}.glb")
     try:
-        await ctx.game.host.in_thread(write_atomic, path, mesh)
+        async with ctx.replacing([path]):
+            await ctx.game.host.in_thread(write_atomic, path, mesh)
     except OSError as error:
         raise ToolError(
             "write_failed", f"{path} could not be written: {error.strerror}.", cause="environment"

@@ -10,8 +10,9 @@ from gamemcp import Arguments, Context, Media, Result, Tool, ToolError
 from gamemcp.files import write_atomic
 from gamemcp_bevy.game import BevyGame
 from gamemcp_bevy.tools._forward import DRAWING_TIMEOUT
+from gamemcp_bevy.tools.exports import naming_replaced
 from gamemcp_bevy.tools.pictures import PictureSide
-from gamemcp_bevy.tools.worlds import PathText
+from gamemcp_bevy.tools.worlds import Overwrite, PathText
 from gamemcp_bevy.values import Length, Vec3
 from gamemcp_bevy.values.blockout import Prompt
 
@@ -38,6 +39,7 @@ class RenderDepth(Arguments):
     far_plane: Length = Field(200, description="Left out, it grows to take in a world that is framed from further.")
     add_noise: bool = Field(True, description="Noise of about one grey level, against banding.")
     output_path: PathText | None = Field(None, description=_OUTPUT)
+    overwrite: Overwrite = False
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -55,17 +57,20 @@ class PreviewWorld(Arguments):
     style_preset: Literal["realistic", "stylized", "pixel_art", "watercolor", "concept_art"] | None = None
     negative_prompt: str = Field("", max_length=4_000)
     output_path: PathText | None = Field(None, description=_OUTPUT)
+    overwrite: Overwrite = False
 
 
 def _png_file(ctx: Context[BevyGame], path: str | None, kind: str) -> Path:
     target = ctx.writable(path or f"previews/{kind}-{datetime.now():%Y%m%d-%H%M%S-%f}.png")
     if target.suffix.lower() != ".png":
-        raise ToolError("invalid_path", f"{target} must end in .png.", details={"executed": False})
+        raise ToolError("invalid_path", f"{target} must end in .png.", executed=False)
     return target
 
 
 async def _render_depth(ctx: Context[BevyGame], args: RenderDepth) -> Result:
-    return await ctx.game.run("gen_render_depth", args, output_path=str(_png_file(ctx, args.output_path, "depth")))
+    target = _png_file(ctx, args.output_path, "depth")
+    async with ctx.replacing([target], overwrite=args.overwrite) as replaced:
+        return naming_replaced(await ctx.game.run("gen_render_depth", args, output_path=str(target)), replaced)
 
 
 async def _preview_world(ctx: Context[BevyGame], args: PreviewWorld) -> Result:
@@ -78,13 +83,19 @@ async def _preview_world(ctx: Context[BevyGame], args: PreviewWorld) -> Result:
             "bevy.comfyui_url to its address, usually http://127.0.0.1:8188. gen_screenshot needs none of this.",
             cause="config",
         )
+    target = _png_file(ctx, args.output_path, "preview")
+    async with ctx.replacing([target], overwrite=args.overwrite) as replaced:
+        return naming_replaced(await _paint(ctx, args, host.settings.comfyui_url, target), replaced)
+
+
+async def _paint(ctx: Context[BevyGame], args: PreviewWorld, url: str, target: Path) -> Result:
     from gamemcp_bevy.services import comfyui, http
 
-    target = _png_file(ctx, args.output_path, "preview")
-    async with http.service("ComfyUI", host.settings.comfyui_url, host.settings.service_timeout_seconds) as comfy:
+    host = ctx.game.host
+    async with http.service("ComfyUI", url, host.settings.service_timeout_seconds) as comfy:
         models = await comfyui.choose_models(comfy, host.settings)
         own = RenderDepth(camera_angle="custom", resolution=_OWN_DEPTH_SIZE)
-        depth_path = host.workspace / (args.depth_map_path or (await _render_depth(ctx, own)).value["path"])
+        depth_path = ctx.readable(args.depth_map_path or (await _render_depth(ctx, own)).value["path"])
         _, depth = await host.in_thread(http.read_picture, depth_path)
         wanted = ", ".join(filter(None, (args.prompt, _STYLES.get(args.style_preset or ""))))
         await ctx.progress(0, 1, "ComfyUI is painting")

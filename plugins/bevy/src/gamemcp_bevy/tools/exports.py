@@ -11,28 +11,32 @@ from gamemcp import Arguments, Context, Result, Tool, ToolError
 from gamemcp_bevy.game import BevyGame
 from gamemcp_bevy.tools._forward import DRAWING_TIMEOUT
 from gamemcp_bevy.tools.pictures import PictureSide
-from gamemcp_bevy.tools.worlds import FILE_TIMEOUT, PathText
+from gamemcp_bevy.tools.worlds import FILE_TIMEOUT, Overwrite, PathText
 
 _PATH_RULE = "A relative path is in the workspace; one outside it needs bevy.write."
 
 
-class ExportScreenshot(Arguments):
+class Export(Arguments):
+    overwrite: Overwrite = False
+
+
+class ExportScreenshot(Export):
     path: PathText = Field(description="A .png, .jpg or .webp file.")
     width: PictureSide = 1920
     height: PictureSide = 1080
 
 
-class ExportGltf(Arguments):
+class ExportGltf(Export):
     path: PathText | None = Field(
         None, description="A .glb file, or a .gltf that gets a .bin beside it. Left out, a new file in exports/."
     )
 
 
-class ExportWorld(Arguments):
+class ExportWorld(Export):
     format: Literal["glb", "gltf"] = "glb"
 
 
-class ExportHtml(Arguments):
+class ExportHtml(Export):
     path: PathText | None = Field(None, description="Left out, export/index.html in the saved world's folder.")
 
 
@@ -48,7 +52,7 @@ def _target(ctx: Context[BevyGame], path: str | Path, *suffixes: str) -> Path:
     elif not target.suffix:
         target = ctx.writable(f"{target}{suffixes[0]}")
     if target.suffix.lower() not in suffixes:
-        raise ToolError("invalid_path", f"{target} must end in {' or '.join(suffixes)}.", details={"executed": False})
+        raise ToolError("invalid_path", f"{target} must end in {' or '.join(suffixes)}.", executed=False)
     return target
 
 
@@ -60,28 +64,35 @@ async def _beside_the_world(ctx: Context[BevyGame], file_name: str) -> Path:
     return Path("exports", _timestamp(), file_name)
 
 
-async def _write_gltf(ctx: Context[BevyGame], path: str | Path) -> Result:
+def naming_replaced(result: Result, replaced: list[Path]) -> Result:
+    return Result(result.value | {"replaced": list(map(str, replaced))}, media=result.media) if replaced else result
+
+
+async def _write_gltf(ctx: Context[BevyGame], path: str | Path, args: Export) -> Result:
     target = _target(ctx, path, ".glb", ".gltf")
     binary = str(ctx.writable(target.with_suffix(".bin"))) if target.suffix.lower() == ".gltf" else None
-    return await ctx.game.run("export_gltf", path=str(target), binary=binary)
+    async with ctx.replacing([target, binary] if binary else [target], overwrite=args.overwrite) as replaced:
+        return naming_replaced(await ctx.game.run("export_gltf", path=str(target), binary=binary), replaced)
 
 
 async def _export_screenshot(ctx: Context[BevyGame], args: ExportScreenshot) -> Result:
     target = _target(ctx, args.path, ".png", ".jpg", ".jpeg", ".webp")
-    return await ctx.game.run("gen_export_screenshot", args, path=str(target))
+    async with ctx.replacing([target], overwrite=args.overwrite) as replaced:
+        return naming_replaced(await ctx.game.run("gen_export_screenshot", args, path=str(target)), replaced)
 
 
 async def _export_gltf(ctx: Context[BevyGame], args: ExportGltf) -> Result:
-    return await _write_gltf(ctx, args.path or "exports/")
+    return await _write_gltf(ctx, args.path or "exports/", args)
 
 
 async def _export_world(ctx: Context[BevyGame], args: ExportWorld) -> Result:
-    return await _write_gltf(ctx, await _beside_the_world(ctx, f"scene.{args.format}"))
+    return await _write_gltf(ctx, await _beside_the_world(ctx, f"scene.{args.format}"), args)
 
 
 async def _export_html(ctx: Context[BevyGame], args: ExportHtml) -> Result:
     target = _target(ctx, args.path or await _beside_the_world(ctx, "index.html"), ".html", ".htm")
-    return await ctx.game.run("export_html", path=str(target))
+    async with ctx.replacing([target], overwrite=args.overwrite) as replaced:
+        return naming_replaced(await ctx.game.run("export_html", path=str(target)), replaced)
 
 
 TOOLS = [

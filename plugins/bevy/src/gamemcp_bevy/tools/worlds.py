@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 
 from gamemcp import Arguments, Context, Result, Tool
 from gamemcp_bevy.game import BevyGame
-from gamemcp_bevy.tools._forward import NoArguments, forward
+from gamemcp_bevy.tools._forward import forward
 from gamemcp_bevy.values import Name, Scale, Vec3
 
 FILE_TIMEOUT = 300
@@ -27,17 +27,24 @@ def _as_folder_name(name: str) -> str:
 
 WorldName = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_as_folder_name)]
 PathText = Annotated[str, Field(min_length=1, max_length=4096)]
+Overwrite = Annotated[bool, Field(description="Replace a file that we did not write, or that has changed since.")]
 
 
 class SaveWorld(Arguments):
     name: WorldName
     description: str | None = Field(None, max_length=10_000, description="Left out, an earlier save's is kept.")
     path: PathText | None = Field(None, description="The folder to save in; skills/NAME in the workspace by default.")
+    overwrite: bool = Field(False, description="Replace a save that this world did not come from.")
 
 
 class LoadWorld(Arguments):
     path: PathText = Field(description="A saved world's name or folder, a world.json, a world.ron, or a .glb.")
     clear: bool = Field(True, description="False adds to the present world, renaming entities whose names are taken.")
+
+
+class ListWorlds(Arguments):
+    name: PathText | None = Field(None, description="A saved world, to list its 20 earlier saves for gen_load_world.")
+    offset: int = Field(0, ge=0, description="Skip so many of each list.")
 
 
 class RecoverWorld(Arguments):
@@ -62,8 +69,8 @@ async def _save_world(ctx: Context[BevyGame], args: SaveWorld) -> Result:
 TOOLS = [
     Tool(
         "gen_save_world",
-        "Save the whole 3D world, with its models and textures, as a folder that gen_load_world opens. Saving over "
-        "a world keeps the copy before it. A path outside the workspace needs bevy.write.",
+        "Save the whole 3D world, with its models and textures, as a folder that gen_load_world opens. Its last 20 "
+        "saves are kept. A path outside the workspace needs bevy.write.",
         _save_world,
         arguments=SaveWorld,
         group="worlds",
@@ -84,9 +91,9 @@ TOOLS = [
     ),
     forward(
         "gen_list_worlds",
-        NoArguments,
-        "List the saved 3D worlds of the workspace, and the worlds of earlier sessions that gen_recover_world can "
-        "bring back.",
+        ListWorlds,
+        "List the saved 3D worlds of the workspace, and the unsaved ones that gen_recover_world can bring back, by "
+        "name, size and age.",
         group="worlds",
         read_only=True,
         keywords="saves browse find levels maps projects scenes library collection catalog previous old existing "
@@ -95,8 +102,9 @@ TOOLS = [
     forward(
         "gen_recover_world",
         RecoverWorld,
-        "Bring back the 3D world that was left unsaved when the server last crashed or closed, with every edit, in "
-        "place of the present one. gen_undo reverts it.",
+        "Bring back a 3D world that was left unsaved by a crash, a restart, a clear or a load, with its undo history, "
+        "in place of the present one.",
+        recorded=False,
         group="worlds",
         timeout=FILE_TIMEOUT,
         keywords="lost work autosave restore resume restart crash yesterday rescue salvage retrieve vanished "

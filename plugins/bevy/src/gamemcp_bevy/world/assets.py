@@ -41,6 +41,15 @@ class AssetStore:
                 ) from error
         return asset_id
 
+    def take_from(self, other: "AssetStore") -> None:
+        """Add all that another store holds."""
+        for asset_id in other.ids():
+            self.add(other.read(asset_id), asset_id.partition(".")[2])
+
+    def ids(self) -> list[str]:
+        files = self._folder.glob("*") if self._folder else ()
+        return [*self._in_memory, *(file.name for file in files if ASSET_ID.fullmatch(file.name))]
+
     def read(self, asset_id: str, offset: int = 0, size: int | None = None) -> bytes:
         """The whole asset, or at most `size` bytes of it from `offset`."""
         if asset_id in self._in_memory:

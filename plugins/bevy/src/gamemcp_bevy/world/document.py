@@ -13,7 +13,8 @@ from gamemcp_bevy.world.transaction import check_entity_count
 from gamemcp_bevy.world.world import World
 
 FORMAT = "gamemcp-world"
-VERSION = 1
+VERSION = 2
+"""Version 2 added components and fields, all with defaults, so version 1 reads as it is."""
 
 Json = dict[str, Any]
 T = TypeVar("T", bound=Stored)

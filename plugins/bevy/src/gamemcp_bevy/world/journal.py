@@ -8,10 +8,11 @@ survive a crash of any process, though not always a power cut.
 import contextlib
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from gamemcp import ToolError
 from gamemcp.files import write_atomic
@@ -20,16 +21,24 @@ from gamemcp_bevy.world.document import check_version, decode_patch, encode_patc
 from gamemcp_bevy.world.step import Patch, Step
 from gamemcp_bevy.world.world import World
 
-VERSION = 1
+VERSION = 2
+"""Version 1 had no `world` in its header or steps, and no `at`."""
+ASSETS_FOLDER = "assets"
 JOURNAL_FILE = "journal.jsonl"
 _SMALLEST_TO_COMPACT = 4_000_000
 
 
-def open_world(folder: Path) -> World:
-    """The world kept in a folder, journalling to it. Nothing is written before the first edit."""
+@dataclass(frozen=True)
+class Outline:
+    world_id: str
+    names: set[str]
+    undo_count: int
+
+
+def open_world(folder: Path) -> "tuple[World, Journal]":
+    """The world kept in a folder, and the journal for its changes. Nothing is written before the first edit."""
     world, size = _replay(folder)
-    world.recorder = Journal(folder / JOURNAL_FILE, world, size)
-    return world
+    return world, Journal(folder / JOURNAL_FILE, world, size)
 
 
 def read_world(folder: Path) -> World:
@@ -37,8 +46,46 @@ def read_world(folder: Path) -> World:
     return _replay(folder)[0]
 
 
+def outline(folder: Path) -> Outline:
+    """What a journal leads to, up to any damage, at a fraction of the cost of building its world."""
+    world_id, names = folder.name, set[str]()
+    # For each step, the names that it added or deleted, and the ids before and after it.
+    done: list[tuple[set[str], str, str]] = []
+    undone: list[tuple[set[str], str, str]] = []
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError), (folder / JOURNAL_FILE).open("rb") as lines:
+        for entry in map(from_json, lines):
+            if entry == "reset":
+                names, done, undone = set(), [], []
+            elif entry in ("undo", "redo"):
+                source, target = (done, undone) if entry == "undo" else (undone, done)
+                target.append(step := source.pop())
+                names ^= step[0]
+                world_id = step[1] if entry == "undo" else step[2]
+            elif "start" in entry:
+                world_id, names = entry.get("world", world_id), set(entry["start"]["entities"])
+            else:
+                changes = entry["patch"]["entities"].items()
+                toggled = {name for name, change in changes if (change is None) == (name in names)}
+                done.append((toggled, world_id, world_id := entry.get("world", world_id)))
+                names ^= toggled
+    return Outline(world_id, names, len(done))
+
+
+def write_journal(path: Path, world: World) -> None:
+    write_atomic(path, b"".join(_history(world)))
+
+
+def journal_failure(path: Path, error: OSError) -> ToolError:
+    return ToolError(
+        "journal_failed",
+        f"The edit could not be written to {path} ({error.strerror or error}), so the world is unchanged. "
+        "Free some disk space or fix the folder's permissions, then retry.",
+        cause="environment",
+    )
+
+
 class Journal:
-    """The `Recorder` of a live world."""
+    """The file of a live world."""
 
     def __init__(self, path: Path, world: World, size: int) -> None:
         self._path = path
@@ -51,21 +98,22 @@ class Journal:
         line = _line(change)
         try:
             if self._size == 0:
-                self._compact()
+                self._compact(self._world)
             elif self._size > self._compact_at:
                 # There may be room for one more line though not for a second copy.
                 self._compact_at = 2 * self._size
                 with contextlib.suppress(OSError):
-                    self._compact()
+                    self._compact(self._world)
             self._append(line)
         except OSError as error:
             self._discard_partial_line()
-            raise ToolError(
-                "journal_failed",
-                f"The edit could not be written to {self._path} ({error.strerror}), so the world "
-                "is unchanged. Free some disk space or fix the folder's permissions, then retry.",
-                cause="environment",
-            ) from error
+            raise journal_failure(self._path, error) from error
+
+    def rewrite(self, world: World) -> None:
+        try:
+            self._compact(world)
+        except OSError as error:
+            raise journal_failure(self._path, error) from error
 
     def close(self) -> None:
         if self._file is not None:
@@ -87,33 +135,34 @@ class Journal:
         with contextlib.suppress(OSError):
             self.close()
 
-    def _compact(self) -> None:
+    def _compact(self, world: World) -> None:
         self.close()  # Windows cannot replace an open file.
-        write_atomic(self._path, b"".join(self._history()))
+        write_journal(self._path, world)
         self._size = self._path.stat().st_size
         self._compact_at = max(_SMALLEST_TO_COMPACT, 2 * self._size)
 
-    def _history(self) -> Iterator[bytes]:
-        """The shortest journal that gives the present world with its undo and redo steps."""
-        start = self._world.copy()
-        for step in reversed(self._world.undo_steps):
-            start.apply(step.before)
-        yield to_json({"version": VERSION, "start": encode_patch(start.contents(), Patch())})
-        yield b"\n"
-        yield from map(_line, [*self._world.undo_steps, *reversed(self._world.redo_steps)])
-        yield _line("undo") * len(self._world.redo_steps)
+
+def _history(world: World) -> Iterator[bytes]:
+    """The shortest journal that gives a world with its undo and redo steps."""
+    start = world.copy_at(0)
+    yield to_json({"version": VERSION, "world": start.id, "start": encode_patch(start.contents(), Patch())})
+    yield b"\n"
+    yield from map(_line, [*world.undo_steps, *reversed(world.redo_steps)])
+    yield _line("undo") * len(world.redo_steps)
 
 
 def _line(change: Step | str) -> bytes:
     if isinstance(change, str):
         return to_json(change) + b"\n"
     patch = encode_patch(change.after, change.before)
-    return to_json({"label": change.label, "patch": patch}) + b"\n"
+    world = {"world": change.world_ids[1]} if change.world_ids else {}
+    return to_json({"label": change.label, "at": change.at, **world, "patch": patch}) + b"\n"
 
 
 def _replay(folder: Path) -> tuple[World, int]:
     """The world, and how many bytes of the journal are whole lines."""
-    world = World(AssetStore(folder / "assets"))
+    world = World(AssetStore(folder / ASSETS_FOLDER))
+    world.id = folder.name
     path = folder / JOURNAL_FILE
     if not path.exists():
         return world, 0
@@ -140,6 +189,7 @@ def _replay_line(world: World, line: bytes, *, is_header: bool) -> None:
     if is_header:
         check_version(entry["version"], VERSION, "journal")
         world.apply(decode_patch(entry["start"], {}))
+        world.id = entry.get("world", world.id)
     elif isinstance(entry, str):
         {"undo": world.undo, "redo": world.redo, "reset": world.reset}[entry]()
     else:
@@ -148,4 +198,5 @@ def _replay_line(world: World, line: bytes, *, is_header: bool) -> None:
             {name: world.entities.get(name) for name in after.entities},
             {key: world.singletons.get(key) for key in after.singletons},
         )
-        world.perform(Step(entry["label"], before, after))
+        world_ids = (world.id, entry["world"]) if "world" in entry else None
+        world.perform(Step(entry["label"], before, after, world_ids, entry.get("at", 0)))

@@ -1,5 +1,6 @@
 """The one operation on a world, which replaces entities and singletons, and its indexes."""
 
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -17,11 +18,18 @@ class Patch:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One entry in the undo history. Both patches have the same keys."""
+    """One entry in the undo history. Both patches have the same keys.
+
+    Attributes:
+        world_ids: `World.id` before and after a step that puts another world in place, as clearing and loading do.
+        at: When it was first taken.
+    """
 
     label: str
     before: Patch
     after: Patch
+    world_ids: tuple[str, str] | None = None
+    at: float = field(default_factory=time.time)
 
 
 class Index:

@@ -1,9 +1,12 @@
 """The world: its contents, its history, and the only way to change either."""
 
+import itertools
+import secrets
 import threading
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar, cast
 
 from gamemcp_bevy.limits import MAX_UNDO_STEPS
@@ -23,14 +26,22 @@ class Recorder(Protocol):
     def record(self, change: Step | str) -> None:
         """Store a step, or one of the words "undo", "redo" and "reset"."""
 
+    def rewrite(self, world: "World") -> None:
+        """Store these contents and this history in place of all that came before."""
+
 
 class World:
-    """Hold `lock` while reading from any thread but the one that edits."""
+    """Hold `lock` while reading from any thread but the one that edits.
+
+    Attributes:
+        id: Tells this world from those that were here before a clear or a load. Undo brings their ids back.
+    """
 
     def __init__(self, assets: AssetStore | None = None) -> None:
         self.lock = threading.RLock()
         self.assets = assets or AssetStore()
         self.recorder: Recorder | None = None
+        self.id = ""
         self.version = 0
         self.undo_steps: deque[Step] = deque(maxlen=MAX_UNDO_STEPS)
         self.redo_steps: list[Step] = []
@@ -81,6 +92,21 @@ class World:
         """The same contents and assets, with no history and no journal."""
         other = World(self.assets)
         other.apply(self.contents())
+        other.id = self.id
+        return other
+
+    def copy_at(self, moment: float) -> "World":
+        """A copy as it was at a `time.time()`, as far back as the undo history goes."""
+        with self.lock:
+            other = self.copy()
+            for step in itertools.takewhile(lambda step: step.at >= moment, reversed(self.undo_steps)):
+                other.revert(step)
+            return other
+
+    def with_own_history(self) -> "World":
+        """A copy with the undo steps since the last clear or load."""
+        other = self.copy()
+        other.undo_steps.extendleft(itertools.takewhile(lambda step: not step.world_ids, reversed(self.undo_steps)))
         return other
 
     def revision(self, key: str) -> int:
@@ -101,8 +127,12 @@ class World:
         self._watchers.pop(watcher, None)
 
     @contextmanager
-    def edit(self, label: str) -> Iterator[Transaction]:
-        """One undo step, applied whole when the block ends, or not at all if anything raises."""
+    def edit(self, label: str, *, new_world: bool = False) -> Iterator[Transaction]:
+        """One undo step, applied whole when the block ends, or not at all if anything raises.
+
+        Args:
+            new_world: What results is another world, which gets an `id` of its own.
+        """
         with self.lock:
             version = self.version
             transaction = Transaction(self._entities, self._singletons, self._links)
@@ -110,12 +140,29 @@ class World:
             if self.version != version:
                 raise RuntimeError("edits cannot be nested: pass the transaction on")
             if step := transaction.finish(label):
-                self.perform(step)
+                self.perform(replace(step, world_ids=(self.id, secrets.token_hex(4))) if new_world else step)
+
+    def continue_with(self, other: "World", label: str) -> None:
+        """Take on another world's contents and history. Undoing all of that, and one step more, leads back here."""
+        with self.lock:
+            start, joined = other.copy_at(0), other.copy()
+            joined.undo_steps.extend(self.undo_steps)
+            step = self._step_to(start, label) or Step(label, Patch(), Patch())
+            if self.undo_steps or step.after != Patch():
+                joined.undo_steps.append(replace(step, world_ids=(self.id, start.id), at=0))
+            joined.undo_steps.extend(other.undo_steps)
+            joined.redo_steps.extend(other.redo_steps)
+            change = self._step_to(other, label)
+            if self.recorder is not None:
+                self.recorder.rewrite(joined)
+            if change:
+                self.apply(change.after)
+            self.id, self.undo_steps, self.redo_steps = other.id, joined.undo_steps, joined.redo_steps
 
     def perform(self, step: Step) -> None:
         """Take a step that has already been checked."""
         self._record(step)
-        self.apply(step.after)
+        self._take(step)
         self.undo_steps.append(step)
         self.redo_steps.clear()
 
@@ -125,7 +172,7 @@ class World:
                 return None
             self._record("undo")
             step = self.undo_steps.pop()
-            self.apply(step.before)
+            self.revert(step)
             self.redo_steps.append(step)
             return step
 
@@ -135,7 +182,7 @@ class World:
                 return None
             self._record("redo")
             step = self.redo_steps.pop()
-            self.apply(step.after)
+            self._take(step)
             self.undo_steps.append(step)
             return step
 
@@ -167,6 +214,22 @@ class World:
         for names in self._watchers.values():
             names.update(patch.entities)
         self.version += 1
+
+    def revert(self, step: Step) -> None:
+        """Go back to before a step, with no history or journal."""
+        self.apply(step.before)
+        if step.world_ids:
+            self.id = step.world_ids[0]
+
+    def _take(self, step: Step) -> None:
+        self.apply(step.after)
+        if step.world_ids:
+            self.id = step.world_ids[1]
+
+    def _step_to(self, other: "World", label: str) -> Step | None:
+        transaction = Transaction(self._entities, self._singletons, self._links)
+        transaction.replace_all(other.contents())
+        return transaction.finish(label)
 
     def _record(self, change: Step | str) -> None:
         if self.recorder is not None:

@@ -94,7 +94,7 @@ def gen_add_npc(call: Call, args: AddNpc) -> Json:
     npc, model = built(Npc, args), None
     try:
         if args.model != HUMANOID:
-            model = load_model(find_model(args.model, call.engine.config.workspace), call.world.assets)
+            model = load_model(find_model(args.model, call.engine.config.read_folders), call.world.assets)
     except ToolError as error:
         raise ToolError(
             error.code, f"model is {HUMANOID} or a glTF file. {error.message}", cause=error.cause

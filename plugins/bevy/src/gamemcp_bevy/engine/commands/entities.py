@@ -142,7 +142,7 @@ def gen_clear_scene(call: Call, args: ClearScene) -> Json:
         if not drawn_keys(entity):
             transform = transform_of(world_matrix(world, entity)) if entity.parent else entity.transform
             kept.entities[entity.name] = Entity(entity.name, transform, visible=world.is_shown(entity)).having(light)
-    with world.edit("clear the scene") as edit:
+    with world.edit("clear the scene", new_world=True) as edit:
         edit.replace_all(kept)
     return {"deleted_count": count - len(world.entities), "entity_count": len(world.entities)}
 

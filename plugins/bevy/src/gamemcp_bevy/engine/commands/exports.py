@@ -54,7 +54,7 @@ def export_gltf(call: Call, args: Destination) -> Json:
 
 @command(background=True)
 def export_html(call: Call, args: Destination) -> Json:
-    world, folder = _snapshot(call), call.engine.session.world_folder
+    world, folder = _snapshot(call), call.engine.world_folder
     page, lost = make_page(world, folder.name if folder else "3D world")
     result = _write(call, args.path, page.encode())
     return result | {"url": args.path.as_uri(), "not_exported": _other_kinds(world, _KEPT_BY_HTML) + lost}

@@ -15,7 +15,7 @@ from gamemcp_bevy.world.components.interface import Hud, Label, Sign, Tooltip
 
 def _load_font(engine: Engine) -> None:
     if font := engine.config.settings.font:
-        use_font(engine.config.workspace / font.expanduser())
+        use_font(font)
 
 
 @on_start

@@ -18,7 +18,7 @@ def status(call: Call) -> Json:
         "pid": os.getpid(),
         "entity_count": len(call.world.entities),
         "unsaved": call.engine.session.is_unsaved,
-        "world_folder": call.engine.session.world_folder,
+        "world_folder": call.engine.world_folder,
         "window": call.view.window,
         "renderer": {
             "started": call.view.renderer_started,

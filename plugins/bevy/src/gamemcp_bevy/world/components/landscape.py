@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from gamemcp_bevy.values import Coordinate, HexColor, Length, Seed, Unit, Vec3, landscape
 from gamemcp_bevy.values.landscape import LevelArea as LevelArea
@@ -13,12 +13,25 @@ from gamemcp_bevy.world.component import Component, Singleton
 _CLOSEST_SPACING = {"tree": 3.4, "pine": 2.8, "palm": 4.0, "bush": 2.6, "grass": 0.7, "flower": 1.0, "rock": 4.0}
 """Metres between plants at a density of 1."""
 
+LATEST_GENERATOR = 1
+
+
+def _known_generator(version: int) -> int:
+    if version > LATEST_GENERATOR:
+        raise ValueError(f"it was made by generator {version}, and this one is {LATEST_GENERATOR}. Upgrade game-mcp")
+    return version
+
+
+Generator = Annotated[int, Field(ge=1), AfterValidator(_known_generator)]
+"""The version of the code that turns a recipe into a form. Each must go on giving what it gave."""
+
 
 class Terrain(Component):
     """Centred on its entity, and from 0 to `height_scale` above it. An island's rim sinks below 0."""
 
     key = "terrain"
 
+    generator: Generator = 1
     size: landscape.Extent = (100.0, 100.0)
     resolution: landscape.Resolution = 128
     height_scale: landscape.Height = 20.0
@@ -48,6 +61,7 @@ class Path(Component):
 
     key = "path"
 
+    generator: Generator = 1
     points: tuple[Vec3, ...] = Field(min_length=2, max_length=landscape.MAX_PATH_POINTS)
     width: landscape.Span = 2.0
     material: landscape.PathMaterial = "stone"
@@ -78,6 +92,7 @@ class Foliage(Component):
 
     key = "foliage"
 
+    generator: Generator = 1
     foliage_type: landscape.FoliageType = "tree"
     radius: landscape.Span = 30.0
     density: Unit = 0.5
