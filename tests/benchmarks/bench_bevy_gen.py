@@ -8,13 +8,13 @@ import sys
 
 import anyio
 
-from gamemcp_bevy.geometry.navigation import find_path, grid_of
-from gamemcp_bevy.geometry.parts import parts_of
-from gamemcp_bevy.world import Entity, World
-from gamemcp_bevy.world.components.landscape import Terrain
-from gamemcp_bevy.worldgen.blockout import apply_blockout
-from gamemcp_bevy.worldgen.drafts import drafting
-from gamemcp_bevy.worldgen.regions import fill_regions
+from gamemcp_bevy.engine.geometry.navigation import find_path, grid_of
+from gamemcp_bevy.engine.geometry.parts import parts_of
+from gamemcp_bevy.engine.world import Entity, World
+from gamemcp_bevy.engine.world.components.landscape import Terrain
+from gamemcp_bevy.engine.worldgen.blockout import apply_blockout
+from gamemcp_bevy.engine.worldgen.drafts import drafting
+from gamemcp_bevy.engine.worldgen.regions import fill_regions
 from tests.benchmarks.harness import Figure, interleaved, milliseconds
 from tests.bevy.generating import planned
 

@@ -6,11 +6,11 @@ import time
 import anyio
 import rapier3d as rapier
 
-from gamemcp_bevy.sim.simulation import Simulation
-from gamemcp_bevy.world import Entity, Transform, World
-from gamemcp_bevy.world.components.appearance import Shape
-from gamemcp_bevy.world.components.characters import Player
-from gamemcp_bevy.world.components.physics import Body
+from gamemcp_bevy.engine.sim.simulation import Simulation
+from gamemcp_bevy.engine.world import Entity, Transform, World
+from gamemcp_bevy.engine.world.components.appearance import Shape
+from gamemcp_bevy.engine.world.components.characters import Player
+from gamemcp_bevy.engine.world.components.physics import Body
 from tests.benchmarks.harness import Figure, RawClient, interleaved
 from tests.bevy.playing import key_quest
 

@@ -8,10 +8,10 @@ import sys
 import threading
 from pathlib import Path
 
-from gamemcp_bevy.view import studio
-from gamemcp_bevy.view.shot import Shot
-from gamemcp_bevy.view.view import View
-from gamemcp_bevy.world.journal import read_world
+from gamemcp_bevy.engine.view import studio
+from gamemcp_bevy.engine.view.shot import Shot
+from gamemcp_bevy.engine.view.view import View
+from gamemcp_bevy.engine.world.journal import read_world
 from tests.benchmarks.harness import milliseconds
 
 EXTRA_FRAMES = 4

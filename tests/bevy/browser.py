@@ -12,7 +12,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 
-from gamemcp_bevy.formats.html.page import THREE_URL
+from gamemcp_bevy.engine.formats.html.page import THREE_URL
 from tests.bevy.gltf_files import npm_package
 from tests.support import need
 

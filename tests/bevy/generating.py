@@ -1,10 +1,10 @@
 """Generated worlds for tests: with no engine, or through a client."""
 
-from gamemcp_bevy.world import World
-from gamemcp_bevy.worldgen.blockout import apply_blockout
-from gamemcp_bevy.worldgen.planning import plan
-from gamemcp_bevy.worldgen.regions import fill_regions
-from gamemcp_bevy.worldgen.vocabulary import read
+from gamemcp_bevy.engine.world import World
+from gamemcp_bevy.engine.worldgen.blockout import apply_blockout
+from gamemcp_bevy.engine.worldgen.planning import plan
+from gamemcp_bevy.engine.worldgen.regions import fill_regions
+from gamemcp_bevy.engine.worldgen.vocabulary import read
 
 
 def planned(prompt, side=50, seed=1):

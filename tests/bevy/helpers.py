@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
-from gamemcp_bevy.world.document import to_document
-from gamemcp_bevy.world.journal import read_world
+from gamemcp_bevy.engine.world.document import to_document
+from gamemcp_bevy.engine.world.journal import read_world
 from tests.support import eventually, need
 
 RED, GREEN, BLUE = [1, 0, 0], [0, 1, 0], [0, 0, 1]

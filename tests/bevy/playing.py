@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
-from gamemcp_bevy.sim.frame import Frame, Input
-from gamemcp_bevy.sim.session import Session
+from gamemcp_bevy.engine.sim.frame import Frame, Input
+from gamemcp_bevy.engine.sim.session import Session
 from tests.bevy.helpers import stored_world
 from tests.support import ROOT
 

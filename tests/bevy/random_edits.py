@@ -4,11 +4,11 @@ import functools
 import random
 
 from gamemcp import ToolError
-from gamemcp_bevy.discovery import import_modules
 from gamemcp_bevy.engine.engine import Call, Engine
 from gamemcp_bevy.engine.registry import COMMANDS
-from gamemcp_bevy.settings import BevySettings, EngineConfig
-from gamemcp_bevy.tools import all_tools
+from gamemcp_bevy.server.tools import all_tools
+from gamemcp_bevy.shared.discovery import import_modules
+from gamemcp_bevy.shared.settings import BevySettings, EngineConfig
 from tests.bevy.gltf_files import SQUARE, poster, write
 
 _EDITING = (

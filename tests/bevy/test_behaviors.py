@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gamemcp_bevy.geometry.behaviors import posed_entities, posed_matrix
-from gamemcp_bevy.sim.animation import Animation
-from gamemcp_bevy.sim.frame import Frame
-from gamemcp_bevy.world import Entity, Transform, World
-from gamemcp_bevy.world.components.behaviors import Behaviors
+from gamemcp_bevy.engine.geometry.behaviors import posed_entities, posed_matrix
+from gamemcp_bevy.engine.sim.animation import Animation
+from gamemcp_bevy.engine.sim.frame import Frame
+from gamemcp_bevy.engine.world import Entity, Transform, World
+from gamemcp_bevy.engine.world.components.behaviors import Behaviors
 
 CORNER = [(0, 0, 0), (3, 0, 0), (3, 0, 0), (3, 0, 4)]
 

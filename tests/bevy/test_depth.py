@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gamemcp_bevy.geometry.cameras import axes, pose, ray_direction
-from gamemcp_bevy.geometry.depth import depth_of, visible_triangles
-from gamemcp_bevy.geometry.rays import cast_ray
-from gamemcp_bevy.world import Entity, Transform, World
-from gamemcp_bevy.world.components.appearance import Shape
+from gamemcp_bevy.engine.geometry.cameras import axes, pose, ray_direction
+from gamemcp_bevy.engine.geometry.depth import depth_of, visible_triangles
+from gamemcp_bevy.engine.geometry.rays import cast_ray
+from gamemcp_bevy.engine.world import Entity, Transform, World
+from gamemcp_bevy.engine.world.components.appearance import Shape
 from tests.bevy.generating import box, floor
 from tests.bevy.helpers import pixels
 

@@ -4,8 +4,8 @@ import pytest
 
 from gamemcp import ToolError
 from gamemcp.testing import check_tools
-from gamemcp_bevy.limits import MAX_BATCH, MAX_ENTITIES, MAX_PARENT_DEPTH
-from gamemcp_bevy.world import Entity, World
+from gamemcp_bevy.engine.world import Entity, World
+from gamemcp_bevy.shared.limits import MAX_BATCH, MAX_ENTITIES, MAX_PARENT_DEPTH
 from tests.bevy.helpers import RED, cube, document
 
 SIZES = {

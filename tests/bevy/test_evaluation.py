@@ -2,12 +2,12 @@
 
 import pytest
 
-from gamemcp_bevy.world import Entity, Transform
-from gamemcp_bevy.world.components.interactions import Collectible
-from gamemcp_bevy.world.components.worldgen import Prop
-from gamemcp_bevy.worldgen.drafts import stamped
-from gamemcp_bevy.worldgen.findings import examine
-from gamemcp_bevy.worldgen.repairs import repair
+from gamemcp_bevy.engine.world import Entity, Transform
+from gamemcp_bevy.engine.world.components.interactions import Collectible
+from gamemcp_bevy.engine.world.components.worldgen import Prop
+from gamemcp_bevy.engine.worldgen.drafts import stamped
+from gamemcp_bevy.engine.worldgen.findings import examine
+from gamemcp_bevy.engine.worldgen.repairs import repair
 from tests.bevy.generating import box, floor, generated
 from tests.bevy.helpers import HEIGHT, RED, WIDTH, document, need_renderer, pixels, where
 
@@ -113,7 +113,7 @@ def test_only_an_unedited_generated_thing_is_removed_to_open_a_way():
 
 
 def test_a_check_that_finds_too_much_stops_and_says_so(monkeypatch):
-    monkeypatch.setattr("gamemcp_bevy.worldgen.findings.MOST_FINDINGS", 2)
+    monkeypatch.setattr("gamemcp_bevy.engine.worldgen.findings.MOST_FINDINGS", 2)
     world = generated("a meadow", side=20)
     with world.edit("spoil") as edit:
         for number in range(3):

@@ -10,7 +10,7 @@ import pytest
 
 from gamemcp import ToolError
 from gamemcp.testing import connect
-from gamemcp_bevy.services.experiments import MAX_WAITING, Store
+from gamemcp_bevy.server.services.experiments import MAX_WAITING, Store
 from tests.bevy.generating import box
 from tests.bevy.helpers import document, need_renderer, pixels
 from tests.support import eventually
@@ -116,7 +116,7 @@ def test_a_full_queue_refuses_the_whole_batch(tmp_path):
 
 CHILD = f"""
 import resource, sys, pathlib
-from gamemcp_bevy.services.experiments import Store
+from gamemcp_bevy.server.services.experiments import Store
 store, request = Store(pathlib.Path(sys.argv[1])), {REQUEST!r}
 print(store.add([request])[0].id, flush=True)
 resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))

@@ -9,8 +9,8 @@ import pytest
 import trimesh
 from PIL import Image
 
-from gamemcp_bevy.formats.gltf.writing import Export
-from gamemcp_bevy.geometry.parts import parts_of
+from gamemcp_bevy.engine.formats.gltf.writing import Export
+from gamemcp_bevy.engine.geometry.parts import parts_of
 from tests.bevy.gltf_files import poster, validator_complaints, write
 from tests.bevy.helpers import HEIGHT, RED, WIDTH, cube, document, need_renderer, pixels, stored_world, where
 from tests.bevy.random_edits import Builder

@@ -11,9 +11,9 @@ import psutil
 import pytest
 
 from gamemcp.sockets import serve_connections
-from gamemcp_bevy.formats.saves import read_save
-from gamemcp_bevy.world import World
-from gamemcp_bevy.world.journal import JOURNAL_FILE
+from gamemcp_bevy.engine.formats.saves import read_save
+from gamemcp_bevy.engine.world import World
+from gamemcp_bevy.engine.world.journal import JOURNAL_FILE
 from tests.bevy.gltf_files import poster, write
 from tests.bevy.helpers import cube, document, engine_of, stored_world
 from tests.bevy.processes import engine_process, has_ended

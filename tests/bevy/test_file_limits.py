@@ -7,12 +7,12 @@ import zlib
 import pytest
 
 from gamemcp import ToolError
-from gamemcp_bevy.formats.files import MAX_FILE_BYTES
-from gamemcp_bevy.formats.gltf.materials import MAX_TEXTURES
-from gamemcp_bevy.formats.loading import load_world
-from gamemcp_bevy.formats.localgpt.worlds import MAX_RON_BYTES
-from gamemcp_bevy.limits import MAX_ENTITIES
-from gamemcp_bevy.world import World
+from gamemcp_bevy.engine.formats.files import MAX_FILE_BYTES
+from gamemcp_bevy.engine.formats.gltf.materials import MAX_TEXTURES
+from gamemcp_bevy.engine.formats.loading import load_world
+from gamemcp_bevy.engine.formats.localgpt.worlds import MAX_RON_BYTES
+from gamemcp_bevy.engine.world import World
+from gamemcp_bevy.shared.limits import MAX_ENTITIES
 from tests.bevy.gltf_files import poster, red_over_blue, write
 
 

@@ -9,11 +9,11 @@ import pytest
 import trimesh
 
 from gamemcp import ToolError
-from gamemcp_bevy.formats.gltf.container import pack_glb
-from gamemcp_bevy.formats.gltf.importing import MAX_PIECES, import_gltf
-from gamemcp_bevy.geometry.bounds import placed_parts, world_bounds
-from gamemcp_bevy.geometry.transforms import transform_points
-from gamemcp_bevy.world import Entity, World
+from gamemcp_bevy.engine.formats.gltf.container import pack_glb
+from gamemcp_bevy.engine.formats.gltf.importing import MAX_PIECES, import_gltf
+from gamemcp_bevy.engine.geometry.bounds import placed_parts, world_bounds
+from gamemcp_bevy.engine.geometry.transforms import transform_points
+from gamemcp_bevy.engine.world import Entity, World
 from tests.bevy.gltf_files import add_accessor, data_uri, poster, primitive_of, red_over_blue, write
 from tests.bevy.helpers import BLUE, RED, centre, cube, document, engine_of, shoot, where
 

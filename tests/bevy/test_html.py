@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gamemcp_bevy.formats.html.page import THREE_VERSION
-from gamemcp_bevy.geometry.behaviors import posed_entities, posed_matrix
+from gamemcp_bevy.engine.formats.html.page import THREE_VERSION
+from gamemcp_bevy.engine.geometry.behaviors import posed_entities, posed_matrix
 from tests.bevy.browser import run_in_page
 from tests.bevy.gltf_files import poster, write
 from tests.bevy.helpers import BLUE, GREEN, RED, centre, cube, pixels, stored_world, where

@@ -5,19 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gamemcp_bevy.geometry.bounds import placed_parts
-from gamemcp_bevy.geometry.ground import terrain_at
-from gamemcp_bevy.geometry.lighting import look_of
-from gamemcp_bevy.geometry.parts import parts_of
-from gamemcp_bevy.geometry.rays import Solids, surface_at
-from gamemcp_bevy.geometry.relief import terrain_mesh
-from gamemcp_bevy.geometry.routes import centre_line
-from gamemcp_bevy.geometry.scatter import scatter
-from gamemcp_bevy.geometry.transforms import transform_points
-from gamemcp_bevy.values import SHAPE_DIMENSIONS
-from gamemcp_bevy.world import Entity, Transform, World
-from gamemcp_bevy.world.components.appearance import Material, Shape
-from gamemcp_bevy.world.components.landscape import Foliage, Path, Sky, Terrain, Water
+from gamemcp_bevy.engine.geometry.bounds import placed_parts
+from gamemcp_bevy.engine.geometry.ground import terrain_at
+from gamemcp_bevy.engine.geometry.lighting import look_of
+from gamemcp_bevy.engine.geometry.parts import parts_of
+from gamemcp_bevy.engine.geometry.rays import Solids, surface_at
+from gamemcp_bevy.engine.geometry.relief import terrain_mesh
+from gamemcp_bevy.engine.geometry.routes import centre_line
+from gamemcp_bevy.engine.geometry.scatter import scatter
+from gamemcp_bevy.engine.geometry.transforms import transform_points
+from gamemcp_bevy.engine.world import Entity, Transform, World
+from gamemcp_bevy.engine.world.components.appearance import Material, Shape
+from gamemcp_bevy.engine.world.components.landscape import Foliage, Path, Sky, Terrain, Water
+from gamemcp_bevy.shared.values import SHAPE_DIMENSIONS
 
 HILLS = Terrain(resolution=48, seed=5)
 TRAIL = Path(points=[(-40, 0, -30), (0, 0, 5), (35, 0, -20)])

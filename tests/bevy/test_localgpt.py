@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from gamemcp import ToolError
-from gamemcp_bevy.formats.loading import load_world
-from gamemcp_bevy.formats.localgpt.ron import Named, parse_ron
-from gamemcp_bevy.world import World
+from gamemcp_bevy.engine.formats.loading import load_world
+from gamemcp_bevy.engine.formats.localgpt.ron import Named, parse_ron
+from gamemcp_bevy.engine.world import World
 from tests.bevy.gltf_files import poster, write
 from tests.bevy.helpers import GREEN, RED, centre, cube, document, shoot, where
 from tests.support import shared_data

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gamemcp import ToolError
-from gamemcp_bevy.geometry.navigation import find_path, grid_of
-from gamemcp_bevy.world import Entity, Transform, World
-from gamemcp_bevy.world.components.appearance import Shape
-from gamemcp_bevy.world.components.navigation import Agent, AreaOverride, Connection, Navigation
+from gamemcp_bevy.engine.geometry.navigation import find_path, grid_of
+from gamemcp_bevy.engine.world import Entity, Transform, World
+from gamemcp_bevy.engine.world.components.appearance import Shape
+from gamemcp_bevy.engine.world.components.navigation import Agent, AreaOverride, Connection, Navigation
 
 WEST, EAST = (-8, 0, 0), (8, 0, 0)
 

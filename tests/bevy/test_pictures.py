@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from gamemcp_bevy.values import SHAPE_DIMENSIONS
+from gamemcp_bevy.shared.values import SHAPE_DIMENSIONS
 from tests.bevy.helpers import BLUE, GREEN, HEIGHT, RED, WIDTH, centre, cube, engine_of, shoot, where
 
 

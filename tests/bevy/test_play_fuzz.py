@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from gamemcp_bevy.sim.ledger import Ledger
-from gamemcp_bevy.sim.overlay import HELP
-from gamemcp_bevy.specs.conditions import parse_condition
+from gamemcp_bevy.engine.sim.ledger import Ledger
+from gamemcp_bevy.engine.sim.overlay import HELP
+from gamemcp_bevy.shared.values.conditions import parse_condition
 from tests.bevy.playing import Window, attempt, click, level, needs_physics, wait, walk_to
 
 NODE = {"id": "a", "text": "Hi"}

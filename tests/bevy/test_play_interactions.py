@@ -3,9 +3,9 @@
 import pytest
 from pytest import approx
 
-from gamemcp_bevy.audio.cues import EXTRAS_KEY
-from gamemcp_bevy.sim.frame import Ray
-from gamemcp_bevy.sim.overlay import OVERLAY
+from gamemcp_bevy.engine.audio.cues import EXTRAS_KEY
+from gamemcp_bevy.engine.sim.frame import Ray
+from gamemcp_bevy.engine.sim.overlay import OVERLAY
 from tests.bevy.playing import (
     Window,
     attempt,

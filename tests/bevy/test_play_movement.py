@@ -6,7 +6,7 @@ import pytest
 import trimesh
 from pytest import approx
 
-from gamemcp_bevy.geometry.cameras import project
+from gamemcp_bevy.engine.geometry.cameras import project
 from tests.bevy.playing import (
     STANDING,
     Window,

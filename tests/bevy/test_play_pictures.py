@@ -8,13 +8,13 @@ import pytest
 from PIL import Image
 
 from gamemcp.testing import connect
-from gamemcp_bevy.geometry.lettering import font, missing_characters, wrap
-from gamemcp_bevy.geometry.parts import parts_of
-from gamemcp_bevy.sim.overlay import NOTICES, OVERLAY, still_overlay
-from gamemcp_bevy.specs.interface import Notification
-from gamemcp_bevy.view.cards import draw_card
-from gamemcp_bevy.view.layout import Layout
-from gamemcp_bevy.world.components.staging import Camera
+from gamemcp_bevy.engine.geometry.lettering import font, missing_characters, wrap
+from gamemcp_bevy.engine.geometry.parts import parts_of
+from gamemcp_bevy.engine.sim.overlay import NOTICES, OVERLAY, still_overlay
+from gamemcp_bevy.engine.view.cards import draw_card
+from gamemcp_bevy.engine.view.layout import Layout
+from gamemcp_bevy.engine.world.components.staging import Camera
+from gamemcp_bevy.shared.tools.interface import Notification
 from tests.bevy.helpers import (
     BLUE,
     GREEN,

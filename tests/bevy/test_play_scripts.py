@@ -7,12 +7,12 @@ import pytest
 from pytest import approx
 
 from gamemcp import ToolError
-from gamemcp_bevy.sim.overlay import HELP
-from gamemcp_bevy.sim.session import Session
-from gamemcp_bevy.specs.playtest import MAX_STEPS
-from gamemcp_bevy.world import Entity, World
-from gamemcp_bevy.world.components.appearance import Shape
-from gamemcp_bevy.world.components.physics import Gravity
+from gamemcp_bevy.engine.sim.overlay import HELP
+from gamemcp_bevy.engine.sim.session import Session
+from gamemcp_bevy.engine.world import Entity, World
+from gamemcp_bevy.engine.world.components.appearance import Shape
+from gamemcp_bevy.engine.world.components.physics import Gravity
+from gamemcp_bevy.shared.tools.play import MAX_STEPS
 from tests.bevy.helpers import document
 from tests.bevy.playing import (
     KEY_QUEST,

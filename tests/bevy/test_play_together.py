@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from pytest import approx
 
-from gamemcp_bevy.audio.mixing import heard
-from gamemcp_bevy.world.components.landscape import Terrain
+from gamemcp_bevy.engine.audio.mixing import heard
+from gamemcp_bevy.engine.world.components.landscape import Terrain
 from tests.bevy.helpers import cube, document
 from tests.bevy.playing import STANDING, Window, box, level, needs_physics, play, track, trigger, wait
 

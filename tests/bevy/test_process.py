@@ -8,7 +8,7 @@ import sys
 import psutil
 import pytest
 
-from gamemcp_bevy.world.journal import JOURNAL_FILE
+from gamemcp_bevy.engine.world.journal import JOURNAL_FILE
 from tests.bevy.helpers import RED, cube, document, engine_of, need_renderer, pixels, where
 from tests.bevy.processes import engine_process, has_ended
 from tests.support import eventually, run_cli

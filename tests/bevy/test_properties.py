@@ -2,9 +2,9 @@
 
 import pytest
 
-from gamemcp_bevy.geometry.bounds import world_bounds
-from gamemcp_bevy.world import Component, Singleton, World, journal
-from gamemcp_bevy.world.document import to_document
+from gamemcp_bevy.engine.geometry.bounds import world_bounds
+from gamemcp_bevy.engine.world import Component, Singleton, World, journal
+from gamemcp_bevy.engine.world.document import to_document
 from tests.bevy.random_edits import Builder, editing_tools
 
 

@@ -8,7 +8,7 @@ import anyio
 import pytest
 
 from gamemcp.testing import connect
-from gamemcp_bevy.world.journal import read_world
+from gamemcp_bevy.engine.world.journal import read_world
 from tests.bevy.gltf_files import poster, red_over_blue, write
 from tests.bevy.helpers import cube, document
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from gamemcp_bevy.geometry.bounds import placed_parts
-from gamemcp_bevy.geometry.transforms import transform_points
-from gamemcp_bevy.values.meshes import MAX_VERTICES
+from gamemcp_bevy.engine.geometry.bounds import placed_parts
+from gamemcp_bevy.engine.geometry.transforms import transform_points
+from gamemcp_bevy.shared.values.meshes import MAX_VERTICES
 from tests.bevy.helpers import GREEN, RED, cube, document, stored_world
 
 TRIANGLE = {"name": "sail", "vertices": [[0, 0, 0], [2, 0, 0], [0, 3, 0]], "indices": [0, 1, 2]}

@@ -11,10 +11,10 @@ from PIL import Image
 
 from gamemcp import ToolError
 from gamemcp.testing import connect
-from gamemcp_bevy.services.checks import check_servers
-from gamemcp_bevy.services.http import MAX_PICTURE_BYTES, service
-from gamemcp_bevy.settings import BevySettings
-from gamemcp_bevy.tools import assets
+from gamemcp_bevy.server.services.checks import check_servers
+from gamemcp_bevy.server.services.http import MAX_PICTURE_BYTES, service
+from gamemcp_bevy.server.tools import assets
+from gamemcp_bevy.shared.settings import BevySettings
 from tests.bevy.generating import box
 from tests.bevy.helpers import document, pixels
 from tests.bevy.servers import HANG_UP, STALL, ComfyUI, ModelServer

@@ -10,10 +10,10 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from gamemcp_bevy.audio.cues import cue_samples, nearest_cue
-from gamemcp_bevy.audio.signals import RATE
-from gamemcp_bevy.audio.synthesis import synthesise
-from gamemcp_bevy.values import sounds
+from gamemcp_bevy.engine.audio.cues import cue_samples, nearest_cue
+from gamemcp_bevy.engine.audio.signals import RATE
+from gamemcp_bevy.engine.audio.synthesis import synthesise
+from gamemcp_bevy.shared.values import sounds
 from tests.bevy.helpers import cube
 from tests.support import eventually
 

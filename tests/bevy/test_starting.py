@@ -6,10 +6,10 @@ import re
 import shutil
 
 from gamemcp.testing import connect
-from gamemcp_bevy import game
-from gamemcp_bevy.guidance import GUIDE, PROMPTS
-from gamemcp_bevy.tools import all_tools
-from gamemcp_bevy.world.sessions import SAVED_ONES_KEPT, Session
+from gamemcp_bevy.engine.world.sessions import SAVED_ONES_KEPT, Session
+from gamemcp_bevy.server import game
+from gamemcp_bevy.server.guidance import GUIDE, PROMPTS
+from gamemcp_bevy.server.tools import all_tools
 from tests.bevy.gltf_files import poster, write
 from tests.bevy.helpers import cube, document, engine_of, need_renderer
 from tests.bevy.processes import engine_process

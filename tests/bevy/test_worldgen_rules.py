@@ -9,18 +9,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gamemcp_bevy.geometry.bounds import placed_parts
-from gamemcp_bevy.geometry.ground import terrain_at, water_at
-from gamemcp_bevy.geometry.props import model_of
-from gamemcp_bevy.geometry.routes import on_a_path
-from gamemcp_bevy.geometry.transforms import transform_points
-from gamemcp_bevy.values.blockout import Biome, PropKind, Region, RegionBounds
-from gamemcp_bevy.world.components.worldgen import Blockout, Prop, Tags
-from gamemcp_bevy.world.document import to_document
-from gamemcp_bevy.worldgen.blockout import replace_region
-from gamemcp_bevy.worldgen.findings import examine
-from gamemcp_bevy.worldgen.regions import fill_regions
-from gamemcp_bevy.worldgen.vocabulary import _MEANINGS, read
+from gamemcp_bevy.engine.geometry.bounds import placed_parts
+from gamemcp_bevy.engine.geometry.ground import terrain_at, water_at
+from gamemcp_bevy.engine.geometry.props import model_of
+from gamemcp_bevy.engine.geometry.routes import on_a_path
+from gamemcp_bevy.engine.geometry.transforms import transform_points
+from gamemcp_bevy.engine.world.components.worldgen import Blockout, Prop, Tags
+from gamemcp_bevy.engine.world.document import to_document
+from gamemcp_bevy.engine.worldgen.blockout import replace_region
+from gamemcp_bevy.engine.worldgen.findings import examine
+from gamemcp_bevy.engine.worldgen.regions import fill_regions
+from gamemcp_bevy.engine.worldgen.vocabulary import _MEANINGS, read
+from gamemcp_bevy.shared.values.blockout import Biome, PropKind, Region, RegionBounds
 from tests.bevy.generating import generated, planned
 
 WORLDS = {

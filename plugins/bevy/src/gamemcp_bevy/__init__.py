@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from gamemcp import Game, Host, Prompt, SettingOption, hookimpl
-from gamemcp_bevy.settings import BevySettings
+from gamemcp_bevy.shared.settings import BevySettings
 
 if TYPE_CHECKING:
     import click
@@ -18,8 +18,8 @@ def gamemcp_settings() -> type[BevySettings]:
 
 @hookimpl
 def gamemcp_games(host: Host[BevySettings]) -> list[Game]:
-    from gamemcp_bevy.game import BevyGame
-    from gamemcp_bevy.tools import all_tools
+    from gamemcp_bevy.server.game import BevyGame
+    from gamemcp_bevy.server.tools import all_tools
 
     return [BevyGame(host, all_tools())]
 
@@ -35,7 +35,7 @@ def gamemcp_instructions() -> str:
 
 @hookimpl
 def gamemcp_prompts() -> list[Prompt]:
-    from gamemcp_bevy.guidance import PROMPTS
+    from gamemcp_bevy.server.guidance import PROMPTS
 
     return PROMPTS
 
@@ -47,6 +47,6 @@ def gamemcp_options() -> list[SettingOption]:
 
 @hookimpl
 def gamemcp_commands() -> "list[click.Command]":
-    from gamemcp_bevy.demo.command import demo
+    from gamemcp_bevy.server.demo.command import demo
 
     return [demo]

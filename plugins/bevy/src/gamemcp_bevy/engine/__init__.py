@@ -1,1 +1,1 @@
-"""The engine process: it holds the world, answers commands, and runs the view."""
+"""What runs in the engine process: it holds the world, answers commands, and runs the view."""

@@ -9,7 +9,7 @@ import threading
 from typing import BinaryIO
 
 from gamemcp import ToolError
-from gamemcp_bevy.settings import EngineConfig
+from gamemcp_bevy.shared.settings import EngineConfig
 
 
 def main() -> None:
@@ -22,10 +22,10 @@ def main() -> None:
     config = EngineConfig.model_validate_json(from_server.readline())
     threading.Thread(target=_exit_with_server, args=(from_server,), daemon=True).start()
 
-    from gamemcp_bevy.discovery import import_modules
     from gamemcp_bevy.engine.engine import Engine
     from gamemcp_bevy.engine.link import Link
     from gamemcp_bevy.engine.registry import START_HOOKS
+    from gamemcp_bevy.shared.discovery import import_modules
 
     import_modules("gamemcp_bevy.engine.commands")
     os.chdir(config.folder)  # Bevy loads files only from ./assets, which makes that the world's asset store.

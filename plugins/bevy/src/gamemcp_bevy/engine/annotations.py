@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from PIL import Image, ImageDraw, ImageFont
 
-from gamemcp_bevy.geometry.sightings import Sighting
+from gamemcp_bevy.engine.geometry.sightings import Sighting
 
 MOST_LABELS = 40
 _LONGEST_LABEL = 28

@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image
 
 from gamemcp import ToolError
-from gamemcp_bevy.geometry.depth import depth_of, visible_triangles
-from gamemcp_bevy.view.shot import Picture, Shot
-from gamemcp_bevy.view.view import View
-from gamemcp_bevy.world import World
-from gamemcp_bevy.worldgen.findings import Exposure, Finding, examine, exposure_of, score
+from gamemcp_bevy.engine.geometry.depth import depth_of, visible_triangles
+from gamemcp_bevy.engine.view.shot import Picture, Shot
+from gamemcp_bevy.engine.view.view import View
+from gamemcp_bevy.engine.world import World
+from gamemcp_bevy.engine.worldgen.findings import Exposure, Finding, examine, exposure_of, score
 
 _MOST_FINDINGS_LISTED = 40
 _MOST_NAMES_IN_ONE = 8

@@ -7,14 +7,14 @@ from pydantic import BaseModel
 
 from gamemcp import ToolError
 from gamemcp_bevy.engine.engine import Call, Engine
+from gamemcp_bevy.engine.formats.gltf.importing import free_names
+from gamemcp_bevy.engine.geometry.ground import terrain_at
+from gamemcp_bevy.engine.geometry.rays import surface_at
+from gamemcp_bevy.engine.geometry.transforms import Triple
 from gamemcp_bevy.engine.registry import Json
-from gamemcp_bevy.formats.gltf.importing import free_names
-from gamemcp_bevy.geometry.ground import terrain_at
-from gamemcp_bevy.geometry.rays import surface_at
-from gamemcp_bevy.geometry.transforms import Triple
-from gamemcp_bevy.sim.session import Session
-from gamemcp_bevy.specs.base import MAX_PER_ENTITY
-from gamemcp_bevy.world import Component, Entity, Transform, World
+from gamemcp_bevy.engine.sim.session import Session
+from gamemcp_bevy.engine.world import Component, Entity, Transform, World
+from gamemcp_bevy.shared.values.play import MAX_PER_ENTITY
 
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gamemcp import ToolError
-from gamemcp_bevy.requirements import has_display
-from gamemcp_bevy.settings import EngineConfig
-from gamemcp_bevy.view.view import View
-from gamemcp_bevy.world import World
-from gamemcp_bevy.world.journal import JOURNAL_FILE
-from gamemcp_bevy.world.sessions import Session
+from gamemcp_bevy.engine.view.view import View
+from gamemcp_bevy.engine.world import World
+from gamemcp_bevy.engine.world.journal import JOURNAL_FILE
+from gamemcp_bevy.engine.world.sessions import Session
+from gamemcp_bevy.shared.requirements import has_display
+from gamemcp_bevy.shared.settings import EngineConfig
 
 T = TypeVar("T")
 

@@ -1,7 +1,6 @@
 """Declaring commands."""
 
 import base64
-import typing
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from gamemcp import ToolError
 from gamemcp_bevy.engine.engine import Call, Engine
+from gamemcp_bevy.shared.tools import NoArguments, Request
 
 F = TypeVar("F", bound=Callable[..., Any])
 Json = dict[str, Any]
@@ -35,17 +35,18 @@ COMMANDS: dict[str, Command] = {}
 START_HOOKS: list[Callable[[Engine], None]] = []
 
 
-def command(*, background: bool = False) -> Callable[[F], F]:
-    """Register `def NAME(call: Call[, args: Model])` as the command of that name. It returns JSON.
+def command(request: Request, *, background: bool = False) -> Callable[[F], F]:
+    """Register `def f(call: Call[, args: request.arguments])` as the answer to a request or a tool. It returns JSON.
 
     Commands run one at a time, in order, with the world's lock held. A `background` one runs on a thread of its
     own and takes the lock when it needs it: use that for anything that draws, waits or takes seconds.
     """
 
     def register(function: F) -> F:
-        if function.__name__ in COMMANDS:
-            raise TypeError(f"there are two commands named {function.__name__}")
-        COMMANDS[function.__name__] = Command(function, typing.get_type_hints(function).get("args"), background)
+        if request.name in COMMANDS:
+            raise TypeError(f"there are two commands for {request.name}")
+        arguments = None if request.arguments is NoArguments else request.arguments
+        COMMANDS[request.name] = Command(function, arguments, background)
         return function
 
     return register

@@ -1,32 +1,26 @@
 """The engine's part in gen_generate_asset."""
 
-from pathlib import Path
-
 from gamemcp import ToolError
 from gamemcp_bevy.engine.commands.inspection import describe_bounds
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.formats.files import read_bytes
+from gamemcp_bevy.engine.formats.gltf.importing import free_names, import_gltf
+from gamemcp_bevy.engine.geometry.bounds import family_bounds
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.formats.files import read_bytes
-from gamemcp_bevy.formats.gltf.importing import free_names, import_gltf
-from gamemcp_bevy.geometry.bounds import family_bounds
-from gamemcp_bevy.tools.assets import Placing
-from gamemcp_bevy.tools.entities import EntityName
-from gamemcp_bevy.world import Entity, Transform
+from gamemcp_bevy.engine.world import Entity, Transform
+from gamemcp_bevy.shared import requests
+from gamemcp_bevy.shared.tools.entities import EntityName
 
 
-class FinishedAsset(Placing):
-    path: Path
-
-
-@command()
+@command(requests.CHECK_NAME_IS_FREE)
 def check_name_is_free(call: Call, args: EntityName) -> Json:
     if args.name in call.world.entities:
         raise ToolError("duplicate_name", f"An entity named {args.name!r} already exists. Choose another name.")
     return {}
 
 
-@command(background=True)
-def spawn_asset(call: Call, args: FinishedAsset) -> Json:
+@command(requests.SPAWN_ASSET, background=True)
+def spawn_asset(call: Call, args: requests.FinishedAsset) -> Json:
     world = call.world
     try:
         model = import_gltf(read_bytes(args.path), world.assets)

@@ -6,10 +6,19 @@ from gamemcp import ToolError
 from gamemcp_bevy.engine.commands.inspection import page
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.tools.behaviors import AddBehavior, ListBehaviors, PauseBehaviors, RemoveBehavior
-from gamemcp_bevy.values.behaviors import followed_entity
-from gamemcp_bevy.world import Entity
-from gamemcp_bevy.world.components.behaviors import Behaviors, BehaviorsPaused, NamedBehavior
+from gamemcp_bevy.engine.world import Entity
+from gamemcp_bevy.engine.world.components.behaviors import Behaviors, BehaviorsPaused, NamedBehavior
+from gamemcp_bevy.shared.tools.behaviors import (
+    ADD_BEHAVIOR,
+    LIST_BEHAVIORS,
+    PAUSE_BEHAVIORS,
+    REMOVE_BEHAVIOR,
+    AddBehavior,
+    ListBehaviors,
+    PauseBehaviors,
+    RemoveBehavior,
+)
+from gamemcp_bevy.shared.values.behaviors import followed_entity
 
 
 def _by_id(entity: Entity) -> dict[str, NamedBehavior]:
@@ -17,7 +26,7 @@ def _by_id(entity: Entity) -> dict[str, NamedBehavior]:
     return {item.id: item for item in behaviors.items} if behaviors else {}
 
 
-@command()
+@command(ADD_BEHAVIOR)
 def gen_add_behavior(call: Call, args: AddBehavior) -> Json:
     with call.world.edit(f"make {args.entity} {args.behavior.type}") as edit:
         entity = edit.entity(args.entity)
@@ -31,7 +40,7 @@ def gen_add_behavior(call: Call, args: AddBehavior) -> Json:
     return {"entity": args.entity, "behavior_id": behavior_id, "behavior_count": len(items), "paused": paused}
 
 
-@command()
+@command(REMOVE_BEHAVIOR)
 def gen_remove_behavior(call: Call, args: RemoveBehavior) -> Json:
     with call.world.edit(f"remove behaviour from {args.entity}") as edit:
         entity = edit.entity(args.entity)
@@ -47,7 +56,7 @@ def gen_remove_behavior(call: Call, args: RemoveBehavior) -> Json:
     return {"entity": args.entity, "count": len(items) - len(kept), "remaining": [item.id for item in kept]}
 
 
-@command()
+@command(LIST_BEHAVIORS)
 def gen_list_behaviors(call: Call, args: ListBehaviors) -> Json:
     world = call.world
     holders = [world.entity(args.entity)] if args.entity else [entity for entity, _ in world.having(Behaviors)]
@@ -58,7 +67,7 @@ def gen_list_behaviors(call: Call, args: ListBehaviors) -> Json:
     return {"paused": world.singleton(BehaviorsPaused) is not None, **page("entities", holders, describe, args)}
 
 
-@command()
+@command(PAUSE_BEHAVIORS)
 def gen_pause_behaviors(call: Call, args: PauseBehaviors) -> Json:
     with call.world.edit("pause behaviours" if args.paused else "resume behaviours") as edit:
         was_paused = edit.singleton(BehaviorsPaused) is not None

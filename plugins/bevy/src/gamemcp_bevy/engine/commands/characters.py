@@ -14,14 +14,26 @@ from gamemcp_bevy.engine.authoring import (
     session_of,
 )
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.formats.loading import find_model, load_model
+from gamemcp_bevy.engine.geometry.transforms import Triple, transform_of, world_matrix
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.formats.loading import find_model, load_model
-from gamemcp_bevy.geometry.transforms import Triple, transform_of, world_matrix
-from gamemcp_bevy.specs.characters import HUMANOID, PlayerSpec
-from gamemcp_bevy.tools.characters import AddNpc, SetCameraMode, SetNpcDialogue, SetSpawnPoint, SpawnPlayer
-from gamemcp_bevy.world import Entity, Transform, World
-from gamemcp_bevy.world.components.characters import Dialogue, Npc, Player, PlayerCamera, SpawnPoint
-from gamemcp_bevy.world.components.interface import Label
+from gamemcp_bevy.engine.world import Entity, Transform, World
+from gamemcp_bevy.engine.world.components.characters import Dialogue, Npc, Player, PlayerCamera, SpawnPoint
+from gamemcp_bevy.engine.world.components.interface import Label
+from gamemcp_bevy.shared.tools.characters import (
+    ADD_NPC,
+    HUMANOID,
+    SET_CAMERA_MODE,
+    SET_NPC_DIALOGUE,
+    SET_SPAWN_POINT,
+    SPAWN_PLAYER,
+    AddNpc,
+    PlayerSpec,
+    SetCameraMode,
+    SetNpcDialogue,
+    SetSpawnPoint,
+    SpawnPlayer,
+)
 
 _CAMERA_USERS = {
     "distance": {"third_person", "top_down"},
@@ -50,7 +62,7 @@ def _standing(world: World, args: SpawnPlayer | SetSpawnPoint, player: PlayerSpe
     return Transform(position=position, rotation_degrees=(0, yaw, 0)), note
 
 
-@command()
+@command(SPAWN_PLAYER)
 def gen_spawn_player(call: Call, args: SpawnPlayer) -> Json:
     refuse_unused(args, {"camera_distance": {"third_person"}}, args.camera_mode)
     world, player = call.world, built(Player, args)
@@ -70,7 +82,7 @@ def gen_spawn_player(call: Call, args: SpawnPlayer) -> Json:
     return outcome(entity.name, player, note) | {"position": transform.position}
 
 
-@command()
+@command(SET_SPAWN_POINT)
 def gen_set_spawn_point(call: Call, args: SetSpawnPoint) -> Json:
     world, point = call.world, SpawnPoint(is_default=args.is_default)
     transform, note = _standing(world, args, next((player for _, player in world.having(Player)), Player()))
@@ -88,7 +100,7 @@ def gen_set_spawn_point(call: Call, args: SetSpawnPoint) -> Json:
     return outcome(name, point, note)
 
 
-@command(background=True)
+@command(ADD_NPC, background=True)
 def gen_add_npc(call: Call, args: AddNpc) -> Json:
     refuse_unused(args, _NPC_USERS, args.behavior)
     npc, model = built(Npc, args), None
@@ -110,7 +122,7 @@ def gen_add_npc(call: Call, args: AddNpc) -> Json:
     return outcome(args.name, npc, note)
 
 
-@command()
+@command(SET_NPC_DIALOGUE)
 def gen_set_npc_dialogue(call: Call, args: SetNpcDialogue) -> Json:
     leads_to = {node.id: [choice.next_node_id for choice in node.choices] for node in args.nodes}
     waiting: list[str | None] = [args.start_node]
@@ -120,7 +132,7 @@ def gen_set_npc_dialogue(call: Call, args: SetNpcDialogue) -> Json:
     return attach(call, args.npc_id, built(Dialogue, args), note) | {"dialogue": {"nodes": len(args.nodes)}}
 
 
-@command()
+@command(SET_CAMERA_MODE)
 def gen_set_camera_mode(call: Call, args: SetCameraMode) -> Json:
     refuse_unused(args, _CAMERA_USERS, args.mode)
     camera = built(PlayerCamera, args)

@@ -1,7 +1,6 @@
 """Depth pictures. The server has checked the path."""
 
 import io
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -10,17 +9,17 @@ from gamemcp import ToolError
 from gamemcp.files import write_atomic
 from gamemcp_bevy.engine.commands.inspection import rounded
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.formats.files import writing
+from gamemcp_bevy.engine.geometry.cameras import VIEWPOINTS, current_camera, frame_bounds, reach, subject_bounds
+from gamemcp_bevy.engine.geometry.depth import depth_of, visible_triangles
 from gamemcp_bevy.engine.registry import Json, command, pictures
-from gamemcp_bevy.formats.files import writing
-from gamemcp_bevy.geometry.cameras import VIEWPOINTS, current_camera, frame_bounds, reach, subject_bounds
-from gamemcp_bevy.geometry.depth import depth_of, visible_triangles
-from gamemcp_bevy.tools.depth import RenderDepth
-from gamemcp_bevy.world import World
-from gamemcp_bevy.world.components.staging import Camera
+from gamemcp_bevy.engine.world import World
+from gamemcp_bevy.engine.world.components.staging import Camera
+from gamemcp_bevy.shared import requests
 
 
-@command(background=True)
-def gen_render_depth(call: Call, args: RenderDepth) -> Json:
+@command(requests.RENDER_DEPTH, background=True)
+def render_depth(call: Call, args: requests.WriteDepth) -> Json:
     width, height = args.resolution
     with call.world.lock:
         camera, triangles = _camera(call.world, args), visible_triangles(call.world)
@@ -37,7 +36,7 @@ def gen_render_depth(call: Call, args: RenderDepth) -> Json:
         levels += np.random.default_rng(0).standard_normal(len(levels))
     grey = np.zeros(depth.shape, np.uint8)
     grey[seen] = np.clip(np.rint(levels), 1, 255)
-    png, path = io.BytesIO(), Path(args.output_path or "")
+    png, path = io.BytesIO(), args.path
     Image.fromarray(grey).save(png, "PNG", compress_level=3)
     call.stop_if_cancelled()
     with writing(path):
@@ -56,7 +55,7 @@ def gen_render_depth(call: Call, args: RenderDepth) -> Json:
     }
 
 
-def _camera(world: World, args: RenderDepth) -> Camera:
+def _camera(world: World, args: requests.DepthView) -> Camera:
     aspect = args.resolution[0] / args.resolution[1]
     if args.camera_angle != "custom" and not (args.custom_position or args.custom_look_at):
         return frame_bounds(subject_bounds(world), VIEWPOINTS[args.camera_angle], aspect)

@@ -7,10 +7,23 @@ from pydantic import BaseModel
 from gamemcp import ToolError
 from gamemcp_bevy.engine.commands.inspection import MOST_NAMES_LISTED, brief
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.geometry.parts import drawn_keys
+from gamemcp_bevy.engine.geometry.transforms import transform_of, world_matrix
 from gamemcp_bevy.engine.registry import Json, batch_item, command
-from gamemcp_bevy.geometry.parts import drawn_keys
-from gamemcp_bevy.geometry.transforms import transform_of, world_matrix
-from gamemcp_bevy.tools.entities import (
+from gamemcp_bevy.engine.world import Component, Entity, Transaction, Transform, World
+from gamemcp_bevy.engine.world.components.appearance import CustomMesh, Material, Shape
+from gamemcp_bevy.engine.world.components.landscape import Sky
+from gamemcp_bevy.engine.world.components.staging import Camera, Environment, Light
+from gamemcp_bevy.engine.world.step import Patch
+from gamemcp_bevy.shared.tools.entities import (
+    CLEAR_SCENE,
+    DELETE_BATCH,
+    DELETE_ENTITY,
+    MODIFY_BATCH,
+    MODIFY_ENTITY,
+    SPAWN_BATCH,
+    SPAWN_MESH,
+    SPAWN_PRIMITIVE,
     ClearScene,
     DeleteBatch,
     EntityName,
@@ -21,11 +34,6 @@ from gamemcp_bevy.tools.entities import (
     SpawnMesh,
     SpawnPrimitive,
 )
-from gamemcp_bevy.world import Component, Entity, Transaction, Transform, World
-from gamemcp_bevy.world.components.appearance import CustomMesh, Material, Shape
-from gamemcp_bevy.world.components.landscape import Sky
-from gamemcp_bevy.world.components.staging import Camera, Environment, Light
-from gamemcp_bevy.world.step import Patch
 
 
 def fields_for(model: type[BaseModel], args: BaseModel) -> Json:
@@ -66,7 +74,7 @@ def _primitive(args: SpawnPrimitive) -> Entity:
     return new_entity(args, Shape(kind=args.shape, dimensions=args.dimensions))
 
 
-@command()
+@command(SPAWN_PRIMITIVE)
 def gen_spawn_primitive(call: Call, args: SpawnPrimitive) -> Json:
     entity = _primitive(args)
     with call.world.edit(f"spawn {args.name}") as edit:
@@ -74,7 +82,7 @@ def gen_spawn_primitive(call: Call, args: SpawnPrimitive) -> Json:
     return {"spawned": brief(entity), "entity_count": len(call.world.entities)}
 
 
-@command()
+@command(SPAWN_BATCH)
 def gen_spawn_batch(call: Call, args: SpawnBatch) -> Json:
     names = {item.name for item in args.entities}
     with call.world.edit(f"spawn a batch of {len(args.entities)}") as edit:
@@ -86,21 +94,21 @@ def gen_spawn_batch(call: Call, args: SpawnBatch) -> Json:
     return {"spawned": len(args.entities), "entity_count": len(call.world.entities)}
 
 
-@command()
+@command(MODIFY_ENTITY)
 def gen_modify_entity(call: Call, args: ModifyEntity) -> Json:
     with call.world.edit(f"modify {args.name}") as edit:
         entity = modify(edit, args)
     return {"modified": brief(entity)}
 
 
-@command()
+@command(DELETE_ENTITY)
 def gen_delete_entity(call: Call, args: EntityName) -> Json:
     with call.world.edit(f"delete {args.name}") as edit:
         names = edit.delete(args.name)
     return _deleted(call.world, names)
 
 
-@command()
+@command(SPAWN_MESH)
 def gen_spawn_mesh(call: Call, args: SpawnMesh) -> Json:
     mesh = CustomMesh(**fields_for(CustomMesh, args))
     entity = new_entity(args, mesh)
@@ -109,7 +117,7 @@ def gen_spawn_mesh(call: Call, args: SpawnMesh) -> Json:
     return {"spawned": brief(entity) | mesh.summary(), "entity_count": len(call.world.entities)}
 
 
-@command()
+@command(MODIFY_BATCH)
 def gen_modify_batch(call: Call, args: ModifyBatch) -> Json:
     with call.world.edit(f"modify a batch of {len(args.entities)}") as edit:
         for index, item in enumerate(args.entities):
@@ -120,7 +128,7 @@ def gen_modify_batch(call: Call, args: ModifyBatch) -> Json:
     return {"modified": len(args.entities)}
 
 
-@command()
+@command(DELETE_BATCH)
 def gen_delete_batch(call: Call, args: DeleteBatch) -> Json:
     names = []
     with call.world.edit(f"delete a batch of {len(args.names)}") as edit:
@@ -132,7 +140,7 @@ def gen_delete_batch(call: Call, args: DeleteBatch) -> Json:
     return _deleted(call.world, names)
 
 
-@command()
+@command(CLEAR_SCENE)
 def gen_clear_scene(call: Call, args: ClearScene) -> Json:
     world = call.world
     count = len(world.entities)

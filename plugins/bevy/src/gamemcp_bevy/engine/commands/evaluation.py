@@ -4,18 +4,18 @@ from gamemcp_bevy.engine.assessment import assess
 from gamemcp_bevy.engine.commands.inspection import MOST_NAMES_LISTED
 from gamemcp_bevy.engine.commands.pictures import take_screenshot
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.geometry.cameras import current_camera
+from gamemcp_bevy.engine.geometry.solidity import family, lineage
 from gamemcp_bevy.engine.registry import Json, command, pictures
-from gamemcp_bevy.geometry.cameras import current_camera
-from gamemcp_bevy.geometry.solidity import family, lineage
-from gamemcp_bevy.tools.evaluation import AutoRefine, EvaluateScene
-from gamemcp_bevy.tools.pictures import Screenshot
-from gamemcp_bevy.view.shot import Shot
-from gamemcp_bevy.worldgen.drafts import drafting
-from gamemcp_bevy.worldgen.likeness import compare
-from gamemcp_bevy.worldgen.repairs import repair
+from gamemcp_bevy.engine.view.shot import Shot
+from gamemcp_bevy.engine.worldgen.drafts import drafting
+from gamemcp_bevy.engine.worldgen.likeness import compare
+from gamemcp_bevy.engine.worldgen.repairs import repair
+from gamemcp_bevy.shared.tools.evaluation import AUTO_REFINE, EVALUATE_SCENE, AutoRefine, EvaluateScene
+from gamemcp_bevy.shared.tools.pictures import Screenshot
 
 
-@command(background=True)
+@command(EVALUATE_SCENE, background=True)
 def gen_evaluate_scene(call: Call, args: EvaluateScene) -> Json:
     world = call.world.copy()
     focus = world.entity(args.focus_entity) if args.focus_entity else None
@@ -33,7 +33,7 @@ def gen_evaluate_scene(call: Call, args: EvaluateScene) -> Json:
     return result | (pictures(picture.png()) if picture else {})
 
 
-@command(background=True)
+@command(AUTO_REFINE, background=True)
 def gen_auto_refine(call: Call, args: AutoRefine) -> Json:
     fixes: list[str] = []
     iterations = 0

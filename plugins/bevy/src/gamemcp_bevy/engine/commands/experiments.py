@@ -1,33 +1,26 @@
 """Runs one experiment, from its words to a saved world, in a world of its own."""
 
-from pathlib import Path
-
 from pydantic_core import to_json
 
 from gamemcp.files import write_atomic
 from gamemcp_bevy.engine.assessment import assess
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.formats.files import writing
+from gamemcp_bevy.engine.formats.saves import save_world
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.formats.files import writing
-from gamemcp_bevy.formats.saves import save_world
-from gamemcp_bevy.tools.experiments import Recipe
-from gamemcp_bevy.view.shot import Shot
-from gamemcp_bevy.world import World
-from gamemcp_bevy.worldgen.blockout import apply_blockout, revised
-from gamemcp_bevy.worldgen.planning import plan
-from gamemcp_bevy.worldgen.regions import fill_regions
-from gamemcp_bevy.worldgen.vocabulary import read
+from gamemcp_bevy.engine.view.shot import Shot
+from gamemcp_bevy.engine.world import World
+from gamemcp_bevy.engine.worldgen.blockout import apply_blockout, revised
+from gamemcp_bevy.engine.worldgen.planning import plan
+from gamemcp_bevy.engine.worldgen.regions import fill_regions
+from gamemcp_bevy.engine.worldgen.vocabulary import read
+from gamemcp_bevy.shared import requests
 
 _WIDTH, _HEIGHT = 640, 480
 
 
-class Run(Recipe):
-    name: str
-    folder: Path
-
-
-@command(background=True)
-def run_experiment(call: Call, args: Run) -> Json:
+@command(requests.RUN_EXPERIMENT, background=True)
+def run_experiment(call: Call, args: requests.RunExperiment) -> Json:
     world, words = World(), read(args.text)
     spec = plan(words, args.size, args.seed)
     if args.density is not None:

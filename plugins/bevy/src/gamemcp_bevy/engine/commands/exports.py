@@ -4,19 +4,18 @@ import io
 from pathlib import Path
 
 from PIL import Image
-from pydantic import BaseModel
 
 from gamemcp import ToolError
 from gamemcp.files import write_atomic
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.formats.files import writing
+from gamemcp_bevy.engine.formats.gltf.writing import Export
+from gamemcp_bevy.engine.formats.html.page import make_page
+from gamemcp_bevy.engine.geometry.parts import drawn_keys
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.formats.files import writing
-from gamemcp_bevy.formats.gltf.writing import Export
-from gamemcp_bevy.formats.html.page import make_page
-from gamemcp_bevy.geometry.parts import drawn_keys
-from gamemcp_bevy.tools.exports import ExportScreenshot
-from gamemcp_bevy.view.shot import Shot
-from gamemcp_bevy.world import World
+from gamemcp_bevy.engine.view.shot import Shot
+from gamemcp_bevy.engine.world import World
+from gamemcp_bevy.shared import requests
 
 _KEPT_BY_GLTF = {"material", "light", "camera"}
 """Besides everything that is drawn."""
@@ -24,23 +23,16 @@ _BOOKKEEPING = {"tags", "generated", "blockout", "navigation"}
 _KEPT_BY_HTML = _KEPT_BY_GLTF | {"behaviors", "behaviors_paused", "label", "environment", "sky", "haze"}
 
 
-class Destination(BaseModel):
-    """`binary` is the file that goes with a .gltf."""
-
-    path: Path
-    binary: Path | None = None
-
-
-@command(background=True)
-def gen_export_screenshot(call: Call, args: ExportScreenshot) -> Json:
-    path, encoded = Path(args.path), io.BytesIO()
+@command(requests.EXPORT_PICTURE, background=True)
+def export_picture(call: Call, args: requests.ExportPicture) -> Json:
+    path, encoded = args.path, io.BytesIO()
     picture = call.view.shoot(Shot(args.width, args.height))
     picture.image.save(encoded, Image.registered_extensions()[path.suffix.lower()], quality=92)
     return _write(call, path, encoded.getvalue()) | {"width": args.width, "height": args.height}
 
 
-@command(background=True)
-def export_gltf(call: Call, args: Destination) -> Json:
+@command(requests.EXPORT_GLTF, background=True)
+def export_gltf(call: Call, args: requests.ExportGltf) -> Json:
     world = _snapshot(call)
     export = Export(world)
     if args.binary is None:
@@ -52,8 +44,8 @@ def export_gltf(call: Call, args: Destination) -> Json:
     return result | export.counts | {"not_exported": _other_kinds(world, _KEPT_BY_GLTF)}
 
 
-@command(background=True)
-def export_html(call: Call, args: Destination) -> Json:
+@command(requests.EXPORT_HTML, background=True)
+def export_html(call: Call, args: requests.Destination) -> Json:
     world, folder = _snapshot(call), call.engine.world_folder
     page, lost = make_page(world, folder.name if folder else "3D world")
     result = _write(call, args.path, page.encode())

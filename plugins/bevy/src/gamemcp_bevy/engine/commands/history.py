@@ -5,7 +5,8 @@ from itertools import islice
 from gamemcp import ToolError
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.world import World
+from gamemcp_bevy.engine.world import World
+from gamemcp_bevy.shared.tools.history import REDO, UNDO, UNDO_INFO
 
 _STEPS_LISTED = 10
 
@@ -18,7 +19,7 @@ def history_state(world: World) -> Json:
     }
 
 
-@command()
+@command(UNDO)
 def gen_undo(call: Call) -> Json:
     step = call.world.undo()
     if step is None:
@@ -26,7 +27,7 @@ def gen_undo(call: Call) -> Json:
     return {"undone": step.label, **history_state(call.world)}
 
 
-@command()
+@command(REDO)
 def gen_redo(call: Call) -> Json:
     step = call.world.redo()
     if step is None:
@@ -34,7 +35,7 @@ def gen_redo(call: Call) -> Json:
     return {"redone": step.label, **history_state(call.world)}
 
 
-@command()
+@command(UNDO_INFO)
 def gen_undo_info(call: Call) -> Json:
     return {
         **history_state(call.world),

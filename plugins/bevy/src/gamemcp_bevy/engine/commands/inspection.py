@@ -8,18 +8,18 @@ from typing import TypeVar
 from pydantic_core import to_json
 
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.geometry.bounds import Bounds, entity_bounds, family_bounds, world_bounds
+from gamemcp_bevy.engine.geometry.parts import drawn_keys
+from gamemcp_bevy.engine.geometry.transforms import world_matrix
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.geometry.bounds import Bounds, entity_bounds, family_bounds, world_bounds
-from gamemcp_bevy.geometry.parts import drawn_keys
-from gamemcp_bevy.geometry.transforms import world_matrix
-from gamemcp_bevy.tools.entities import EntityName
-from gamemcp_bevy.tools.inspection import Paged, SceneInfo
-from gamemcp_bevy.world import Entity, World
-from gamemcp_bevy.world.components.appearance import Material, Shape
-from gamemcp_bevy.world.components.behaviors import Behaviors
-from gamemcp_bevy.world.components.sounds import Emitters
-from gamemcp_bevy.world.components.staging import Light
-from gamemcp_bevy.world.entity import IDENTITY
+from gamemcp_bevy.engine.world import Entity, World
+from gamemcp_bevy.engine.world.components.appearance import Material, Shape
+from gamemcp_bevy.engine.world.components.behaviors import Behaviors
+from gamemcp_bevy.engine.world.components.sounds import Emitters
+from gamemcp_bevy.engine.world.components.staging import Light
+from gamemcp_bevy.engine.world.entity import IDENTITY
+from gamemcp_bevy.shared.tools.entities import EntityName
+from gamemcp_bevy.shared.tools.inspection import ENTITY_INFO, SCENE_INFO, Paged, SceneInfo
 
 T = TypeVar("T")
 
@@ -108,7 +108,7 @@ def _abridged(summary: Json) -> Json:
     return {key: value if len(to_json(value)) <= room else "(too long to show)" for key, value in summary.items()}
 
 
-@command()
+@command(SCENE_INFO)
 def gen_scene_info(call: Call, args: SceneInfo) -> Json:
     world = call.world
     types = {name: entity_type(entity) for name, entity in world.entities.items()}
@@ -121,7 +121,7 @@ def gen_scene_info(call: Call, args: SceneInfo) -> Json:
     }
 
 
-@command()
+@command(ENTITY_INFO)
 def gen_entity_info(call: Call, args: EntityName) -> Json:
     world = call.world
     entity = world.entity(args.name)

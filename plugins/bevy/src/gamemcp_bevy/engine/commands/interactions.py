@@ -6,13 +6,25 @@ from gamemcp import ToolError, did_you_mean
 from gamemcp_bevy.engine.authoring import attach, built, buried, create, extended, free_name, refuse_unused
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.specs.interactions import Link, Trigger
-from gamemcp_bevy.tools.interactions import AddCollectible, AddDoor, AddTeleporter, AddTrigger, LinkEntities
-from gamemcp_bevy.world import Entity, Transform, World
-from gamemcp_bevy.world.components.characters import Player, is_character
-from gamemcp_bevy.world.components.interactions import Collectible, Door, Links, Teleporter, Triggers
-from gamemcp_bevy.world.components.interface import Label
-from gamemcp_bevy.world.components.physics import Body
+from gamemcp_bevy.engine.world import Entity, Transform, World
+from gamemcp_bevy.engine.world.components.characters import Player, is_character
+from gamemcp_bevy.engine.world.components.interactions import Collectible, Door, Links, Teleporter, Triggers
+from gamemcp_bevy.engine.world.components.interface import Label
+from gamemcp_bevy.engine.world.components.physics import Body
+from gamemcp_bevy.shared.tools.interactions import (
+    ADD_COLLECTIBLE,
+    ADD_DOOR,
+    ADD_TELEPORTER,
+    ADD_TRIGGER,
+    LINK_ENTITIES,
+    AddCollectible,
+    AddDoor,
+    AddTeleporter,
+    AddTrigger,
+    Link,
+    LinkEntities,
+    Trigger,
+)
 
 _TRIGGER_USERS = {
     "radius": {"proximity", "area_enter", "area_exit"},
@@ -36,7 +48,7 @@ _EVENT_SOURCES = {
 }
 
 
-@command()
+@command(ADD_TRIGGER)
 def gen_add_trigger(call: Call, args: AddTrigger) -> Json:
     refuse_unused(args, _TRIGGER_USERS, args.trigger_type, args.action)
     world = call.world
@@ -53,7 +65,7 @@ def gen_add_trigger(call: Call, args: AddTrigger) -> Json:
     return attach(call, args.entity_id, Triggers(items=triggers), *notes)
 
 
-@command()
+@command(ADD_TELEPORTER)
 def gen_add_teleporter(call: Call, args: AddTeleporter) -> Json:
     label = [Label(text=args.label, offset_y=0.2, visible_distance=40)] if args.label else []
     name = args.name or free_name(call.world, args.label or "Teleporter")
@@ -62,14 +74,14 @@ def gen_add_teleporter(call: Call, args: AddTeleporter) -> Json:
     return create(call, name, Transform(position=args.position), built(Teleporter, args), *label, notes=notes)
 
 
-@command()
+@command(ADD_COLLECTIBLE)
 def gen_add_collectible(call: Call, args: AddCollectible) -> Json:
     if call.world.entity(args.entity_id).get(Player):
         raise ToolError("invalid_argument", "The player cannot collect itself. Name the entity to pick up.")
     return attach(call, args.entity_id, built(Collectible, args))
 
 
-@command()
+@command(ADD_DOOR)
 def gen_add_door(call: Call, args: AddDoor) -> Json:
     refuse_unused(args, {"auto_close_delay": {"auto_close true"}}, f"auto_close {args.auto_close}".lower())
     entity = call.world.entity(args.entity_id)
@@ -82,7 +94,7 @@ def gen_add_door(call: Call, args: AddDoor) -> Json:
     return attach(call, args.entity_id, built(Door, args), _no_such_item(call.world, args.requires_key))
 
 
-@command()
+@command(LINK_ENTITIES)
 def gen_link_entities(call: Call, args: LinkEntities) -> Json:
     source, target = call.world.entity(args.source_id), call.world.entity(args.target_id)
     held = source.get(Links)

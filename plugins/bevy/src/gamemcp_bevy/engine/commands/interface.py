@@ -5,12 +5,23 @@ import contextlib
 from gamemcp import ToolError
 from gamemcp_bevy.engine.authoring import attach, built, buried, create, free_name, noted, refuse_unused, session_of
 from gamemcp_bevy.engine.engine import Call, Engine
+from gamemcp_bevy.engine.geometry.lettering import missing_characters, use_font
 from gamemcp_bevy.engine.registry import Json, command, on_start
-from gamemcp_bevy.geometry.lettering import missing_characters, use_font
-from gamemcp_bevy.specs.interface import Notification
-from gamemcp_bevy.tools.interface import AddHud, AddLabel, AddNotification, AddSign, AddTooltip
-from gamemcp_bevy.world import Transform
-from gamemcp_bevy.world.components.interface import Hud, Label, Sign, Tooltip
+from gamemcp_bevy.engine.world import Transform
+from gamemcp_bevy.engine.world.components.interface import Hud, Label, Sign, Tooltip
+from gamemcp_bevy.shared.tools.interface import (
+    ADD_HUD,
+    ADD_LABEL,
+    ADD_NOTIFICATION,
+    ADD_SIGN,
+    ADD_TOOLTIP,
+    AddHud,
+    AddLabel,
+    AddNotification,
+    AddSign,
+    AddTooltip,
+    Notification,
+)
 
 
 def _load_font(engine: Engine) -> None:
@@ -35,7 +46,7 @@ def _unwritable(call: Call, text: str) -> str | None:
     )
 
 
-@command()
+@command(ADD_SIGN)
 def gen_add_sign(call: Call, args: AddSign) -> Json:
     # Whoever gives a rotation and says nothing of billboards wants the sign to stay turned that way.
     is_turned = args.rotation is not None and any(args.rotation)
@@ -47,7 +58,7 @@ def gen_add_sign(call: Call, args: AddSign) -> Json:
     return create(call, name, transform, sign, notes=[buried(call.world, args.position), _unwritable(call, args.text)])
 
 
-@command()
+@command(ADD_HUD)
 def gen_add_hud(call: Call, args: AddHud) -> Json:
     refuse_unused(args, {"category": {"score"}}, args.element_type)
     world = call.world
@@ -59,17 +70,17 @@ def gen_add_hud(call: Call, args: AddHud) -> Json:
     return attach(call, name, hud, note) if name in huds else create(call, name, Transform(), hud, notes=[note])
 
 
-@command()
+@command(ADD_LABEL)
 def gen_add_label(call: Call, args: AddLabel) -> Json:
     return attach(call, args.entity_id, built(Label, args), _unwritable(call, args.text))
 
 
-@command()
+@command(ADD_TOOLTIP)
 def gen_add_tooltip(call: Call, args: AddTooltip) -> Json:
     return attach(call, args.entity_id, built(Tooltip, args), _unwritable(call, args.text))
 
 
-@command()
+@command(ADD_NOTIFICATION)
 def gen_add_notification(call: Call, args: AddNotification) -> Json:
     notification, note = built(Notification, args), _unwritable(call, args.text)
     session_of(call.engine).notify(notification)

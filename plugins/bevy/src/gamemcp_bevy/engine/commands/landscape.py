@@ -10,18 +10,30 @@ from gamemcp import ToolError
 from gamemcp_bevy.engine.commands.entities import fields_for
 from gamemcp_bevy.engine.commands.inspection import describe_bounds, rounded
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.geometry.bounds import entity_bounds
+from gamemcp_bevy.engine.geometry.drawables.sky import settled
+from gamemcp_bevy.engine.geometry.ground import terrain_at
+from gamemcp_bevy.engine.geometry.relief import terrain_mesh
+from gamemcp_bevy.engine.geometry.scatter import scatter
+from gamemcp_bevy.engine.geometry.transforms import transform_points, world_matrix
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.geometry.bounds import entity_bounds
-from gamemcp_bevy.geometry.drawables.sky import settled
-from gamemcp_bevy.geometry.ground import terrain_at
-from gamemcp_bevy.geometry.relief import terrain_mesh
-from gamemcp_bevy.geometry.scatter import scatter
-from gamemcp_bevy.geometry.transforms import transform_points, world_matrix
-from gamemcp_bevy.tools.landscape import AddFoliage, AddPath, AddTerrain, AddWater, Landscape, SetSky
-from gamemcp_bevy.values.landscape import MAX_PLANTS_IN_ALL, MAX_TERRAIN_VERTICES_IN_ALL
-from gamemcp_bevy.world import Component, Entity, Transform, World
-from gamemcp_bevy.world.components.landscape import Foliage, Path, Sky, Terrain, Water
-from gamemcp_bevy.world.components.staging import Environment, Light
+from gamemcp_bevy.engine.world import Component, Entity, Transform, World
+from gamemcp_bevy.engine.world.components.landscape import Foliage, Path, Sky, Terrain, Water
+from gamemcp_bevy.engine.world.components.staging import Environment, Light
+from gamemcp_bevy.shared.tools.landscape import (
+    ADD_FOLIAGE,
+    ADD_PATH,
+    ADD_TERRAIN,
+    ADD_WATER,
+    SET_SKY,
+    AddFoliage,
+    AddPath,
+    AddTerrain,
+    AddWater,
+    Landscape,
+    SetSky,
+)
+from gamemcp_bevy.shared.values.landscape import MAX_PLANTS_IN_ALL, MAX_TERRAIN_VERTICES_IN_ALL
 
 _FOG_ARGUMENTS = {"fog_color", "fog_start", "fog_end"}
 
@@ -54,7 +66,7 @@ def _place(world: World, name: str, component: Component, position: tuple[float,
     return entity
 
 
-@command()
+@command(ADD_TERRAIN)
 def gen_add_terrain(call: Call, args: AddTerrain) -> Json:
     name = _name(call.world, args, "terrain")
     terrain = Terrain(**_seeded(name, fields_for(Terrain, args)))
@@ -71,7 +83,7 @@ def gen_add_terrain(call: Call, args: AddTerrain) -> Json:
     }
 
 
-@command()
+@command(ADD_WATER)
 def gen_add_water(call: Call, args: AddWater) -> Json:
     x, y, z = args.position
     height = y if args.height is None else args.height
@@ -87,7 +99,7 @@ def gen_add_water(call: Call, args: AddWater) -> Json:
     return result
 
 
-@command()
+@command(ADD_PATH)
 def gen_add_path(call: Call, args: AddPath) -> Json:
     path = Path(**fields_for(Path, args))
     entity = _place(call.world, _name(call.world, args, "path"), path)
@@ -95,7 +107,7 @@ def gen_add_path(call: Call, args: AddPath) -> Json:
     return {"name": entity.name, "length": round(path.length, 2), "bounds": bounds}
 
 
-@command()
+@command(ADD_FOLIAGE)
 def gen_add_foliage(call: Call, args: AddFoliage) -> Json:
     name = _name(call.world, args, f"{args.foliage_type}_patch")
     foliage = Foliage(**_seeded(name, fields_for(Foliage, args)))
@@ -109,7 +121,7 @@ def gen_add_foliage(call: Call, args: AddFoliage) -> Json:
     return result
 
 
-@command()
+@command(SET_SKY)
 def gen_set_sky(call: Call, args: SetSky) -> Json:
     fog_described = not _FOG_ARGUMENTS.isdisjoint(args.model_fields_set)
     sky = Sky(**{"fog_enabled": fog_described} | fields_for(Sky, args))

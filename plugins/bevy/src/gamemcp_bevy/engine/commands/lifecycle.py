@@ -5,14 +5,15 @@ import os
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.link import PROTOCOL
 from gamemcp_bevy.engine.registry import Json, command
+from gamemcp_bevy.shared import requests
 
 
-@command()
+@command(requests.HELLO)
 def hello(call: Call) -> Json:
     return {"protocol": PROTOCOL}
 
 
-@command()
+@command(requests.STATUS)
 def status(call: Call) -> Json:
     return {
         "pid": os.getpid(),
@@ -28,7 +29,7 @@ def status(call: Call) -> Json:
     }
 
 
-@command()
+@command(requests.RESET)
 def reset(call: Call) -> Json:
     call.engine.reset()
     return status(call)

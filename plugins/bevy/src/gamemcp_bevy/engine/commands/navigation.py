@@ -8,16 +8,15 @@ import numpy as np
 from gamemcp import ToolError
 from gamemcp_bevy.engine.commands.inspection import MOST_NAMES_LISTED
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.geometry.navigation import Grid, Route, grid_of
+from gamemcp_bevy.engine.geometry.navigation.chart import LEGEND, chart
+from gamemcp_bevy.engine.geometry.navigation.grid import grid_around
+from gamemcp_bevy.engine.geometry.navigation.routes import route_across
+from gamemcp_bevy.engine.geometry.navigation.spots import NOBODY, Verdict
+from gamemcp_bevy.engine.geometry.transforms import Triple, triple
 from gamemcp_bevy.engine.registry import Json, command, pictures
-from gamemcp_bevy.geometry.navigation import Grid, Route, grid_of
-from gamemcp_bevy.geometry.navigation.chart import LEGEND, chart
-from gamemcp_bevy.geometry.navigation.grid import grid_around
-from gamemcp_bevy.geometry.navigation.routes import route_across
-from gamemcp_bevy.geometry.navigation.spots import NOBODY, Verdict
-from gamemcp_bevy.geometry.transforms import Triple, triple
-from gamemcp_bevy.tools.navigation import BuildNavmesh, EditNavmesh, ValidateNavigability
-from gamemcp_bevy.world.components.navigation import Agent, AreaOverride, Connection, Navigation
-from gamemcp_bevy.worldgen.reach import (
+from gamemcp_bevy.engine.world.components.navigation import Agent, AreaOverride, Connection, Navigation
+from gamemcp_bevy.engine.worldgen.reach import (
     entity_goals,
     goal_points,
     grid_with_teleporters,
@@ -25,13 +24,21 @@ from gamemcp_bevy.worldgen.reach import (
     region_goals,
     start_of,
 )
+from gamemcp_bevy.shared.tools.navigation import (
+    BUILD_NAVMESH,
+    EDIT_NAVMESH,
+    VALIDATE_NAVIGABILITY,
+    BuildNavmesh,
+    EditNavmesh,
+    ValidateNavigability,
+)
 
 _MOST_POINTS_LISTED = 200
 _MOST_BREAKS_TRACED = 10
 _MOST_OF_THE_GROUND = 50
 
 
-@command()
+@command(BUILD_NAVMESH)
 def gen_build_navmesh(call: Call, args: BuildNavmesh) -> Json:
     agent = Agent(**dict(args))
     grid = grid_of(call.world, agent)
@@ -42,7 +49,7 @@ def gen_build_navmesh(call: Call, args: BuildNavmesh) -> Json:
     return {**agent.to_json(), "grid": [grid.layout.columns, grid.layout.rows], **_census(grid)}
 
 
-@command()
+@command(VALIDATE_NAVIGABILITY)
 def gen_validate_navigability(call: Call, args: ValidateNavigability) -> Json:
     world = call.world
     sought = goal_points(world) if args.to is None or args.check_all_regions else []
@@ -91,7 +98,7 @@ def gen_validate_navigability(call: Call, args: ValidateNavigability) -> Json:
     return result | {"warnings": warnings, "map": {"x_z_to_x_z": shows, "legend": LEGEND}} | pictures(png)
 
 
-@command()
+@command(EDIT_NAVMESH)
 def gen_edit_navmesh(call: Call, args: EditNavmesh) -> Json:
     stored = call.world.singleton(Navigation) or Navigation()
     if args.action == "remove_connection":

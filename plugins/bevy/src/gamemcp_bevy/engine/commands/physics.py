@@ -3,15 +3,36 @@
 from gamemcp import ToolError
 from gamemcp_bevy.engine.authoring import attach, built, create, extended, free_name, outcome, refuse_unused, session_of
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.geometry.solidity import family, lineage, volumes
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.geometry.solidity import family, lineage, volumes
-from gamemcp_bevy.specs.physics import GRAVITY_PRESETS, Collider, Joint
-from gamemcp_bevy.tools.physics import AddCollider, AddForce, AddJoint, SetGravity, SetPhysics
-from gamemcp_bevy.world import Entity, Transform, World
-from gamemcp_bevy.world.components.behaviors import Behaviors
-from gamemcp_bevy.world.components.characters import is_character
-from gamemcp_bevy.world.components.interactions import Door
-from gamemcp_bevy.world.components.physics import Body, Colliders, ForceField, Gravity, GravityZone, Joints, OwnGravity
+from gamemcp_bevy.engine.world import Entity, Transform, World
+from gamemcp_bevy.engine.world.components.behaviors import Behaviors
+from gamemcp_bevy.engine.world.components.characters import is_character
+from gamemcp_bevy.engine.world.components.interactions import Door
+from gamemcp_bevy.engine.world.components.physics import (
+    Body,
+    Colliders,
+    ForceField,
+    Gravity,
+    GravityZone,
+    Joints,
+    OwnGravity,
+)
+from gamemcp_bevy.shared.tools.physics import (
+    ADD_COLLIDER,
+    ADD_FORCE,
+    ADD_JOINT,
+    GRAVITY_PRESETS,
+    SET_GRAVITY,
+    SET_PHYSICS,
+    AddCollider,
+    AddForce,
+    AddJoint,
+    Collider,
+    Joint,
+    SetGravity,
+    SetPhysics,
+)
 
 _BODY_USERS = {
     name: {"dynamic"} for name in ("mass", "gravity_scale", "linear_damping", "angular_damping", "lock_rotation")
@@ -38,7 +59,7 @@ def _is_solid(world: World, entity: Entity) -> bool:
     return any(not volume.is_trigger for member in family(world, entity) for volume in volumes(world, member))
 
 
-@command()
+@command(SET_PHYSICS)
 def gen_set_physics(call: Call, args: SetPhysics) -> Json:
     refuse_unused(args, _BODY_USERS, args.body_type)
     entity, is_dynamic = call.world.entity(args.entity_id), args.body_type == "dynamic"
@@ -55,7 +76,7 @@ def gen_set_physics(call: Call, args: SetPhysics) -> Json:
     )
 
 
-@command()
+@command(ADD_COLLIDER)
 def gen_add_collider(call: Call, args: AddCollider) -> Json:
     entity, collider = call.world.entity(args.entity_id), built(Collider, args)
     if not args.is_trigger:
@@ -69,7 +90,7 @@ def gen_add_collider(call: Call, args: AddCollider) -> Json:
     return attach(call, entity.name, Colliders(items=colliders))
 
 
-@command()
+@command(ADD_JOINT)
 def gen_add_joint(call: Call, args: AddJoint) -> Json:
     refuse_unused(args, _JOINT_USERS, args.joint_type)
     world = call.world
@@ -93,14 +114,14 @@ def gen_add_joint(call: Call, args: AddJoint) -> Json:
     return outcome(a.name, joints, still)
 
 
-@command()
+@command(ADD_FORCE)
 def gen_add_force(call: Call, args: AddForce) -> Json:
     refuse_unused(args, _FORCE_USERS, args.force_type)
     name = args.name or free_name(call.world, "ForceField")
     return create(call, name, Transform(position=args.position), built(ForceField, args))
 
 
-@command()
+@command(SET_GRAVITY)
 def gen_set_gravity(call: Call, args: SetGravity) -> Json:
     world = call.world
     strength = GRAVITY_PRESETS[args.preset] if args.preset else args.strength

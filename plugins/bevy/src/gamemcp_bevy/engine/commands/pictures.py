@@ -5,17 +5,17 @@ from dataclasses import replace
 from gamemcp_bevy.engine.annotations import annotate
 from gamemcp_bevy.engine.commands.inspection import rounded
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.geometry.cameras import VIEWPOINTS, frame_bounds, subject_bounds
+from gamemcp_bevy.engine.geometry.mesh import srgb_to_linear
+from gamemcp_bevy.engine.geometry.parts import drawn_keys
+from gamemcp_bevy.engine.geometry.sightings import focus_on, sightings
+from gamemcp_bevy.engine.geometry.solidity import family
 from gamemcp_bevy.engine.registry import Json, command, pictures
-from gamemcp_bevy.geometry.cameras import VIEWPOINTS, frame_bounds, subject_bounds
-from gamemcp_bevy.geometry.mesh import srgb_to_linear
-from gamemcp_bevy.geometry.parts import drawn_keys
-from gamemcp_bevy.geometry.sightings import focus_on, sightings
-from gamemcp_bevy.geometry.solidity import family
-from gamemcp_bevy.sim.frame import Frame
-from gamemcp_bevy.tools.pictures import Screenshot
-from gamemcp_bevy.view.shot import NO_FOG_KEY, Picture, Shot
-from gamemcp_bevy.world import Entity, World
-from gamemcp_bevy.world.components.appearance import Material, Shape
+from gamemcp_bevy.engine.sim.frame import Frame
+from gamemcp_bevy.engine.view.shot import NO_FOG_KEY, Picture, Shot
+from gamemcp_bevy.engine.world import Entity, World
+from gamemcp_bevy.engine.world.components.appearance import Material, Shape
+from gamemcp_bevy.shared.tools.pictures import SCREENSHOT, Screenshot
 
 
 def take_screenshot(call: Call, args: Screenshot) -> Picture:
@@ -52,7 +52,7 @@ def _highlight(world: World, frame: Frame, subject: Entity, color: tuple[float, 
         frame.entities[member.name] = member.having(glow.changed(double_sided=own.double_sided if own else None))
 
 
-@command(background=True)
+@command(SCREENSHOT, background=True)
 def gen_screenshot(call: Call, args: Screenshot) -> Json:
     picture = take_screenshot(call, args)
     result: Json = {

@@ -3,14 +3,14 @@
 from gamemcp import ToolError
 from gamemcp_bevy.engine.authoring import noted, session_of
 from gamemcp_bevy.engine.engine import Call, Engine
+from gamemcp_bevy.engine.geometry.cameras import VIEWPOINTS, frame_bounds, subject_bounds
 from gamemcp_bevy.engine.registry import Json, command, on_start, pictures
-from gamemcp_bevy.geometry.cameras import VIEWPOINTS, frame_bounds, subject_bounds
-from gamemcp_bevy.sim.frame import Frame
-from gamemcp_bevy.sim.session import CONTROLS, new_simulation
-from gamemcp_bevy.tools.play import Play, Playtest
-from gamemcp_bevy.view.shot import NO_FOG_KEY, Shot
-from gamemcp_bevy.world import World
-from gamemcp_bevy.world.components.characters import Player
+from gamemcp_bevy.engine.sim.frame import Frame
+from gamemcp_bevy.engine.sim.session import CONTROLS, new_simulation
+from gamemcp_bevy.engine.view.shot import NO_FOG_KEY, Shot
+from gamemcp_bevy.engine.world import World
+from gamemcp_bevy.engine.world.components.characters import Player
+from gamemcp_bevy.shared.tools.play import PLAY, PLAYTEST, Play, Playtest
 
 _EVENTS_IN_A_STATUS = 50
 _NO_WINDOW = (
@@ -24,7 +24,7 @@ def _answer_to_keys(engine: Engine) -> None:
     session_of(engine)
 
 
-@command()
+@command(PLAY)
 def gen_play(call: Call, args: Play) -> Json:
     session, notes = session_of(call.engine), []
     if "seed" in args.model_fields_set:
@@ -48,12 +48,12 @@ def gen_play(call: Call, args: Play) -> Json:
     return result | play.report() | {"timeline": list(play.ledger.timeline)[-_EVENTS_IN_A_STATUS:]} | noted(*notes)
 
 
-@command(background=True)
+@command(PLAYTEST, background=True)
 def gen_playtest(call: Call, args: Playtest) -> Json:
     world = call.world.copy()
     _check_script(world, args)
     play, pngs = new_simulation(world, args.seed), []
-    from gamemcp_bevy.sim import playtest  # It needs rapier3d, which is known by now to be there.
+    from gamemcp_bevy.engine.sim import playtest  # It needs rapier3d, which is known by now to be there.
 
     def photograph(angle: str) -> None:
         frame = Frame()

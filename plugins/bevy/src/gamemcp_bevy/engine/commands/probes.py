@@ -6,18 +6,18 @@ import numpy as np
 
 from gamemcp_bevy.engine.commands.inspection import rounded
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.geometry.ground import water_at
+from gamemcp_bevy.engine.geometry.rays import cast_ray, surface_at
+from gamemcp_bevy.engine.geometry.solidity import family
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.geometry.ground import water_at
-from gamemcp_bevy.geometry.rays import cast_ray, surface_at
-from gamemcp_bevy.geometry.solidity import family
-from gamemcp_bevy.tools.probes import QueryGround, Raycast
-from gamemcp_bevy.world.components.landscape import Terrain
+from gamemcp_bevy.engine.world.components.landscape import Terrain
+from gamemcp_bevy.shared.tools.probes import QUERY_GROUND, RAYCAST, QueryGround, Raycast
 
 _ON_THE_SURFACE = 1e-3
 """A point this far inside a surface still stands on it."""
 
 
-@command()
+@command(QUERY_GROUND)
 def gen_query_ground(call: Call, args: QueryGround) -> Json:
     xz = [(point[0], point[-1]) for point in args.points]
     below = [point[1] + _ON_THE_SURFACE if len(point) == 3 else math.inf for point in args.points]
@@ -38,7 +38,7 @@ def gen_query_ground(call: Call, args: QueryGround) -> Json:
     return {"points": answers}
 
 
-@command()
+@command(RAYCAST)
 def gen_raycast(call: Call, args: Raycast) -> Json:
     world = call.world
     ignored = {member.name for name in args.ignore for member in family(world, world.entity(name))}

@@ -7,12 +7,12 @@ from pathlib import Path
 from gamemcp import ToolError
 from gamemcp_bevy.engine.commands.history import history_state
 from gamemcp_bevy.engine.engine import Call, Engine
+from gamemcp_bevy.engine.formats import saves
+from gamemcp_bevy.engine.formats.loading import find_world, saved_worlds
 from gamemcp_bevy.engine.registry import Json, command, on_start
-from gamemcp_bevy.formats import saves
-from gamemcp_bevy.formats.loading import find_world, saved_worlds
-from gamemcp_bevy.tools.worlds import ListWorlds, RecoverWorld
-from gamemcp_bevy.world.journal import outline, read_world
-from gamemcp_bevy.world.sessions import NEVER_SAVED, Session
+from gamemcp_bevy.engine.world.journal import outline, read_world
+from gamemcp_bevy.engine.world.sessions import NEVER_SAVED, Session
+from gamemcp_bevy.shared.tools.recovery import LIST_WORLDS, RECOVER_WORLD, ListWorlds, RecoverWorld
 
 _MOST_SAVED_LISTED = 50
 _MOST_RECOVERABLE_LISTED = 20
@@ -21,7 +21,7 @@ _SECONDS_ANNOUNCED = 7 * 86_400
 """Older unsaved work is still listed, but no longer mentioned at every start."""
 
 
-@command(background=True)
+@command(LIST_WORLDS, background=True)
 def gen_list_worlds(call: Call, args: ListWorlds) -> Json:
     folders = call.engine.config.read_folders
     if args.name:
@@ -38,7 +38,7 @@ def gen_list_worlds(call: Call, args: ListWorlds) -> Json:
     }
 
 
-@command(background=True)
+@command(RECOVER_WORLD, background=True)
 def gen_recover_world(call: Call, args: RecoverWorld) -> Json:
     world, own = call.world, call.engine.session
     session = _find_session(own, args.id)

@@ -3,17 +3,25 @@
 from dataclasses import replace
 
 from gamemcp import ToolError, did_you_mean
-from gamemcp_bevy.audio.mixing import gains_at, master_volume
+from gamemcp_bevy.engine.audio.mixing import gains_at, master_volume
 from gamemcp_bevy.engine.commands.entities import fields_for
 from gamemcp_bevy.engine.commands.inspection import page, rounded
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.geometry.cameras import current_camera
+from gamemcp_bevy.engine.geometry.transforms import world_matrix
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.geometry.cameras import current_camera
-from gamemcp_bevy.geometry.transforms import world_matrix
-from gamemcp_bevy.tools.inspection import Paged
-from gamemcp_bevy.tools.sounds import AudioEmitter, ModifyAudio, SetAmbience
-from gamemcp_bevy.world import Entity, Transaction, World
-from gamemcp_bevy.world.components.sounds import Ambience, Emitter, Emitters
+from gamemcp_bevy.engine.world import Entity, Transaction, World
+from gamemcp_bevy.engine.world.components.sounds import Ambience, Emitter, Emitters
+from gamemcp_bevy.shared.tools.inspection import Paged
+from gamemcp_bevy.shared.tools.sounds import (
+    AUDIO_EMITTER,
+    AUDIO_INFO,
+    MODIFY_AUDIO,
+    SET_AMBIENCE,
+    AudioEmitter,
+    ModifyAudio,
+    SetAmbience,
+)
 
 
 def _emitters(world: World) -> dict[str, tuple[Entity, Emitter]]:
@@ -56,7 +64,7 @@ def _describe(world: World, entity: Entity, emitter: Emitter) -> Json:
     }
 
 
-@command()
+@command(SET_AMBIENCE)
 def gen_set_ambience(call: Call, args: SetAmbience) -> Json:
     with call.world.edit("set the ambience") as edit:
         ambience = (edit.singleton(Ambience) or Ambience()).changed(**fields_for(Ambience, args))
@@ -64,7 +72,7 @@ def gen_set_ambience(call: Call, args: SetAmbience) -> Json:
     return {**ambience.summary(), **_playback(call)}
 
 
-@command()
+@command(AUDIO_EMITTER)
 def gen_audio_emitter(call: Call, args: AudioEmitter) -> Json:
     emitter = Emitter(**fields_for(Emitter, args))
     previous, _ = _emitters(call.world).get(args.name, (None, None))
@@ -89,7 +97,7 @@ def gen_audio_emitter(call: Call, args: AudioEmitter) -> Json:
     return {**_describe(call.world, call.world.entities[holder.name], emitter), **_playback(call)}
 
 
-@command()
+@command(MODIFY_AUDIO)
 def gen_modify_audio(call: Call, args: ModifyAudio) -> Json:
     changes = {name: value for name, value in fields_for(Emitter, args).items() if name != "name"}
     if bool(changes) == args.remove:
@@ -126,7 +134,7 @@ def _modify_layer(call: Call, args: ModifyAudio, changes: Json, emitter_names: l
     return ambience.summary()
 
 
-@command()
+@command(AUDIO_INFO)
 def gen_audio_info(call: Call, args: Paged) -> Json:
     world = call.world
     layers = (world.singleton(Ambience) or Ambience()).layers

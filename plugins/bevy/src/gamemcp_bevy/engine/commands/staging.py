@@ -6,11 +6,18 @@ from gamemcp import ToolError
 from gamemcp_bevy.engine.authoring import refuse_unused
 from gamemcp_bevy.engine.commands.entities import fields_for
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.geometry.lighting import DEFAULT_SUN, look_of
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.geometry.lighting import DEFAULT_SUN, look_of
-from gamemcp_bevy.tools.staging import SetCamera, SetEnvironment, SetLight
-from gamemcp_bevy.world import Entity, Transform
-from gamemcp_bevy.world.components.staging import Camera, Environment, Light
+from gamemcp_bevy.engine.world import Entity, Transform
+from gamemcp_bevy.engine.world.components.staging import Camera, Environment, Light
+from gamemcp_bevy.shared.tools.staging import (
+    SET_CAMERA,
+    SET_ENVIRONMENT,
+    SET_LIGHT,
+    SetCamera,
+    SetEnvironment,
+    SetLight,
+)
 
 _LAMP_POSITION = (0.0, 5.0, 0.0)
 _LIGHT_USERS = {
@@ -21,7 +28,7 @@ _LIGHT_USERS = {
 }
 
 
-@command()
+@command(SET_CAMERA)
 def gen_set_camera(call: Call, args: SetCamera) -> Json:
     camera = Camera(**fields_for(Camera, args))
     with call.world.edit("set the camera") as edit:
@@ -29,7 +36,7 @@ def gen_set_camera(call: Call, args: SetCamera) -> Json:
     return {"camera": camera.summary()}
 
 
-@command()
+@command(SET_LIGHT)
 def gen_set_light(call: Call, args: SetLight) -> Json:
     given = {name: value for name, value in fields_for(Light, args).items() if name in args.model_fields_set}
     with call.world.edit(f"set the light {args.name}") as edit:
@@ -56,7 +63,7 @@ def gen_set_light(call: Call, args: SetLight) -> Json:
     return {"name": args.name, "created": previous is None, "position": entity.transform.position, **light.summary()}
 
 
-@command()
+@command(SET_ENVIRONMENT)
 def gen_set_environment(call: Call, args: SetEnvironment) -> Json:
     with call.world.edit("set the environment") as edit:
         if given := fields_for(Environment, args):

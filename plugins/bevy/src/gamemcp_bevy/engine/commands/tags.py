@@ -5,28 +5,37 @@ from dataclasses import replace
 from gamemcp import ToolError
 from gamemcp_bevy.engine.commands.inspection import MOST_NAMES_LISTED
 from gamemcp_bevy.engine.engine import Call
+from gamemcp_bevy.engine.geometry.parts import drawn_keys
+from gamemcp_bevy.engine.geometry.solidity import family, lineage
+from gamemcp_bevy.engine.geometry.transforms import world_matrix
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.geometry.parts import drawn_keys
-from gamemcp_bevy.geometry.solidity import family, lineage
-from gamemcp_bevy.geometry.transforms import world_matrix
-from gamemcp_bevy.tools.worldgen import BulkModify, Recolor, Rescale, SetRole, SetTier
-from gamemcp_bevy.world import Entity, World
-from gamemcp_bevy.world.components.appearance import Material
-from gamemcp_bevy.world.components.worldgen import Tags
-from gamemcp_bevy.worldgen.blockout import blockout_of, region_of
+from gamemcp_bevy.engine.world import Entity, World
+from gamemcp_bevy.engine.world.components.appearance import Material
+from gamemcp_bevy.engine.world.components.worldgen import Tags
+from gamemcp_bevy.engine.worldgen.blockout import blockout_of, region_of
+from gamemcp_bevy.shared.tools.tags import (
+    BULK_MODIFY,
+    SET_ROLE,
+    SET_TIER,
+    BulkModify,
+    Recolor,
+    Rescale,
+    SetRole,
+    SetTier,
+)
 
 
-@command()
+@command(SET_TIER)
 def gen_set_tier(call: Call, args: SetTier) -> Json:
     return _tag(call.world, args.entity, tier=args.tier)
 
 
-@command()
+@command(SET_ROLE)
 def gen_set_role(call: Call, args: SetRole) -> Json:
     return _tag(call.world, args.entity, role=args.role)
 
 
-@command()
+@command(BULK_MODIFY)
 def gen_bulk_modify(call: Call, args: BulkModify) -> Json:
     world, action = call.world, args.action
     chosen = _select(world, args)

@@ -7,7 +7,21 @@ from gamemcp import ToolError
 from gamemcp_bevy.engine.commands.inspection import MOST_NAMES_LISTED
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command
-from gamemcp_bevy.tools.worldgen import (
+from gamemcp_bevy.engine.world.components.worldgen import Generated
+from gamemcp_bevy.engine.worldgen.blockout import apply_blockout, blockout_of, region_of, replace_region
+from gamemcp_bevy.engine.worldgen.drafts import drafting
+from gamemcp_bevy.engine.worldgen.placement import HINT_TOPICS
+from gamemcp_bevy.engine.worldgen.planning import plan
+from gamemcp_bevy.engine.worldgen.regions import Keep, Outcome, fill_regions
+from gamemcp_bevy.engine.worldgen.roads import seed_for
+from gamemcp_bevy.engine.worldgen.themes import ACCENT_TOPICS, hero_kind, theme_of
+from gamemcp_bevy.engine.worldgen.vocabulary import read
+from gamemcp_bevy.shared.tools.worldgen import (
+    APPLY_BLOCKOUT,
+    MODIFY_BLOCKOUT,
+    PLAN_LAYOUT,
+    POPULATE_REGION,
+    REGENERATE,
     AddRegion,
     ApplyBlockout,
     ModifyBlockout,
@@ -18,26 +32,17 @@ from gamemcp_bevy.tools.worldgen import (
     ResizeRegion,
     SetDensity,
 )
-from gamemcp_bevy.values.blockout import Region, RegionBounds, Spec
-from gamemcp_bevy.world.components.worldgen import Generated
-from gamemcp_bevy.worldgen.blockout import apply_blockout, blockout_of, region_of, replace_region
-from gamemcp_bevy.worldgen.drafts import drafting
-from gamemcp_bevy.worldgen.placement import HINT_TOPICS
-from gamemcp_bevy.worldgen.planning import plan
-from gamemcp_bevy.worldgen.regions import Keep, Outcome, fill_regions
-from gamemcp_bevy.worldgen.roads import seed_for
-from gamemcp_bevy.worldgen.themes import ACCENT_TOPICS, hero_kind, theme_of
-from gamemcp_bevy.worldgen.vocabulary import read
+from gamemcp_bevy.shared.values.blockout import Region, RegionBounds, Spec
 
 
-@command()
+@command(PLAN_LAYOUT)
 def gen_plan_layout(call: Call, args: PlanLayout) -> Json:
     words = read(args.prompt)
     spec = plan(words, args.size, seed_for(0, args.prompt) if args.seed is None else args.seed)
     return {"words": words.report(), **spec.model_dump(mode="json", by_alias=True, exclude_none=True)}
 
 
-@command()
+@command(APPLY_BLOCKOUT)
 def gen_apply_blockout(call: Call, args: ApplyBlockout) -> Json:
     spec = Spec(**{name: value for name, value in args.spec if name in Spec.model_fields})
     with drafting(call.world, "apply a blockout") as draft:
@@ -58,7 +63,7 @@ def gen_apply_blockout(call: Call, args: ApplyBlockout) -> Json:
     }
 
 
-@command()
+@command(POPULATE_REGION)
 def gen_populate_region(call: Call, args: PopulateRegion) -> Json:
     spec = blockout_of(call.world).spec
     names = list(spec.by_id) if args.region_id == "*" else [region_of(spec, args.region_id).id]
@@ -73,7 +78,7 @@ def gen_populate_region(call: Call, args: PopulateRegion) -> Json:
     return result
 
 
-@command()
+@command(MODIFY_BLOCKOUT)
 def gen_modify_blockout(call: Call, args: ModifyBlockout) -> Json:
     action, spec = args.action, blockout_of(call.world).spec
     region: Region | None = None
@@ -97,7 +102,7 @@ def gen_modify_blockout(call: Call, args: ModifyBlockout) -> Json:
     return result | {"changed_regions": blockout_of(call.world).changed_regions}
 
 
-@command()
+@command(REGENERATE)
 def gen_regenerate(call: Call, args: Regenerate) -> Json:
     blockout = blockout_of(call.world)
     names = blockout.changed_regions if args.region_ids is None else args.region_ids

@@ -1,34 +1,26 @@
 """Saving and loading worlds, and loading models. Files are read and written without the world's lock."""
 
 import threading
-from pathlib import Path
-
-from pydantic import BaseModel
 
 from gamemcp import ToolError
 from gamemcp_bevy.engine.commands.inspection import MOST_NAMES_LISTED, describe_bounds
 from gamemcp_bevy.engine.engine import Call, Engine
+from gamemcp_bevy.engine.formats import saves
+from gamemcp_bevy.engine.formats.gltf.importing import free_names
+from gamemcp_bevy.engine.formats.loading import MODEL_SUFFIXES, find_model, find_world, load_model, load_world
+from gamemcp_bevy.engine.geometry.bounds import family_bounds
 from gamemcp_bevy.engine.registry import Json, command, on_start
-from gamemcp_bevy.formats import saves
-from gamemcp_bevy.formats.gltf.importing import free_names
-from gamemcp_bevy.formats.loading import MODEL_SUFFIXES, find_model, find_world, load_model, load_world
-from gamemcp_bevy.geometry.bounds import family_bounds
-from gamemcp_bevy.tools.worlds import LoadGltf, LoadWorld, SaveWorld
-from gamemcp_bevy.world import Entity, Transform
-from gamemcp_bevy.world.components.behaviors import Behaviors
+from gamemcp_bevy.engine.world import Entity, Transform
+from gamemcp_bevy.engine.world.components.behaviors import Behaviors
+from gamemcp_bevy.shared import requests
+from gamemcp_bevy.shared.tools.worlds import LOAD_GLTF, LOAD_WORLD, LoadGltf, LoadWorld
 
 _saving = threading.Lock()
 
 
-class SaveStartingPoint(BaseModel):
-    folder: Path
-    since: float
-
-
-@command(background=True)
-def gen_save_world(call: Call, args: SaveWorld) -> Json:
-    assert args.path is not None, "the server fills in the checked path"
-    folder, session = Path(args.path), call.engine.session
+@command(requests.SAVE_WORLD, background=True)
+def save_world(call: Call, args: requests.Save) -> Json:
+    folder, session = args.path, call.engine.session
     with _saving:
         with call.world.lock:
             snapshot, state = call.world.copy(), session.state()
@@ -60,16 +52,16 @@ def gen_save_world(call: Call, args: SaveWorld) -> Json:
     }
 
 
-@command(background=True)
-def save_starting_point(call: Call, args: SaveStartingPoint) -> Json:
+@command(requests.SAVE_STARTING_POINT, background=True)
+def save_starting_point(call: Call, args: requests.SaveStartingPoint) -> Json:
     """Save the world as it was at a past moment, unless it was empty."""
     world = call.world.copy_at(args.since)
     if has_contents := bool(world.entities or world.singletons):
-        saves.save_world(world, args.folder, "start", "What a scenario starts from.")
+        saves.save_world(world, args.path, "start", "What a scenario starts from.")
     return {"saved": has_contents}
 
 
-@command(background=True)
+@command(LOAD_WORLD, background=True)
 def gen_load_world(call: Call, args: LoadWorld) -> Json:
     world, session = call.world, call.engine.session
     file = find_world(args.path, call.engine.config.read_folders)
@@ -100,7 +92,7 @@ def gen_load_world(call: Call, args: LoadWorld) -> Json:
     }
 
 
-@command(background=True)
+@command(LOAD_GLTF, background=True)
 def gen_load_gltf(call: Call, args: LoadGltf) -> Json:
     world = call.world
     file = find_model(args.path, call.engine.config.read_folders)

@@ -1,0 +1,125 @@
+"""The bytes of a glTF file: its JSON, buffers and accessors."""
+
+import base64
+import json
+import struct
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic_core import from_json
+
+from gamemcp import ToolError
+from gamemcp_bevy.engine.formats.files import MAX_FILE_BYTES, read_bytes, within
+
+Json = dict[str, Any]
+
+MAX_VERTICES = 5_000_000
+UNSIGNED_INT, FLOAT = 5125, 5126
+_COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", UNSIGNED_INT: "<u4", FLOAT: "<f4"}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_HEADER, _CHUNK = struct.Struct("<4sII"), struct.Struct("<I4s")
+
+
+def too_large(what: str, limit: int) -> ToolError:
+    return ToolError("too_large", f"The model has more than {limit:,} {what}, which is the limit. Simplify it first.")
+
+
+def pack_glb(tree: Json, binary: bytes) -> bytes:
+    text = json.dumps(tree, separators=(",", ":"), allow_nan=False).encode()
+    chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", binary + bytes(-len(binary) % 4))]
+    body = b"".join(_CHUNK.pack(len(data), kind) + data for kind, data in chunks if data)
+    return _HEADER.pack(b"glTF", 2, _HEADER.size + len(body)) + body
+
+
+class Container:
+    """A .glb or .gltf file. Methods raise ValueError where it is malformed.
+
+    Args:
+        folder: Where the files that it names lie. None if it must hold everything itself.
+    """
+
+    def __init__(self, data: bytes, folder: Path | None) -> None:
+        self._folder = folder
+        self._bytes_loaded = 0
+        self._buffers: dict[int, memoryview] = {}
+        text, self._binary = _split_glb(data) if data.startswith(b"glTF") else (data, b"")
+        try:
+            self.tree: Json = from_json(text.decode("utf-8-sig").rstrip("\0"))
+        except ValueError as error:
+            if data.startswith(b"version https://git-lfs"):
+                raise ValueError("it is a Git LFS pointer; run git lfs pull") from error
+            raise ValueError(f"it is neither a GLB file nor JSON ({error})") from error
+        if not str(version := self.tree["asset"]["version"]).startswith("2."):
+            raise ValueError(f"it is glTF {version}, and only 2.x is read")
+
+    def item(self, kind: str, index: object) -> Json:
+        items = self.tree.get(kind, [])
+        if not isinstance(index, int) or not 0 <= index < len(items):
+            raise ValueError(f"it refers to {kind}[{index}], which does not exist")
+        found: Json = items[index]
+        return found
+
+    def image(self, index: int) -> bytes:
+        image = self.item("images", index)
+        return self._follow(image["uri"]) if "uri" in image else bytes(self._view(image["bufferView"]))
+
+    def accessor(self, index: int) -> NDArray[Any]:
+        """A row for each element. Normalised integers come back as floats."""
+        accessor = self.item("accessors", index)
+        count, width = accessor["count"], _WIDTHS[accessor["type"]]
+        if count * width > 6 * MAX_VERTICES:
+            raise too_large("vertices", MAX_VERTICES)
+        kind = np.dtype(_COMPONENT_TYPES[accessor["componentType"]])
+        values = (
+            self._rows(accessor, kind, count, width) if "bufferView" in accessor else np.zeros((count, width), kind)
+        )
+        if sparse := accessor.get("sparse"):
+            index_kind = np.dtype(_COMPONENT_TYPES[sparse["indices"]["componentType"]])
+            rows = self._rows(sparse["indices"], index_kind, sparse["count"], 1).ravel()
+            values = values.copy()
+            values[rows] = self._rows(sparse["values"], kind, sparse["count"], width)
+        return np.maximum(values / np.iinfo(kind).max, -1) if accessor.get("normalized") else values
+
+    def _rows(self, place: Json, kind: np.dtype[Any], count: int, width: int) -> NDArray[Any]:
+        view, offset, row = self._view(place["bufferView"]), place.get("byteOffset", 0), kind.itemsize * width
+        stride = self.item("bufferViews", place["bufferView"]).get("byteStride") or row
+        if offset < 0 or stride < row or offset + stride * (count - 1) + row > len(view):
+            raise ValueError("an accessor reaches beyond its data")
+        return np.ndarray((count, width), kind, view, offset, (stride, kind.itemsize))
+
+    def _view(self, index: int) -> memoryview:
+        view = self.item("bufferViews", index)
+        buffer, start, size = self._buffer(view["buffer"]), view.get("byteOffset", 0), view["byteLength"]
+        if not 0 <= start <= start + size <= len(buffer):
+            raise ValueError("its data is cut short")
+        return buffer[start : start + size]
+
+    def _buffer(self, index: int) -> memoryview:
+        if index not in self._buffers:
+            buffer = self.item("buffers", index)
+            self._buffers[index] = memoryview(self._follow(buffer["uri"]) if "uri" in buffer else self._binary)
+        return self._buffers[index]
+
+    def _follow(self, uri: str) -> bytes:
+        if uri.startswith("data:"):
+            return base64.b64decode(uri.partition(",")[2])
+        if self._folder is None or "://" in uri:
+            raise ToolError("path_outside", f"The model needs {uri[:200]!r}. Export it as one .glb file instead.")
+        data = read_bytes(within(self._folder, unquote(uri)))
+        self._bytes_loaded += len(data)
+        if self._bytes_loaded > MAX_FILE_BYTES:
+            raise too_large("bytes", MAX_FILE_BYTES)
+        return data
+
+
+def _split_glb(data: bytes) -> tuple[bytes, bytes]:
+    if len(data) < _HEADER.size + _CHUNK.size or _HEADER.unpack_from(data)[2] > len(data):
+        raise ValueError("it is cut short")
+    if (version := _HEADER.unpack_from(data)[1]) != 2:
+        raise ValueError(f"it is glTF {version}, and only 2.x is read")
+    start = _HEADER.size + _CHUNK.size
+    end = start + _CHUNK.unpack_from(data, _HEADER.size)[0]
+    return data[start:end], data[end + _CHUNK.size :]

@@ -1,0 +1,130 @@
+"""Worlds and changes to them as JSON, for every kind of component alike."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from gamemcp import ToolError
+from gamemcp_bevy.engine.world.component import Component, Record, Singleton, Stored
+from gamemcp_bevy.engine.world.entity import Entity, Transform
+from gamemcp_bevy.engine.world.step import Patch
+from gamemcp_bevy.engine.world.transaction import check_entity_count
+from gamemcp_bevy.engine.world.world import World
+
+FORMAT = "gamemcp-world"
+VERSION = 2
+"""Version 2 added components and fields, all with defaults, so version 1 reads as it is."""
+
+Json = dict[str, Any]
+T = TypeVar("T", bound=Stored)
+
+
+class _EntityChange(Record):
+    transform: Transform = Transform()
+    parent: str | None = None
+    visible: bool = True
+    components: dict[str, Json | None] = {}  # noqa: RUF012 (pydantic copies defaults)
+
+
+class _PatchJson(Record):
+    entities: dict[str, Json | None]
+    singletons: dict[str, Json | None]
+
+
+def to_document(world: World) -> Json:
+    """The whole world. Equal worlds give equal JSON, whatever edits led to them."""
+    return {"format": FORMAT, "version": VERSION, **encode_patch(world.contents(), Patch())}
+
+
+def from_document(document: object) -> Patch:
+    """Read a document, for `Transaction.replace_all` or `merge`, which check its links."""
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ToolError("invalid_world", f'This is not a world: its "format" is not "{FORMAT}".')
+    check_version(document.get("version"), VERSION, "world")
+    if isinstance(entities := document.get("entities"), dict):
+        check_entity_count(len(entities))
+    return decode_patch({key: document.get(key) for key in ("entities", "singletons")}, {})
+
+
+def check_version(found: object, supported: int, what: str) -> None:
+    if not isinstance(found, int) or found < 1:
+        raise ToolError("invalid_world", f"This {what} has no valid version number.")
+    if found > supported:
+        raise ToolError(
+            "newer_version",
+            f"This {what} has format version {found}, and this game-mcp reads up to {supported}. "
+            "Upgrade game-mcp to open it.",
+        )
+
+
+def encode_patch(after: Patch, before: Patch) -> Json:
+    """Only what differs from `before`, so that moving a large mesh does not write it again."""
+    return {
+        "entities": {
+            name: entity and _encode_entity(entity, before.entities.get(name) or Entity(name))
+            for name, entity in sorted(after.entities.items())
+        },
+        "singletons": {key: s and s.to_json() for key, s in sorted(after.singletons.items())},
+    }
+
+
+def decode_patch(data: object, before: Mapping[str, Entity]) -> Patch:
+    patch = Patch()
+    place = "the world"
+    try:
+        encoded = _PatchJson.model_validate(data)
+        for name, change in encoded.entities.items():
+            place = f"the entity {name!r}"
+            base = before.get(name) or Entity(name)
+            patch.entities[name] = None if change is None else _decode_entity(change, base)
+        for key, value in encoded.singletons.items():
+            place = f"the world's {key}"
+            patch.singletons[key] = _decode_stored(Singleton.registry, key, value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        raise ToolError("invalid_world", f"In {place}, {field}: {first['msg']}.") from error
+    return patch
+
+
+def _encode_entity(entity: Entity, base: Entity) -> Json:
+    change: Json = {}
+    if entity.transform is not base.transform and entity.transform != base.transform:
+        change["transform"] = entity.transform.to_json()
+    if entity.parent != base.parent:
+        change["parent"] = entity.parent
+    if entity.visible != base.visible:
+        change["visible"] = entity.visible
+    components = {
+        key: component.to_json() if (component := entity.components.get(key)) else None
+        for key in sorted({*entity.components, *base.components})
+        if entity.components.get(key) is not base.components.get(key)
+    }
+    if components:
+        change["components"] = components
+    return change
+
+
+def _decode_entity(data: Json, base: Entity) -> Entity:
+    change = _EntityChange.model_validate(data)
+    components = {
+        **base.components,
+        **{k: _decode_stored(Component.registry, k, v) for k, v in change.components.items()},
+    }
+    return Entity(
+        base.name,
+        change.transform if "transform" in data else base.transform,
+        change.parent if "parent" in data else base.parent,
+        change.visible if "visible" in data else base.visible,
+        {key: component for key, component in components.items() if component is not None},
+    )
+
+
+def _decode_stored(registry: Mapping[str, type[T]], key: str, value: Json | None) -> T | None:
+    if key not in registry:
+        raise ToolError(
+            "invalid_world",
+            f"This world holds {key!r} data, which this game-mcp does not know. Try upgrading it.",
+        )
+    return None if value is None else registry[key].model_validate(value)

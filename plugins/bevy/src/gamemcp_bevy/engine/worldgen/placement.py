@@ -1,0 +1,206 @@
+"""Fills a region in three tiers: its hero slots, then buildings, trees and props, then small decoration.
+
+Every place has a slot id and its own luck, both relative to the region's middle. So a region that is moved or resized
+keeps its pattern, and a slot that was edited by hand can be left alone.
+"""
+
+import math
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gamemcp_bevy.engine.geometry.mesh import Floats
+from gamemcp_bevy.engine.geometry.noise import chance, fractal
+from gamemcp_bevy.engine.geometry.props import model_of
+from gamemcp_bevy.engine.geometry.raster import Ints
+from gamemcp_bevy.engine.world import Transform
+from gamemcp_bevy.engine.world.components.worldgen import VARIANTS, Prop
+from gamemcp_bevy.engine.worldgen.roads import seed_for, slot_radius
+from gamemcp_bevy.engine.worldgen.site import FAR, Plot, Site, Survey
+from gamemcp_bevy.engine.worldgen.themes import LANDMARKS, ROLES, Layer, hero_kind, layers_of, theme_of
+from gamemcp_bevy.engine.worldgen.vocabulary import read
+from gamemcp_bevy.shared.values.blockout import LayoutStyle, Region, Spec, Tier
+
+HINT_TOPICS = ("theme", "biome", "season", "state", "density", "kind")
+_STEEPEST_BUILT, _STEEPEST_NATURAL = 16, 36
+_NATURAL = {kind for kind, role in ROLES.items() if role in ("vegetation", "decoration")} - {"crops"}
+_NATURAL |= {"boulder", "ice"}
+_PATH_MARGIN = 0.15
+_STREET_PITCH = 1.25
+_NUDGES = [(r * math.sin(a), r * math.cos(a)) for r in np.arange(1, 13) for a in np.arange(12) * math.tau / 12]
+_prop = lru_cache(maxsize=1024)(Prop)
+
+
+@dataclass(frozen=True)
+class Placement:
+    slot: str
+    tier: Tier
+    prop: Prop
+    transform: Transform
+
+
+class _Spot(NamedTuple):
+    """A place on offer. The last three are its luck, from 0 to 1."""
+
+    number: float
+    x: float
+    z: float
+    height: float
+    slope: float
+    verge: float
+    yaw: float
+    kind: float
+    variant: float
+    size: float
+
+
+class Filler:
+    """Attributes:
+    crowded_out: The hints of the hero slots for which there was no room.
+    """
+
+    def __init__(self, site: Site, spec: Spec, region: Region, style_hint: str, skipped: Set[str]) -> None:
+        self.crowded_out: list[str] = []
+        self._site, self._region, self._skipped = site, region, skipped
+        self._seed = seed_for(spec.seed, region.id)
+        self._pattern = region.region_type or spec.layout.style
+        self._regularity = spec.layout.regularity
+        hint = read(style_hint)
+        self._words = read(". ".join([*spec.palette.accent_elements, style_hint]))
+        self._theme = hint.last("theme", theme_of(region, spec))
+        self._biome = hint.last("biome", spec.palette.primary_biome)
+        self._season = self._words.last("season", "summer")
+        self._density = hint.last("density", spec.layout.density if region.density is None else region.density)
+        self._asked_heroes = [kind for kind in hint.every("kind") if kind in LANDMARKS]
+
+    def heroes(self) -> Iterator[Placement]:
+        for index, slot in enumerate(self._region.hero_slots):
+            prop = self._prop(hero_kind(slot, self._theme), index)
+            model = model_of(prop)
+            scale = min(slot_radius(slot) / model.radius, slot.size[1] / model.height)
+            yield from self._hero(f"h{index}", prop, slot.position[::2], scale)
+        for kind in self._asked_heroes:
+            if all(hero_kind(slot, self._theme) != kind for slot in self._region.hero_slots):
+                prop = self._prop(kind, 0)
+                scale = min(1.0, 0.3 * min(self._region.bounds.size) / model_of(prop).radius)
+                yield from self._hero(f"h{kind}", prop, self._region.bounds.center, scale)
+
+    def rest(self) -> Iterator[Placement]:
+        for layer in layers_of(self._theme, self._biome, self._words):
+            share = self._region.medium_density if layer.tier == "medium" else self._region.decorative_density
+            yield from self._layer(layer, min(1.0, 2 * share * self._density))
+
+    def _prop(self, kind: str, variant: int) -> Prop:
+        return _prop(kind=kind, biome=self._biome, season=self._season, variant=variant % VARIANTS)
+
+    def _hero(self, slot: str, prop: Prop, wanted: tuple[float, ...], scale: float) -> Iterator[Placement]:
+        """At its slot or, if that is taken, as near as there is room."""
+        if slot in self._skipped:
+            return
+        model = model_of(prop)
+        points = np.add(wanted, [(0, 0), *_NUDGES])
+        found = self._site.survey(points)
+        for (x, z), height, _, verge, bearing in zip(points.tolist(), *found, strict=True):
+            plot = Plot(x, z, model.radius * scale, model.foot_radius * scale)
+            # The end of a path may touch it: that is where the path leads.
+            if not math.isnan(height) and (verge > plot.foot_radius or (x, z) == wanted) and self._site.is_free(plot):
+                self._site.take(plot)
+                yield Placement(slot, "hero", prop, _standing(x, height, z, bearing, scale))
+                return
+        self.crowded_out.append(prop.kind)
+
+    def _layer(self, layer: Layer, density: float) -> Iterator[Placement]:
+        width, depth = self._region.bounds.size
+        quota = round(density * width * depth / layer.spacing**2) if layer.on_streets else math.inf
+        for spot in self._along_streets(layer) if layer.on_streets else self._in_the_open(layer, density):
+            if quota <= 0:
+                return
+            slot = f"{layer.name}{int(spot.number)}"
+            if slot in self._skipped:
+                quota -= 1
+                continue
+            prop = self._prop(layer.kind(spot.kind), int(spot.variant * VARIANTS))
+            model, scale = model_of(prop), round(0.8 + 0.45 * spot.size, 2) if prop.kind in _NATURAL else 1.0
+            plot = Plot(spot.x, spot.z, model.radius * scale, model.foot_radius * scale)
+            if (
+                spot.slope <= (_STEEPEST_NATURAL if prop.kind in _NATURAL else _STEEPEST_BUILT)
+                and spot.verge >= max(plot.foot_radius, plot.radius * 0.6) + _PATH_MARGIN
+                and self._is_inside(plot)
+                and self._site.is_free(plot, low=layer.tier == "decorative")
+                and (prop.kind != "lamp" or self._site.claim_light(spot.x, spot.z))
+            ):
+                quota -= 1
+                self._site.take(plot)
+                yield Placement(slot, layer.tier, prop, _standing(spot.x, spot.height, spot.z, spot.yaw, scale))
+
+    def _in_the_open(self, layer: Layer, density: float) -> Iterator[_Spot]:
+        seed = seed_for(self._seed, layer.name)
+        in_pattern = layer.in_pattern or (self._pattern == "grid" and layer.tier == "medium")
+        pattern = self._pattern if in_pattern else "organic"
+        slots, offsets = _lattice(pattern, layer.spacing, self._region.bounds.size, seed, self._regularity)
+        # Thinned in patches, as woods and fields are.
+        rank = np.clip(chance(seed, slots, 0) - 0.7 * fractal(seed, offsets[:, 0] / 12, offsets[:, 1] / 12, 1), 0, 0.99)
+        slots, offsets = slots[rank < density], offsets[rank < density]
+        turns = {"grid": np.zeros(len(slots)), "radial": np.degrees(np.arctan2(*-offsets.T))}
+        yaw = turns.get(pattern, 360 * chance(seed, slots, 1))
+        points = offsets + self._region.bounds.center
+        return _spots(seed, slots, points, self._site.survey(points), yaw, np.arange(len(slots)))
+
+    def _along_streets(self, layer: Layer) -> Iterator[_Spot]:
+        """Many more places than are needed, the best first."""
+        seed = seed_for(self._seed, layer.name)
+        slots, offsets = _lattice("grid", _STREET_PITCH, self._region.bounds.size, seed, 1)
+        points = offsets + self._region.bounds.center
+        found, from_middle = self._site.survey(points), np.hypot(*offsets.T)
+        by_a_street = (found.verge < FAR) & (self._pattern != "radial")
+        # Buildings crowd round the middle, while small things are spread along the streets.
+        delay = 0.15 * from_middle if ROLES[layer.kind(0)] == "structure" else 2 * chance(seed, slots, 0)
+        order = np.argsort(np.where(by_a_street, found.verge + delay, FAR + from_middle), kind="stable")
+        yaw = np.where(by_a_street, found.bearing, np.degrees(np.arctan2(*-offsets.T)))
+        askew = 30 * (1 - self._regularity) * (chance(seed, slots, 1) - 0.5)
+        yaw = np.round(yaw / 90) * 90 if self._pattern == "grid" else yaw + askew
+        return _spots(seed, slots, points, found, yaw, order)
+
+    def _is_inside(self, plot: Plot) -> bool:
+        (x, z), (width, depth) = self._region.bounds.center, self._region.bounds.size
+        margin = plot.foot_radius * 0.75
+        return abs(plot.x - x) + margin <= width / 2 and abs(plot.z - z) + margin <= depth / 2
+
+
+def _spots(seed: int, slots: Ints, points: Floats, found: Survey, yaw: Floats, order: Ints) -> Iterator[_Spot]:
+    """Those on dry ground, in that order."""
+    luck = (chance(seed, slots, draw) for draw in (2, 3, 4))
+    rows = np.column_stack([slots, points, found.height, found.slope, found.verge, yaw, *luck])
+    return map(_Spot._make, rows[order[~np.isnan(found.height[order])]].tolist())
+
+
+def _standing(x: float, y: float, z: float, yaw: float, scale: float) -> Transform:
+    position = (round(x, 3), round(y, 3), round(z, 3))
+    return Transform(position=position, rotation_degrees=(0, round(yaw, 1), 0), scale=(round(scale, 4),) * 3)
+
+
+def _lattice(
+    pattern: LayoutStyle, pitch: float, size: tuple[float, float], seed: int, regularity: float
+) -> tuple[Ints, Floats]:
+    """Slot numbers, and offsets from the middle, that do not depend on the size."""
+    half = np.array(size) / 2
+    if pattern == "radial":
+        rings = np.arange(1, int(np.hypot(*half) / pitch) + 1)
+        ring = np.repeat(rings, 6 * rings)
+        slots = np.arange(len(ring))
+        angle = math.tau * (slots - 3 * ring * (ring - 1)) / (6 * ring)
+        offsets = pitch * ring[:, None] * np.stack([np.sin(angle), np.cos(angle)], axis=1)
+    else:
+        columns, rows = (half / pitch).astype(int) + 1
+        i, j = (axis.ravel() for axis in np.meshgrid(np.arange(-columns, columns + 1), np.arange(-rows, rows + 1)))
+        # Whole numbers folded onto the natural ones, then paired.
+        a, b = (2 * np.abs(n) - (n < 0) for n in (i, j))
+        slots = np.where(a >= b, a * a + a + b, a + b * b)
+        offsets = pitch * np.stack([i, j], axis=1)
+    looseness = {"grid": 0.0, "organic": 1 - regularity / 2}.get(pattern, (1 - regularity) / 2)
+    offsets = offsets + pitch * looseness * (np.stack([chance(seed, slots, 6), chance(seed, slots, 7)], axis=1) - 0.5)
+    inside = (np.abs(offsets) <= half).all(axis=1)
+    return slots[inside], offsets[inside]

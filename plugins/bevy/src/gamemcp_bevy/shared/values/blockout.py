@@ -1,0 +1,125 @@
+"""The plan of a generated world, and the words that it is made of."""
+
+from collections import Counter
+from typing import Annotated, Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from gamemcp import did_you_mean
+from gamemcp_bevy.shared.values import Coordinate, Seed, Unit, Value, Vec3
+
+MAX_SIDE = 500
+MAX_REGIONS = 64
+MAX_REGION_AREA = 400_000
+"""Square metres, in all regions together."""
+
+Tier = Literal["hero", "medium", "decorative", "untiered"]
+Role = Literal["ground", "structure", "prop", "vegetation", "decoration", "character", "lighting", "audio", "untagged"]
+LayoutStyle = Literal["structured", "organic", "radial", "grid"]
+TerrainType = Literal["flat", "hills", "mountains", "canyon", "island", "plateau"]
+Biome = Literal["temperate_forest", "desert", "tundra", "tropical", "swamp", "volcanic", "arctic", "savanna"]
+Season = Literal["summer", "autumn", "winter", "spring"]
+Theme = Literal[
+    "village", "market", "castle", "farm", "camp", "ruins", "graveyard", "forest", "meadow", "rocks", "lake"
+]
+PropKind = Literal[
+    "house", "hall", "church", "barn", "windmill", "tent",
+    "castle", "tower", "lighthouse", "temple", "pyramid", "ruin", "stone_circle", "statue", "fountain", "well",
+    "stall", "cart", "barrel", "crate", "haystack", "crops", "fence", "lamp", "campfire", "column", "grave",
+    "great_tree", "oak", "birch", "pine", "palm", "cactus", "acacia", "willow", "dead_tree",
+    "bush", "fern", "grass", "flower", "reeds", "mushroom", "log", "boulder", "stones", "crystal", "ice", "vent",
+]  # fmt: skip
+
+RegionId = Annotated[str, Field(min_length=1, max_length=60)]
+Words = Annotated[str, Field(max_length=200)]
+Prompt = Annotated[str, Field(min_length=1, max_length=4_000)]
+MapPoint = tuple[Coordinate, Coordinate]
+_Side = Annotated[float, Field(ge=1, le=MAX_SIDE)]
+RegionSize = tuple[_Side, _Side]
+_WorldSide = Annotated[float, Field(ge=20, le=MAX_SIDE)]
+WorldSize = tuple[_WorldSide, _WorldSide]
+_SlotSide = Annotated[float, Field(ge=0.1, le=MAX_SIDE)]
+
+
+class TerrainPlan(Value):
+    terrain_type: TerrainType = "hills"
+    verticality: Unit = 0.5
+    roughness: Unit = 0.4
+    base_height: float = Field(0, ge=-10_000, le=10_000)
+    noise_seed: Seed | None = Field(None, description="Seeds the placement too.")
+
+
+class LayoutPlan(Value):
+    style: LayoutStyle = Field("organic", description="For regions without a region_type.")
+    density: Unit = Field(0.5, description="For regions without their own.")
+    regularity: Unit = Field(0.3, description="1 gives straight paths and even rows.")
+
+
+class HeroSlot(Value):
+    position: Vec3 = Field((0, 0, 0), description="In the world. It stands on the ground, whatever y is.")
+    size: tuple[_SlotSide, _SlotSide, _SlotSide] = Field((5, 5, 5), description="It is scaled to fit.")
+    role: Words = ""
+    hint: Words = Field("", description="What to build: castle, church, windmill, temple, well, great tree...")
+
+
+class RegionBounds(Value):
+    center: MapPoint = (0, 0)
+    size: RegionSize = (20, 20)
+
+    def holds(self, x: float, z: float) -> bool:
+        return abs(x - self.center[0]) <= self.size[0] / 2 and abs(z - self.center[1]) <= self.size[1] / 2
+
+
+class Region(Value):
+    id: RegionId
+    bounds: RegionBounds = Field(default_factory=RegionBounds, description="[x, z] in metres.")
+    theme: Theme | None = Field(None, description="What fills it. Left out, the id or the region_type decides.")
+    region_type: LayoutStyle | None = None
+    density: Unit | None = Field(None, description="Scales the next two; 0.5 leaves them as they are.")
+    medium_density: Unit = 0.5
+    decorative_density: Unit = 0.3
+    walkable: bool = Field(True, description="Whether it is levelled if steep, and must be reachable.")
+    hero_slots: tuple[HeroSlot, ...] = Field((), max_length=32)
+
+
+class PathPlan(Value):
+    model_config = ConfigDict(validate_by_name=True)
+
+    start: RegionId = Field(alias="from")
+    to: RegionId
+    width: float = Field(3, ge=0.5, le=20)
+    style: Literal["dirt", "stone", "cobblestone", "grass", "sand"] = "dirt"
+
+
+class Palette(Value):
+    primary_biome: Biome = "temperate_forest"
+    accent_elements: tuple[Words, ...] = Field((), max_length=32, description="Such as mushrooms, lanterns, autumn.")
+    time_of_day: Unit = Field(0.6, description="0 is midnight and 0.5 noon.")
+
+
+class Spec(Value):
+    size: WorldSize | None = Field(None, description="Metres around the origin. Left out, it fits the regions.")
+    terrain: TerrainPlan = Field(default_factory=TerrainPlan)
+    layout: LayoutPlan = Field(default_factory=LayoutPlan)
+    regions: tuple[Region, ...] = Field((), max_length=MAX_REGIONS)
+    paths: tuple[PathPlan, ...] = Field((), max_length=2 * MAX_REGIONS)
+    palette: Palette = Field(default_factory=Palette)
+
+    @property
+    def seed(self) -> int:
+        return self.terrain.noise_seed or 0
+
+    @property
+    def by_id(self) -> dict[str, Region]:
+        return {region.id: region for region in self.regions}
+
+    @model_validator(mode="after")
+    def _holds_together(self) -> Self:
+        ids = Counter(region.id for region in self.regions)
+        if repeated := [name for name, count in ids.items() if count > 1]:
+            raise ValueError(f"two regions have the id {repeated[0]!r}")
+        for end in (end for path in self.paths for end in (path.start, path.to) if end not in ids):
+            raise ValueError(f"a path leads to {end!r}, which is no region's id.{did_you_mean(end, ids)}".rstrip("."))
+        if (area := sum(r.bounds.size[0] * r.bounds.size[1] for r in self.regions)) > MAX_REGION_AREA:
+            raise ValueError(f"the regions cover {area:,.0f} square metres, and the limit is {MAX_REGION_AREA:,}")
+        return self
