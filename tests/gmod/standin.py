@@ -3,11 +3,14 @@
 import json
 import subprocess
 import sys
+import warnings
 from contextlib import contextmanager
+
+import pytest
 
 from gamemcp_gmod.addon_install import install_addon
 from gamemcp_gmod.install import Install
-from tests.support import ROOT
+from tests.support import ROOT, shared_data
 
 DRUM = "models/props_c17/oildrum001.mdl"
 CRATE = "models/props_junk/wood_crate001a.mdl"
@@ -20,8 +23,19 @@ def write(path, text):
     return path
 
 
+def need_api_list():
+    """In CI its absence fails. Elsewhere the tests still run, and say what they did not check."""
+    try:
+        shared_data("gmod-api.json")
+    except pytest.skip.Exception:
+        warnings.warn(
+            "No ../shared/data/gmod-api.json: calls into the Garry's Mod stand-in go unchecked.", stacklevel=1
+        )
+
+
 def make_game(folder, *, addon=True):
     """An install with two maps and two models, and no launcher. Gives its garrysmod folder."""
+    need_api_list()
     game_dir = folder / "Garry's Mod é" / "garrysmod"
     for name in ("maps/gm_construct.bsp", "maps/gm_flatgrass.bsp", DRUM, CRATE, "gameinfo.txt"):
         write(game_dir / name, "content")

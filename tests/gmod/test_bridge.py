@@ -112,7 +112,7 @@ async def test_an_answer_that_outgrows_the_limit_after_it_was_measured_is_refuse
         return read_json(path, *arguments)
 
     monkeypatch.setattr(bridge, "read_json", grow_then_read)
-    assert (await client.fails("lua_run_sv", code="return 1"))["code"] == "bad_answer"
+    assert (await client.fails("lua_run_sv", code="return 1"))["code"] == "reply_too_large"
 
 
 async def test_hosts_share_a_game_with_their_own_answers_and_events(engine, client, tmp_path):

@@ -66,10 +66,10 @@ async def test_large_values_pass_and_the_envelope_is_never_cut(play, serve):
         keyvalues = {str(number): number for number in range(16_000)}
         await client.ok("entity_create_sv", {"class": "info_target", "pos": [0, 0, 0], "keyvalues": keyvalues})
         error = await client.fails("lua_run_sv", code="-" * 17_000_000)
-        assert (error["code"], error["executed"]) == ("request_too_large", False)
+        assert (error["code"], error["executed"]) == ("too_large", False)
         engine.order("mangle", "huge")
         error = await client.fails("lua_run_sv", code="return 1")
-        assert (error["code"], "Ask for less" in error["message"]) == ("bad_answer", True)
+        assert (error["code"], "Ask for less" in error["message"]) == ("reply_too_large", True)
 
 
 async def test_output_jobs_screenshots_and_recorders_stop_at_their_limits(engine, client):
@@ -86,9 +86,10 @@ async def test_output_jobs_screenshots_and_recorders_stop_at_their_limits(engine
     assert (await client.ok("debug_record_read_sv", link_id="link2", wait=0))["status"] == "pending"
 
     folder = engine.game_dir / "data/mcp/screenshots/other"
+    renamed = write(folder / "keep this.jpg", "the user's")
     repeat(103, "screenshot", "{ max_size = 16 }", "client")
     await eventually((folder / "000103.jpg").exists)
-    assert len(list(folder.iterdir())) == 100
+    assert (len(list(folder.iterdir())), renamed.exists()) == (101, True)
 
     repeat(1000, "lua_run", "{ code = '', wait_seconds = 30, async = true }")
     error = await client.fails("lua_run_sv", {"code": "ran = true", "wait_seconds": 1, "async": True})
@@ -224,3 +225,16 @@ async def test_lua_on_a_players_client(engine, client):
     ]:
         assert said in (await client.fails("player_lua_run_sv", arguments))["message"]
     assert not list((engine.game_dir / "remote_data").iterdir())
+
+
+async def test_variables_named_like_secrets_never_show_their_values(engine, client):
+    names = ["myaddon_api_key", "discord_webhook", "mysqlPassword", "sv_setsteamaccount"]
+    for name in [*names, "keypad_volume"]:
+        engine.lua(f"CreateConVar('{name}', 'hunter2-{name}')")
+    for suffix in REALMS:
+        rows = (await client.ok(f"cvar_state_{suffix}", names=[*names, "keypad_volume"]))["cvars"]
+        assert [("hunter2" in str(row), "protected" in row) for row in rows] == [(False, True)] * 4 + [(True, False)]
+        assert "hunter2" not in (await client.call(f"cvar_state_{suffix}", name=names[0])).text
+    for name in (names[0], "sv_password"):
+        result = await client.ok("cvar_set_sv", name=name, value="correct horse")
+        assert (result["took"], {"before", "value", "requested"} & set(result)) == (True, set())

@@ -19,6 +19,7 @@ from tests.gmod.standin import running
 
 CALLS, AT_ONCE = 1000, 25
 DEADLINE = 1
+CODES = ("timeout", "interrupted", "not_connected", "bad_answer", "reply_too_large")
 FAULTS = ["kill", "kill", "stall", "stall", "changelevel gm_flatgrass", "mcp_reload", *MANGLES]
 TEXT = st.text(st.characters(exclude_categories=["Cs"]))
 SCALARS = st.booleans() | st.integers(-(2**53), 2**53) | st.floats(allow_nan=False, allow_infinity=False)
@@ -49,7 +50,7 @@ async def test_a_thousand_calls_through_kills_stalls_and_garbage(game_dir, serve
                         "games_call_tool", tool="lua_run_sv", arguments=arguments, timeout=timeout
                     )
                 if reply.is_error:
-                    assert reply.value["code"] in ("timeout", "interrupted", "not_connected", "bad_answer"), reply.text
+                    assert reply.value["code"] in CODES, reply.text
                 else:
                     assert reply.value["result"] == number
                 outcomes[number] = reply.value["executed"] if reply.is_error else True

@@ -7,8 +7,11 @@ import sys
 import anyio
 import pytest
 
+from gamemcp.processes import Process
 from gamemcp_gmod.engine_processes import find_engines
+from gamemcp_gmod.host_tools import host_launch
 from gamemcp_gmod.install import Install
+from gamemcp_gmod.launch_arguments import LaunchArguments
 from tests.gmod.standin import SWITCHES, make_game, running, write
 from tests.support import ROOT, eventually
 
@@ -76,7 +79,9 @@ async def test_launch_status_and_close(game_dir, launchable, serve):
         assert (await client.ok("games_status", gameId="gmod"))["status"] == "connected"
         assert (await client.fails("games_start", gameId="gmod"))["code"] == "already_running"
 
-        assert await client.ok("host_close") == {"ok": True, "closed": True, "method": "clean", "config_saved": True}
+        ended = [{"pid": result["pid"], "name": "hl2_linux"}]
+        closed = await client.ok("host_close")
+        assert closed == {"ok": True, "closed": True, "method": "clean", "config_saved": True, "ended": ended}
         assert "has quit" in (await client.fails("game_state_sv"))["message"]
         assert (await client.ok("host_close"))["closed"] is False
 
@@ -128,6 +133,60 @@ async def test_a_stop_reaches_only_the_configured_install(game_dir, launchable, 
         for process in bystanders:
             process.kill()
             process.wait()
+
+
+@linux_only
+async def test_a_game_that_somebody_else_started_is_ended_only_with_a_grant(launchable, serve):
+    install = launchable(dedicated=True)
+    command = [install.root / "srcds_run", "+sv_password", "hunter22", "-condebug", "+map", "gm_construct"]
+    theirs = [subprocess.Popen(command, cwd=install.root)]
+    await eventually((install.mailbox / "manifest_server.json").exists)
+    async with serve() as client:
+        for tool, arguments in [
+            ("host_close", {}),
+            *((name, {"gameId": "gmod"}) for name in ("games_stop", "games_kill")),
+        ]:
+            error = await client.fails(tool, arguments)
+            assert (error["capability"], str(theirs[0].pid) in error["message"]) == ("gmod.close_any", True)
+        assert "+sv_password [hidden]" in (await client.call("engine_log")).text
+
+        theirs.append(subprocess.Popen(command, cwd=install.root))
+        await eventually(lambda: install.console_log.read_text().count("NewGame") == 2)
+        assert (await client.fails("game_state_sv"))["code"] == "several_servers"
+    assert [process.poll() for process in theirs] == [None, None]
+    async with serve(allow=["gmod.close_any"]) as client:
+        assert [row["pid"] for row in (await client.ok("host_close"))["ended"]] == [process.pid for process in theirs]
+    assert [process.wait() for process in theirs] == [0, 0]
+
+
+@linux_only
+async def test_a_later_server_ends_all_that_our_launch_led_to_and_no_more(launchable, serve):
+    install = launchable()
+    steam = program(install.root.parent / "steam", "#!/bin/sh\necho $$ > ../steam.pid\nwhile :; do sleep 0.2; done\n")
+    # The script leaves behind a helper, a Steam that it had to start, and the engine.
+    program(install.root / "hl2.sh", f'#!/bin/sh\nsleep 600 &\n"{steam}" &\n./hl2_linux "$@" &\n')
+    async with serve() as client:
+        await client.ok("host_launch", map="")
+    pid_file = install.root.parent / "steam.pid"
+    client_of_steam = Process.of(int(await eventually(lambda: pid_file.exists() and pid_file.read_text())))
+    try:
+        await eventually(install.console_log.exists)
+        theirs = subprocess.Popen([install.root / "hl2_linux"], cwd=install.root)
+        async with serve() as client:
+            result = await client.ok("games_kill", gameId="gmod")
+        assert sorted(row["name"] for row in result["ended"]) == ["hl2_linux", "sleep"]
+        assert result["left_running"] == [{"pid": theirs.pid, "name": "hl2_linux"}]
+        assert (theirs.poll(), client_of_steam.alive()) == (None, True)
+        theirs.kill()
+        theirs.wait()
+    finally:
+        client_of_steam.kill()
+
+
+async def test_only_a_wait_that_the_caller_gave_keeps_a_launch_from_becoming_a_job():
+    assert host_launch.asked_wait(vars(LaunchArguments())) is None
+    assert host_launch.asked_wait(vars(LaunchArguments(wait_timeout_seconds=180))) > 180
+    assert host_launch.timeout > LaunchArguments().wait_timeout_seconds
 
 
 @linux_only

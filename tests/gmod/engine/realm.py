@@ -19,6 +19,7 @@ STARTED = time.perf_counter()
 
 @functools.cache
 def api():
+    """None without the list. `standin.make_game` has then said so, or in CI failed."""
     return json.loads(API_FILE.read_bytes()) if API_FILE.exists() else None
 
 

@@ -1,7 +1,5 @@
 """The file bridge to one realm: requests go into `in/`, and answers come back through `out/`."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import json
@@ -10,16 +8,14 @@ import secrets
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import anyio
 
 from gamemcp import Bridge, NextAction, ToolError
 from gamemcp_gmod.definitions import Realm
+from gamemcp_gmod.install import Install
 from gamemcp_gmod.wire import MAX_FILE_BYTES, ManifestFile, objects_in, read_json
-
-if TYPE_CHECKING:
-    from gamemcp_gmod.game import Gmod
 
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 # Handing a smaller answer to a thread takes longer than reading it.
@@ -34,6 +30,19 @@ _STATUS = NextAction("host_status", "See whether the game is running.")
 _LOG = NextAction("engine_log", "Read the game's last words.", {"limit": 40})
 
 
+class Owner(Protocol):
+    """What a bridge needs of its game."""
+
+    @property
+    def install(self) -> Install: ...
+
+    async def find_install(self) -> Install: ...
+
+    def is_dedicated(self) -> bool: ...
+
+    def apply_manifests(self) -> None: ...
+
+
 class RealmBridge(Bridge):
     """One link lasts as long as one start of the addon's bridge, so a map change or a reload ends it.
 
@@ -41,11 +50,10 @@ class RealmBridge(Bridge):
         hello: The latest answer to `_ping`.
     """
 
-    game: Gmod
-
-    def __init__(self, realm: Realm, session: str, ping_timeout: float) -> None:
+    def __init__(self, owner: Owner, realm: Realm, session: str, ping_timeout: float) -> None:
         # The link has its own deadline, with a better message.
         super().__init__(connect_timeout=ping_timeout + 30)
+        self._owner = owner
         self.realm = realm
         self.hello: dict[str, Any] = {}
         self.ping_timeout = ping_timeout
@@ -62,14 +70,14 @@ class RealmBridge(Bridge):
 
     def manifest(self) -> dict[str, Any]:
         if self._manifest is None:
-            self._manifest = ManifestFile(self.game.install.mailbox / f"manifest_{self.realm}.json")
+            self._manifest = ManifestFile(self._owner.install.mailbox / f"manifest_{self.realm}.json")
         return self._manifest.read()
 
     async def call(
         self, function_id: str, arguments: Mapping[str, Any] | None = None, *, timeout: float | None = None
     ) -> dict[str, Any]:
         """A function's result as the addon sent it, which may be a refusal."""
-        await self.game.find_install()
+        await self._owner.find_install()
         if self.state == "connected" and not self.in_flight and self._interruption():
             # The game came back while we were idle. Nothing has been sent, so this call can use a new link.
             await self.close()
@@ -87,6 +95,13 @@ class RealmBridge(Bridge):
 
     async def check(self) -> None:
         await self.ping()
+
+    def request_failed(self, error: ToolError, *, may_have_run: bool) -> ToolError:
+        failure = super().request_failed(error, may_have_run=may_have_run)
+        if self.state != "connected" and not may_have_run and error.code != "interrupted":
+            # Why there is no link is the whole story, and host_status shows it as a hint.
+            failure.message = error.message
+        return failure
 
     def new_request_id(self) -> str:
         # The addon runs requests in name order, so the numbers are padded.
@@ -108,13 +123,14 @@ class RealmBridge(Bridge):
         return "boot_id" in self.hello
 
     async def run_link(self, ready: Callable[[], None]) -> None:
-        await self.game.find_install()
+        await self._owner.find_install()
         if (absence := self._known_absence()) is not None:
             raise absence
+        await self._refuse_shared_folder()
         self.hello = await self._greet()
         try:
             self._canary.write_bytes(b"{}")
-            self.game.apply_manifests()
+            self._owner.apply_manifests()
             ready()
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._watch_for_crash)
@@ -125,7 +141,7 @@ class RealmBridge(Bridge):
 
     @cached_property
     def _inbox(self) -> Path:
-        return self.game.install.mailbox / self.realm / "in"
+        return self._owner.install.mailbox / self.realm / "in"
 
     @cached_property
     def _outbox(self) -> Path:
@@ -144,7 +160,7 @@ class RealmBridge(Bridge):
         content = _ENCODER.encode(request).encode(errors="replace")
         if len(content) > MAX_REQUEST_BYTES:
             message = f"The arguments take {len(content)} bytes; the limit is {MAX_REQUEST_BYTES}. Send less at once."
-            raise ToolError("request_too_large", message, details={"executed": False})
+            raise ToolError("too_large", message, executed=False)
         target = self._request_file(request_id)
         partial = self._inbox / f"{request_id}.json.tmp"
         try:
@@ -154,11 +170,11 @@ class RealmBridge(Bridge):
             with contextlib.suppress(OSError):
                 partial.unlink()
             message = f"Cannot write to {target.parent}: {error.strerror}. Mend that, or run mcp_reload in the game."
-            raise ToolError("bridge_unwritable", message, cause="environment", details={"executed": False}) from None
+            raise ToolError("bridge_unwritable", message, cause="environment", executed=False) from None
 
     def _known_absence(self) -> ToolError | None:
         """Why this realm cannot answer, where that shows without waiting for it."""
-        if self.realm == "client" and self.game.is_dedicated():
+        if self.realm == "client" and self._owner.is_dedicated():
             message = "A dedicated server has no client realm. Use the _sv tool, or player_lua_run_sv for a player."
             return ToolError("no_client_realm", message, cause="state")
         if not self._inbox.is_dir():
@@ -167,8 +183,23 @@ class RealmBridge(Bridge):
             return self._silence("The game has quit, is in its main menu or is changing map.")
         return None
 
+    async def _refuse_shared_folder(self) -> None:
+        """Servers of one install all read the same inbox, so a call would reach whichever looks first."""
+        if not self._owner.is_dedicated():
+            return
+        from gamemcp_gmod.engine_processes import find_servers
+
+        if len(servers := await self.game.host.in_thread(find_servers, self._owner.install)) > 1:
+            raise ToolError(
+                "several_servers",
+                f"{len(servers)} dedicated servers run from {self._owner.install.root} (pids "
+                f"{', '.join(str(server.pid) for server in servers)}), and a call could reach any of them. Ask the "
+                "user to close all but one, or to give each its own install.",
+                cause="environment",
+            )
+
     def _silence(self, reason: str) -> ToolError:
-        message = f"Garry's Mod's {self.realm} realm is not answering in {self.game.install.game_dir}. {reason}"
+        message = f"Garry's Mod's {self.realm} realm is not answering in {self._owner.install.game_dir}. {reason}"
         launch = NextAction("host_launch", "Start the game, if it is not running.")
         return ToolError("not_connected", message, cause="environment", next_actions=[_STATUS, launch])
 
@@ -202,7 +233,7 @@ class RealmBridge(Bridge):
                 interruption, checked_at = self._interruption(), anyio.current_time()
             if answers := await self._take_answers():
                 self._deliver(answers)
-                self.game.apply_manifests()
+                self._owner.apply_manifests()
             if interruption:
                 raise interruption
 
@@ -228,7 +259,9 @@ class RealmBridge(Bridge):
             with contextlib.suppress(OSError):
                 size = path.stat().st_size
                 if size > MAX_FILE_BYTES:
-                    answers[request_id] = _bad_answer(f"is over {MAX_FILE_BYTES} bytes. Ask for less")
+                    answers[request_id] = _bad_answer(
+                        f"is over {MAX_FILE_BYTES} bytes. Ask for less", "reply_too_large"
+                    )
                 elif (document := await self._read(path, size)) is not None:
                     answers[request_id] = _result_in(document, request_id)
                 elif request_id in self._awaited or self.state != "connected":
@@ -261,7 +294,7 @@ class RealmBridge(Bridge):
         """A game that crashes leaves no sign in the files, so its process is watched."""
         from gamemcp_gmod.engine_processes import find_engines
 
-        engines = await self.game.host.in_thread(find_engines, self.game.install)
+        engines = await self.game.host.in_thread(find_engines, self._owner.install)
         if not engines:
             return
         while any(engine.alive() is not False for engine in engines):
@@ -277,6 +310,6 @@ def _result_in(document: Any, request_id: str) -> dict[str, Any] | ToolError:
     return _bad_answer("is not in the bridge's format. Run 'gamemcp doctor'")
 
 
-def _bad_answer(problem: str) -> ToolError:
+def _bad_answer(problem: str, code: str = "bad_answer") -> ToolError:
     message = f"The game's answer {problem}. The call may have run."
-    return ToolError("bad_answer", message, cause="game", details={"executed": "unknown"})
+    return ToolError(code, message, cause="game", executed="unknown")

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from gamemcp_gmod.secret_values import without_secret_options
+
 MAX_READ_BYTES = 4 * 1024 * 1024
 _STARTUP_ERRORS = 20
 _STACK_FRAME = re.compile(r"\s+\d+\. .* - .*:-?\d+")
@@ -57,6 +59,7 @@ def _read_messages(path: Path, since: int | None) -> tuple[list[Message], int, b
     for line in data.replace(b"\0", b"").decode("utf-8-sig", errors="replace").splitlines():
         if not line.strip():
             continue
+        line = without_secret_options(line) if "command line" in line.lower() else line
         if line[0] in " \t" and messages:
             messages[-1].append(line)
         else:

@@ -28,6 +28,13 @@ def find_engines(install: Install) -> list[processes.Process]:
     return sorted(found, key=lambda process: (process.started, process.pid))
 
 
+def find_servers(install: Install) -> list[processes.Process]:
+    """Its dedicated servers, without the scripts and launchers that started them. It blocks."""
+    found = [engine for engine in find_engines(install) if engine.name().lower().startswith("srcds")]
+    pids = {server.pid for server in found}
+    return [server for server in found if pids.isdisjoint(child.pid for child in server.descendants())]
+
+
 def _runs_from(process: processes.Process, root: Path) -> bool:
     command = process.command_line()
     if any(argument.startswith("--type=") for argument in command):

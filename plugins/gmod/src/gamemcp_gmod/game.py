@@ -1,18 +1,18 @@
 """Garry's Mod as the core sees it."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import anyio
 
-from gamemcp import Capability, Check, Context, Game, Host, Setup, Tool, ToolError
+from gamemcp import Capability, Check, Context, Setup, Tool, ToolError
 from gamemcp_gmod import host_tools, texts
 from gamemcp_gmod.bridge import RealmBridge
+from gamemcp_gmod.connection import Connection
 from gamemcp_gmod.definitions import REALMS
-from gamemcp_gmod.install import Install, locate
+from gamemcp_gmod.install import locate
+from gamemcp_gmod.launch_arguments import LaunchArguments
 from gamemcp_gmod.lua_errors import gmod_errors
 from gamemcp_gmod.realm_tools import fixed_tools, manifest_changes
 from gamemcp_gmod.settings import GmodSettings
@@ -26,53 +26,35 @@ _NEXT_MOST_USEFUL = (
 _QUIET_REALM_RETRY_SECONDS = 5
 
 
-class Gmod(Game):
-    """One install of the game, and the links to its two realms.
-
-    Attributes:
-        realms: The bridge to each realm.
-        launching: Held from the check that the game is not running until it has been started.
-        last_launch_args: The command line of this server's latest launch.
-    """
-
-    host: Host[GmodSettings]
+class Gmod(Connection):
+    """The game with its tools, and what the core's own tools ask of it."""
 
     def __init__(self, settings: GmodSettings) -> None:
         super().__init__(
-            "gmod",
+            settings,
             name="Garry's Mod",
             description="Run Lua, read errors, inspect and change entities and players, and take screenshots.",
             tools=_most_useful_first([*host_tools.TOOLS, gmod_errors, *fixed_tools()]),
             main_loop=len(_MAIN_LOOP),
             keep_names=True,
-            capabilities=[Capability("unsafe", texts.UNSAFE, offer=False)],
+            capabilities=[
+                Capability("unsafe", texts.UNSAFE, offer=False),
+                Capability("close_any", texts.CLOSE_ANY, offer=False),
+            ],
             aliases=["garrysmod"],
             guide=texts.GUIDE,
         )
-        session = RealmBridge.new_session()
-        self.realms = {realm: RealmBridge(realm, session, settings.ping_timeout) for realm in REALMS}
-        for bridge in self.realms.values():
-            self.add_bridge(bridge)
-        self.launching = anyio.Lock()
-        self.last_launch_args: list[str] | None = None
-        self._install: Install | None = None
         self._applied: list[Any] = [None, None]
         self._poll_again_at = dict.fromkeys(REALMS, 0.0)
 
-    @property
-    def install(self) -> Install:
-        """Known once `find_install` has returned."""
-        assert self._install is not None
-        return self._install
-
-    async def find_install(self) -> Install:
-        if self._install is None:
-            self._install = await self.host.in_thread(locate, self.host.settings.game_dir, self.host.steam_dir)
-        return self._install
-
-    def is_dedicated(self) -> bool:
-        server = self.realms["server"].manifest()
-        return bool(server["dedicated"]) if "dedicated" in server else self.install.dedicated
+    def in_use(self) -> bool:
+        if self.host.settings.game_dir is not None:
+            return True
+        try:
+            locate(None, self.host.steam_dir)
+        except ToolError:
+            return False
+        return True
 
     def apply_manifests(self) -> None:
         manifests = [bridge.manifest() for bridge in self.realms.values()]
@@ -119,17 +101,17 @@ class Gmod(Game):
     async def start(self, ctx: Context[Any], timeout: float = 180) -> Any:
         from gamemcp_gmod.launching import launch
 
-        return await launch(ctx, host_tools.LaunchArguments(wait_timeout_seconds=timeout))
+        return await launch(ctx, LaunchArguments(wait_timeout_seconds=timeout))
 
     async def stop(self, ctx: Context[Any]) -> Any:
         from gamemcp_gmod.closing import close
 
-        return await close(self, graceful_seconds=30, may_kill=False)
+        return await close(ctx, graceful_seconds=30, may_kill=False)
 
     async def kill(self, ctx: Context[Any]) -> Any:
         from gamemcp_gmod.closing import close
 
-        return await close(self, graceful_seconds=None, may_kill=True)
+        return await close(ctx, graceful_seconds=None, may_kill=True)
 
     async def setup(self, user: Setup) -> None:
         from gamemcp_gmod.setup import set_up

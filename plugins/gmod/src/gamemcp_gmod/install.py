@@ -68,7 +68,7 @@ def locate(game_dir: Path | None, steam_dir: Path | None) -> Install:
         "Garry's Mod is in none of Steam's libraries. Install it, or name its garrysmod folder: "
         "gamemcp setup gmod --set gmod.game_dir=PATH",
         cause="config",
-        details={"executed": False},
+        executed=False,
     )
 
 
@@ -78,7 +78,7 @@ def _configured(folder: Path) -> Install:
         return Install(folder / "garrysmod")
     if not folder.is_dir():
         message = f"gmod.game_dir is {folder}, which is not a folder. Set it to the game's garrysmod folder."
-        raise ToolError("game_not_found", message, cause="config", details={"executed": False})
+        raise ToolError("game_not_found", message, cause="config", executed=False)
     return Install(folder)
 
 

@@ -1,36 +1,33 @@
 """Starting the game."""
 
-from __future__ import annotations
-
 import json
-import subprocess
-import sys
+import secrets
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 
 from gamemcp import Context, NextAction, ToolError, files, processes
 from gamemcp_gmod import windows
 from gamemcp_gmod.addon_install import addon_state, rival_addons
+from gamemcp_gmod.connection import Connection
 from gamemcp_gmod.console_log import errors_since, log_size
 from gamemcp_gmod.engine_processes import find_engines
 from gamemcp_gmod.install import Install
+from gamemcp_gmod.launch_arguments import LaunchArguments
+from gamemcp_gmod.launch_record import MARK_OPTION, remember
 from gamemcp_gmod.readiness import READ_LOG, try_ping, until_playable, wait_until_ready
-
-if TYPE_CHECKING:
-    from gamemcp_gmod.game import Gmod
-    from gamemcp_gmod.host_tools import LaunchArguments
+from gamemcp_gmod.secret_values import note_arguments
 
 # Workshop content mounts after the first map has loaded, so the game starts on one that it always has.
 _BOOTSTRAP = ("sandbox", "gm_construct")
 # On Windows the launcher exits and the engine appears as a new process a little later.
 _HANDOVER_SECONDS = 15
-_NOT_RUN = {"executed": False}
 
 
-async def launch(ctx: Context[Gmod], args: LaunchArguments) -> dict[str, Any]:
+async def launch(ctx: Context[Connection], args: LaunchArguments) -> dict[str, Any]:
     game = ctx.game
+    note_arguments(game.host.secrets, args.extra_args)
     install = await game.find_install()
     launcher = await game.host.in_thread(_checked_launcher, install, args)
     bootstrap = bool(args.map) and not args.skip_bootstrap and not install.dedicated
@@ -40,11 +37,13 @@ async def launch(ctx: Context[Gmod], args: LaunchArguments) -> dict[str, Any]:
         if await game.host.in_thread(find_engines, install) or await try_ping(game.realms["server"]):
             change = NextAction("host_changelevel", "Load another map.", {"map": args.map or _BOOTSTRAP[1]})
             message = "Garry's Mod is running already. Use it, or close it first with host_close."
-            raise ToolError("already_running", message, cause="state", next_actions=[change], details=_NOT_RUN)
+            raise ToolError("already_running", message, cause="state", next_actions=[change], executed=False)
         cursor = log_size(install.console_log)
-        process = _start(install, [str(launcher), *command], args if bootstrap else None)
+        process = await game.host.in_thread(_start, game, launcher, command, args if bootstrap else None)
     game.last_launch_args = command
     result: dict[str, Any] = {"ok": True, "pid": process.pid, "args": command, "bootstrap": bootstrap}
+    if not process.survives_client:
+        result["warning"] = processes.ENDS_WITH_CLIENT
     waits = args.wait_for_bridge and bool(args.map)
     if args.background:
         result["background_focus"] = {"requested": True, "captured_window": waits and focus is not None}
@@ -66,7 +65,7 @@ def _checked_launcher(install: Install, args: LaunchArguments) -> Path:
             f"{install.root} has no program that starts Garry's Mod on this system. If it runs through Proton, ask "
             "the user to start it from Steam; otherwise check gmod.game_dir.",
             cause="environment",
-            details=_NOT_RUN,
+            executed=False,
         )
     if (
         args.wait_for_bridge
@@ -75,16 +74,16 @@ def _checked_launcher(install: Install, args: LaunchArguments) -> Path:
         and not rival_addons(install)
     ):
         message = "The addon is not installed, so the game would never answer. Ask the user to run: gamemcp setup gmod"
-        raise ToolError("addon_missing", message, cause="config", details=_NOT_RUN)
+        raise ToolError("addon_missing", message, cause="config", executed=False)
     if any("\0" in argument for argument in args.extra_args):
-        raise ToolError("invalid_argument", "extra_args cannot hold a NUL character.", details=_NOT_RUN)
+        raise ToolError("invalid_argument", "extra_args cannot hold a NUL character.", executed=False)
     if install.dedicated:
         unusable = [name for name in ("windowed", "width", "height") if getattr(args, name) is not None]
         if unusable or not args.map:
             message = (
                 f"A dedicated server has no window and no menu. Leave out {', '.join(unusable) or 'the empty map'}."
             )
-            raise ToolError("invalid_argument", message, details=_NOT_RUN)
+            raise ToolError("invalid_argument", message, executed=False)
     return launcher
 
 
@@ -105,26 +104,34 @@ def _command_line(args: LaunchArguments, *, dedicated: bool, bootstrap: bool) ->
     return [*command, "+gamemode", gamemode, *args.extra_args, *(["+map", level] if level else [])]
 
 
-def _start(install: Install, command: list[str], bootstrap: LaunchArguments | None) -> subprocess.Popen[bytes]:
+def _start(
+    game: Connection, launcher: Path, arguments: list[str], bootstrap: LaunchArguments | None
+) -> processes.Launch:
+    install, mark = game.install, secrets.token_hex(8)
+    # Stored first, so that a server that dies now still knows the game for its own.
+    remember(game.host, install, mark, None)
     intent = install.mailbox / "launch_intent.json"
     intent.unlink(missing_ok=True)
     if bootstrap is not None:
         target = {"target_map": bootstrap.map.removesuffix(".bsp"), "target_gamemode": bootstrap.gamemode}
         files.write_atomic(intent, json.dumps(target | {"max_wait_seconds": bootstrap.max_wait}), sync=False)
     try:
-        if sys.platform == "win32" and install.dedicated:
-            return windows.launch_in_console(command, install.root)
-        return processes.launch(command, cwd=install.root)
+        # On Windows the dedicated server reads its own console window, and quits if its input is redirected.
+        started = processes.launch(
+            [launcher, MARK_OPTION, mark, *arguments], cwd=install.root, console=install.dedicated
+        )
     except OSError as error:
         intent.unlink(missing_ok=True)
-        message = f"Cannot start {command[0]}: {error.strerror}. Verify the game's files in Steam."
-        raise ToolError("spawn_failed", message, cause="environment", details=_NOT_RUN) from None
+        message = f"Cannot start {launcher}: {error.strerror}. Verify the game's files in Steam."
+        raise ToolError("spawn_failed", message, cause="environment", executed=False) from None
+    remember(game.host, install, mark, started)
+    return started
 
 
 class _LaunchWatch:
     """Notices a game that dies while it loads, and one that takes the focus."""
 
-    def __init__(self, game: Gmod, launcher: subprocess.Popen[bytes], focus: int | None) -> None:
+    def __init__(self, game: Connection, launcher: processes.Launch, focus: int | None) -> None:
         self._game = game
         self._launcher = launcher
         self._focus = focus

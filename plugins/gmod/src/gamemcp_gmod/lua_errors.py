@@ -1,20 +1,16 @@
 """`gmod_errors`: both realms' Lua errors, traced to files on disk."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from gamemcp import Context, ToolError, tool
+from gamemcp_gmod.connection import Connection
 from gamemcp_gmod.definitions import REALMS
 from gamemcp_gmod.results import checked
 from gamemcp_gmod.wire import objects_in
-
-if TYPE_CHECKING:
-    from gamemcp_gmod.game import Gmod
 
 
 @tool(
@@ -26,7 +22,7 @@ if TYPE_CHECKING:
     "stacktrace culprit",
 )
 async def gmod_errors(
-    ctx: Context[Gmod],
+    ctx: Context[Connection],
     realm: Annotated[Literal["server", "client"] | None, Field(description="Only this realm.")] = None,
     since: Annotated[
         str, Field(max_length=200, description="An earlier cursor: only errors that have happened, or recurred, since.")
@@ -41,7 +37,7 @@ async def gmod_errors(
     game = ctx.game
     cursors = dict(re.findall(r"(server|client)=([^,]*)", since))
     if since and not cursors:
-        raise ToolError("invalid_argument", "since must be an earlier answer's cursor.", details={"executed": False})
+        raise ToolError("invalid_argument", "since must be an earlier answer's cursor.", executed=False)
     errors: list[dict[str, Any]] = []
     result: dict[str, Any] = {"ok": True}
     await game.find_install()

@@ -1,18 +1,14 @@
 """Waiting for the game to answer after a launch, a map change or a reload."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 
 from gamemcp import Context, NextAction, ToolError
 from gamemcp_gmod.bridge import RealmBridge
+from gamemcp_gmod.connection import Connection
 from gamemcp_gmod.definitions import Realm
-
-if TYPE_CHECKING:
-    from gamemcp_gmod.game import Gmod
 
 Ping = dict[str, Any]
 Objection = Callable[[Realm, Ping], str | None]
@@ -38,7 +34,7 @@ def until_playable(realm: Realm, ping: Ping) -> str | None:
 
 
 async def wait_until_ready(
-    ctx: Context[Gmod],
+    ctx: Context[Connection],
     seconds: float,
     objection: Objection,
     between_tries: Callable[[], Awaitable[None]] | None = None,

@@ -1,20 +1,17 @@
 """The tools that run in the game: fixed ones from the definitions, and live ones from a manifest."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gamemcp import Context, Result, Tool
+from gamemcp_gmod.connection import Connection
 from gamemcp_gmod.definitions import DEFINITIONS, SUFFIXES, Definition, Realm
-from gamemcp_gmod.definitions.model import DEFAULT_TIMEOUT, DEFAULT_WAIT, LONGEST_TIMEOUT, WAIT
+from gamemcp_gmod.definitions.model import DEFAULT_TIMEOUT, LONGEST_TIMEOUT, WAIT
 from gamemcp_gmod.results import as_result, checked
+from gamemcp_gmod.secret_values import note_command, note_variable, without_secret_value
 from gamemcp_gmod.wire import objects_in
-
-if TYPE_CHECKING:
-    from gamemcp_gmod.game import Gmod
 
 _MAX_SCHEMA_DEPTH = 32
 _BUILT_IN = {(item.id, realm): item for item in DEFINITIONS for realm in item.realms}
@@ -96,17 +93,25 @@ def _repaired(schema: Any, key: str = "", depth: int = 0) -> Any:
     return {name: _repaired(child, "" if named else name, depth + 1) for name, child in schema.items()}
 
 
-def _asked_wait(arguments: Mapping[str, Any]) -> float:
-    return float(arguments.get("wait", DEFAULT_WAIT))
+def _asked_wait(arguments: Mapping[str, Any]) -> float | None:
+    return float(arguments["wait"]) if "wait" in arguments else None
 
 
 def _handler(function_id: str, realm: Realm) -> Any:
-    async def call(ctx: Context[Gmod], arguments: dict[str, Any]) -> Result:
+    async def call(ctx: Context[Connection], arguments: dict[str, Any]) -> Result:
         game = ctx.game
         if function_id == "job_collect" and game.host.read_only:
             # The job is another host's, which must still find its result.
             arguments = arguments | {"_keep": True}
+        if function_id == "cvar_set":
+            note_variable(game.host.secrets, str(arguments.get("name")), str(arguments.get("value")))
+        if function_id == "console_cmd":
+            note_command(game.host.secrets, str(arguments.get("command")))
         answer = checked(await game.realms[realm].call(function_id, arguments))
+        if function_id in ("cvar_state", "cvar_set"):
+            answer = without_secret_value(answer)
+            if "cvars" in answer:
+                answer["cvars"] = [without_secret_value(row) for row in objects_in(answer["cvars"])]
         if "content" not in answer:
             return Result(answer)
         attach = arguments.get("inline") is not False and answer.get("inline") is not False

@@ -1,23 +1,21 @@
 """Changing the map and reloading the addon."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gamemcp import Context, ToolError
+from gamemcp_gmod.connection import Connection
 from gamemcp_gmod.console_log import errors_since, log_size
 from gamemcp_gmod.definitions import Realm
 from gamemcp_gmod.readiness import Ping, try_ping, until_playable, wait_until_ready
 from gamemcp_gmod.results import checked
 
-if TYPE_CHECKING:
-    from gamemcp_gmod.game import Gmod
-
 _REQUEST_SECONDS = 10
 
 
-async def change_level(ctx: Context[Gmod], request: Mapping[str, Any], wait_seconds: float | None) -> dict[str, Any]:
+async def change_level(
+    ctx: Context[Connection], request: Mapping[str, Any], wait_seconds: float | None
+) -> dict[str, Any]:
     game = ctx.game
     log = (await game.find_install()).console_log
     cursor = log_size(log)
@@ -31,7 +29,7 @@ async def change_level(ctx: Context[Gmod], request: Mapping[str, Any], wait_seco
     return result | {"startup_errors": await game.host.in_thread(errors_since, log, cursor)}
 
 
-async def reload_addon(ctx: Context[Gmod], wait_seconds: float | None) -> dict[str, Any]:
+async def reload_addon(ctx: Context[Connection], wait_seconds: float | None) -> dict[str, Any]:
     game = ctx.game
     before = {"server": await game.realms["server"].ping(), "client": await try_ping(game.realms["client"])}
     await _disrupt(game, "_reload", {})
@@ -50,11 +48,11 @@ async def reload_addon(ctx: Context[Gmod], wait_seconds: float | None) -> dict[s
     return result
 
 
-async def _disrupt(game: Gmod, function_id: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+async def _disrupt(game: Connection, function_id: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Make a call that restarts the addon's bridge, which may wipe the call's own answer."""
     try:
         return checked(await game.realms["server"].call(function_id, arguments, timeout=_REQUEST_SECONDS))
     except ToolError as error:
-        if error.code != "interrupted" or error.details.get("executed") is False:
+        if error.code != "interrupted" or error.executed is False:
             raise
         return {"ok": True}

@@ -17,15 +17,16 @@ def checked(answer: dict[str, Any]) -> dict[str, Any]:
         return answer
     message = str(answer.get("error") or "The tool failed and gave no reason.")
     details = {key: value for key, value in answer.items() if key != "error"}
-    refused = details | {"executed": False}
     if message.startswith("MCP bridge is disabled"):
-        raise ToolError("bridge_disabled", _with_switch(message, "mcp_enable"), cause="config", details=refused)
+        raise ToolError(
+            "bridge_disabled", _with_switch(message, "mcp_enable"), cause="config", executed=False, details=details
+        )
     if capability := re.match(r"capability disabled:\W*(\w*)", message):
         message = _with_switch(message, f"mcp_allow_{capability[1]}")
-        raise ToolError("capability_disabled", message, cause="config", details=refused)
+        raise ToolError("capability_disabled", message, cause="config", executed=False, details=details)
     if message.startswith("unknown function:"):
         message += ". The running addon lacks this tool: run 'gamemcp setup gmod', then mcp_reload."
-        raise ToolError("unknown_function", message, cause="state", details=refused)
+        raise ToolError("unknown_function", message, cause="state", executed=False, details=details)
     code = "handler_error" if message.startswith("handler error:") else str(answer.get("code") or "tool_failed")
     if code == "interrupted":
         status = NextAction("host_status", "See whether the game is back.")

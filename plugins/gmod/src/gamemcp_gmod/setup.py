@@ -1,19 +1,15 @@
 """`gamemcp setup gmod` and `gamemcp doctor`."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gamemcp import Check, Setup, ToolError
 from gamemcp_gmod import texts
 from gamemcp_gmod.addon_install import addon_folder, addon_state, install_addon, rival_addons
+from gamemcp_gmod.connection import Connection
 from gamemcp_gmod.install import Install
 from gamemcp_gmod.results import checked
 from gamemcp_gmod.status import report
-
-if TYPE_CHECKING:
-    from gamemcp_gmod.game import Gmod
 
 _RUN_SETUP = "Run: gamemcp setup gmod"
 
@@ -59,7 +55,7 @@ def _set_aside(rival: Path, install: Install, user: Setup) -> None:
         raise ToolError("addon_clash", message, cause="environment") from None
 
 
-async def examine(game: Gmod) -> list[Check]:
+async def examine(game: Connection) -> list[Check]:
     try:
         install = await game.find_install()
     except ToolError as error:
@@ -100,7 +96,7 @@ def _addon_check(install: Install) -> Check:
     return Check("addon", "fail", f"It is {state}.", _RUN_SETUP)
 
 
-async def _tool_check(game: Gmod) -> Check:
+async def _tool_check(game: Connection) -> Check:
     try:
         checked(await game.realms["server"].call("game_state", timeout=10))
     except ToolError as error:

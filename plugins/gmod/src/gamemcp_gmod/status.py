@@ -1,28 +1,25 @@
 """What state the game is in."""
 
-from __future__ import annotations
-
 import contextlib
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 
 from gamemcp import ToolError
 from gamemcp_gmod.addon_install import addon_state
 from gamemcp_gmod.bridge import RealmBridge
+from gamemcp_gmod.connection import Connection
 from gamemcp_gmod.engine_processes import find_engines
 from gamemcp_gmod.readiness import SWITCHED_OFF
+from gamemcp_gmod.secret_values import note_arguments
 from gamemcp_gmod.wire import objects_in
-
-if TYPE_CHECKING:
-    from gamemcp_gmod.game import Gmod
 
 _RECENT_SECONDS = 300
 _PING_FIELDS = ("enabled", "map", "maxplayers", "singleplayer", "bootstrap_pending", "bootstrap_error", "boot_id")
 
 
-async def report(game: Gmod) -> dict[str, Any]:
+async def report(game: Connection) -> dict[str, Any]:
     """The result of `host_status`."""
     install = await game.find_install()
     answers: dict[str, dict[str, Any]] = {}
@@ -36,7 +33,7 @@ async def report(game: Gmod) -> dict[str, Any]:
                 "latency_ms": round((time.perf_counter() - started) * 1000),
             }
         except ToolError as error:
-            answers[bridge.realm] = {"reachable": False, "hint": error.message.removesuffix(" The call did not run.")}
+            answers[bridge.realm] = {"reachable": False, "hint": error.message}
 
     async with anyio.create_task_group() as tasks:
         for bridge in game.realms.values():
@@ -48,6 +45,7 @@ async def report(game: Gmod) -> dict[str, Any]:
     if engines:
         process |= {"pid": engines[-1].pid, "uptime_seconds": round(time.time() - engines[-1].started)}
         command = engines[-1].command_line()
+        note_arguments(game.host.secrets, command)
     if game.last_launch_args is not None:
         process["last_launch_args"] = game.last_launch_args
     link = {key: server[key] for key in ("reachable", "latency_ms", *_PING_FIELDS, "hint") if key in server}
@@ -65,7 +63,7 @@ async def report(game: Gmod) -> dict[str, Any]:
     return {"ok": True, "gmod": process, "bridge": link, "engine_log": _log_state(game, command)}
 
 
-async def summary(game: Gmod) -> dict[str, Any]:
+async def summary(game: Connection) -> dict[str, Any]:
     """The game's entry in `games_status`."""
     try:
         full = await report(game)
@@ -89,7 +87,7 @@ def _capabilities(*pings: dict[str, Any]) -> list[dict[str, Any]]:
     return [{"id": name, "convar": f"mcp_allow_{name}", "current": granted[name]} for name in sorted(granted)]
 
 
-def _log_state(game: Gmod, command: list[str] | None) -> dict[str, Any]:
+def _log_state(game: Connection, command: list[str] | None) -> dict[str, Any]:
     path = game.install.console_log
     present = path.is_file()
     recent = present and time.time() - path.stat().st_mtime < _RECENT_SECONDS

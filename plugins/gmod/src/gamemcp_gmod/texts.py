@@ -3,6 +3,7 @@
 from gamemcp import Prompt
 
 UNSAFE = "Pass extra_args to host_launch. They can run console commands, the mcp_allow_* switches included."
+CLOSE_ANY = "Close a Garry's Mod or dedicated server that game-mcp did not start, with whoever is playing on it."
 
 INSTRUCTIONS = (
     "Garry's Mod: start with host_status. Tools end in _sv (server realm) or _cl (the host's client). After editing "

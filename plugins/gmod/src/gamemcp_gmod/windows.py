@@ -8,10 +8,7 @@ _SC_CLOSE = 0xF060
 
 if sys.platform == "win32":
     import ctypes
-    import subprocess
-    from collections.abc import Sequence
     from ctypes import wintypes
-    from pathlib import Path
 
     _user32 = ctypes.WinDLL("user32")
     _user32.GetForegroundWindow.restype = wintypes.HWND
@@ -35,14 +32,6 @@ if sys.platform == "win32":
         for window in windows:
             _user32.PostMessageW(wintypes.HWND(window), _WM_SYSCOMMAND, wintypes.WPARAM(_SC_CLOSE), wintypes.LPARAM(0))
         return bool(windows)
-
-    def launch_in_console(command: Sequence[str], folder: Path) -> subprocess.Popen[bytes]:
-        """The dedicated server reads its own console window, and quits if its input is redirected."""
-        console = subprocess.CREATE_NEW_CONSOLE
-        try:
-            return subprocess.Popen(command, cwd=folder, creationflags=console | subprocess.CREATE_BREAKAWAY_FROM_JOB)
-        except PermissionError:
-            return subprocess.Popen(command, cwd=folder, creationflags=console)
 
     def focused_window() -> int | None:
         window: int | None = _user32.GetForegroundWindow()

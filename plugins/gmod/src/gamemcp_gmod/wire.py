@@ -1,9 +1,11 @@
 """Reading the files that the addon writes."""
 
+import contextlib
 import json
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from gamemcp import files
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 
@@ -34,24 +36,25 @@ def _number(text: str) -> float:
 _DECODER = json.JSONDecoder(parse_float=_number)
 
 
-@dataclass
 class ManifestFile:
     """A realm's list of tools. It outlives the game, so it never proves that the game is running."""
 
-    path: Path
-    _stamp: tuple[int, int] | None = None
-    _content: dict[str, Any] = field(default_factory=dict)
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._cache = files.FileCache(_load_manifest)
+        self._content: dict[str, Any] = {}
 
     def read(self) -> dict[str, Any]:
-        """Its last whole content, as the same object until that changes. Empty if there is no file."""
-        try:
-            status = self.path.stat()
-        except OSError:
-            self._stamp, self._content = None, {}
-            return self._content
-        stamp = (status.st_mtime_ns, status.st_size)
-        if stamp != self._stamp and status.st_size <= MAX_FILE_BYTES:
-            content = read_json(self.path, status.st_size)
-            if isinstance(content, dict):
-                self._stamp, self._content = stamp, content
+        """Its last whole content. Empty if there is no file."""
+        with contextlib.suppress(OSError, ValueError):
+            self._content = self._cache.get(self._path)
         return self._content
+
+
+def _load_manifest(path: Path) -> dict[str, Any]:
+    if (stamp := files.stamp(path)) is None:
+        return {}
+    content = read_json(path, stamp.size) if stamp.size <= MAX_FILE_BYTES else None
+    if not isinstance(content, dict):
+        raise ValueError("the manifest is not whole")
+    return content

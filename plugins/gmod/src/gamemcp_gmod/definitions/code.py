@@ -109,7 +109,8 @@ DEFINITIONS = (
     Definition(
         "cvar_state",
         REALMS,
-        "Read console variables in the $realm realm: value, default, flags, help and bounds. Pass name or names.",
+        "Read console variables in the $realm realm: value, default, flags, help and bounds. Pass name or names. "
+        "The values of passwords and keys are left out.",
         {"name": text("One variable."), "names": array("Several variables.", {"type": "string"}, 1000)},
         "convar setting get option config current query lookup check enabled disabled limit maxprops sbox "
         "cheats alltalk getconvar replicated archived min max toggle inspect",

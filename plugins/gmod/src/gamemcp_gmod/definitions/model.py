@@ -15,7 +15,8 @@ DEFAULT_TIMEOUT = 10
 LONGEST_RUN = 30
 RUN_TIMEOUT = 40
 LONGEST_TIMEOUT = 60
-DEFAULT_WAIT = 45
+# Less than the 45 s after which a call turns into a job.
+DEFAULT_WAIT = 40
 
 _ASYNC = {
     "type": "boolean",

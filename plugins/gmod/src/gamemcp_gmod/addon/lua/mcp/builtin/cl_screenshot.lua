@@ -103,7 +103,11 @@ end
 local function save(data, session)
     local folder = FOLDER .. string.lower(session) .. "/"
     file.CreateDir(folder)
-    local earlier = file.Find(folder .. "*.jpg", "DATA", "namedesc") or {}
+    -- A picture that the user has renamed is theirs to keep.
+    local earlier = {}
+    for _, name in ipairs(file.Find(folder .. "*.jpg", "DATA", "namedesc") or {}) do
+        if string.find(name, "^%d%d%d%d%d%d%.jpg$") then earlier[#earlier + 1] = name end
+    end
     for index = KEPT_PER_HOST, #earlier do
         file.Delete(folder .. earlier[index])
     end

@@ -95,6 +95,7 @@ core.Implement("cvar_set", function(args, ctx)
             { name = args.name, requested = requested, before = before, value = value, changed = value ~= before }
         result.int, result.float, result.bool = convar:GetInt(), core.Tidy(convar:GetFloat()), convar:GetBool()
         result.took, result.stabilized = core.SameValue(value, requested), wait.settled
+        if convar:IsFlagSet(FCVAR_PROTECTED) then result.flags = { "FCVAR_PROTECTED" } end
         if not result.took then result.note = "It was clamped or refused. cvar_state shows its bounds and flags." end
         return result
     end)

@@ -1,7 +1,7 @@
 -- Collecting, listing and cancelling calls made with `async`.
 local core = MCP.internal
 
-local DEFAULT_WAIT = 45
+local DEFAULT_WAIT = 40
 
 local function describe(job)
     local now = SysTime()

@@ -1,7 +1,7 @@
 -- The recording tools, but for the client's on-screen recorder.
 local core = MCP.internal
 
-local DEFAULT_WAIT = 45
+local DEFAULT_WAIT = 40
 
 core.Implement("debug_record", function(args, ctx)
     local recorder, trigger, handle = core.NewRecorder(args), core.ProbeArg(args, "trigger"), core.NewHandle("debug")
