@@ -110,7 +110,7 @@ def test_secrets_never_reach_the_disk(launch, log):
 @given(st.lists(st.text("ab", min_size=1, max_size=4), max_size=3), st.lists(st.text("abc", min_size=1, max_size=5)))
 def test_masking_is_the_same_however_the_output_is_divided(values, chunks):
     def masked(parts):
-        masker = Masker(values)
+        masker = Masker(dict.fromkeys(values, "***"))
         return b"".join(masker.mask(part.encode()) for part in [*parts, ""])
 
     assert masked(chunks) == masked(["".join(chunks)])

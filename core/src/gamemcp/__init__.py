@@ -14,6 +14,8 @@ from gamemcp._hooks import Prompt, Resource, SettingOption, hookimpl
 from gamemcp._host import Host
 from gamemcp._jobs import Job
 from gamemcp._json_lines import Endpoint, JsonLinesBridge
+from gamemcp._launched.game import LaunchedGame
+from gamemcp._launched.program import Program
 from gamemcp._results import Media, Result
 from gamemcp._runtime import Options, Runtime, open_runtime
 from gamemcp._secrets import Secrets, looks_secret
@@ -35,9 +37,11 @@ __all__ = [
     "Host",
     "Job",
     "JsonLinesBridge",
+    "LaunchedGame",
     "Media",
     "NextAction",
     "Options",
+    "Program",
     "Prompt",
     "Resource",
     "Result",

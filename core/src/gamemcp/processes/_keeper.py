@@ -12,27 +12,28 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
 LOG_BYTES = 4_000_000
-_MASK = b"[hidden]"
-# As in results: masking a shorter text would garble ordinary words and numbers.
-_SHORTEST_SECRET = 4
 _DRAIN_SECONDS = 0.2
 _PR_SET_CHILD_SUBREAPER = 36
 
 
 class Masker:
-    """Masks secret values in a stream, wherever its chunks divide them."""
+    """Replaces each secret value with its mark in a stream, wherever its chunks divide them."""
 
-    def __init__(self, secrets: Iterable[str]) -> None:
-        spellings = {text for secret in secrets for text in (secret, json.dumps(secret)[1:-1])}
+    def __init__(self, marks: Mapping[str, str]) -> None:
         # A Windows program prints in either of two code pages as often as in UTF-8.
         encodings = ["utf-8", "mbcs", "oem"] if sys.platform == "win32" else ["utf-8"]
-        encoded = {text.encode(encoding, "replace") for text in spellings for encoding in encodings}
-        self._secrets = sorted(encoded, key=len, reverse=True)
+        self._marks = {
+            spelling.encode(encoding, "replace"): mark.encode()
+            for secret, mark in marks.items()
+            for spelling in (secret, json.dumps(secret)[1:-1])
+            for encoding in encodings
+        }
+        self._secrets = sorted(self._marks, key=len, reverse=True)
         self._pattern = re.compile(b"|".join(map(re.escape, self._secrets)))
         self._held = b""
 
@@ -46,7 +47,7 @@ class Masker:
         for match in self._pattern.finditer(data):
             if match.start() >= safe:
                 break
-            parts += [data[position : match.start()], _MASK]
+            parts += [data[position : match.start()], self._marks[match.group()]]
             position = match.end()
         self._held = data[max(position, safe) :]
         return b"".join([*parts, data[position:safe]])
@@ -160,7 +161,7 @@ def main() -> None:
     os.chdir(Path(sys.executable).anchor)
     copying = threading.Thread()
     if log is not None and program.stdout is not None:
-        masker = Masker(secret for secret in orders["secrets"] if len(secret) >= _SHORTEST_SECRET)
+        masker = Masker(orders["secrets"])
         copying = threading.Thread(target=copy_output, args=(program.stdout.fileno(), masker, log))
     copying.start()
     codes = {"record": orders["record"] | {"pid": program.pid}, "first": None, "last": None}

@@ -15,6 +15,7 @@ from typing import IO, Any
 import anyio
 import psutil
 
+from gamemcp._secrets import MASK, SHORTEST_SECRET
 from gamemcp.processes._detaching import start_keeper
 from gamemcp.processes._ending import Ending, end_found
 from gamemcp.processes._environment import child_environment
@@ -221,7 +222,7 @@ def launch(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     log: Path | None = None,
-    secrets: Iterable[str] = (),
+    secrets: Iterable[str] | Mapping[str, str] = (),
     console: bool = False,
 ) -> Launch:
     """Start a program, with no shell, so that it outlives the server. Raises OSError if it cannot be started.
@@ -232,11 +233,13 @@ def launch(
         env: Its whole environment. By default, ours. Either way it does not get the server's GAMEMCP_* variables.
         log: A file to append its output to, which only the user can read. Otherwise the output is discarded. At 4 MB
             its content moves to `<log>.1`, in place of what was there.
-        secrets: Values to mask in the log, such as `host.secrets.values`.
+        secrets: Values to mask in the log, such as `host.secrets.values`, or a mapping of each to its mark. As in
+            results, one of fewer than four characters is left alone.
         console: On Windows, give it a console window, which then has its input and output in place of the log.
     """
     launch_id = uuid.uuid4().hex
     log = log and log.absolute()
+    marks = secrets if isinstance(secrets, Mapping) else dict.fromkeys(secrets, MASK)
     orders = {
         "command": [os.fspath(part) for part in command],
         "cwd": cwd and os.fspath(cwd),
@@ -244,7 +247,7 @@ def launch(
         "log": log and str(log),
         "older_log": log and str(older_log(log)),
         "exit_note": log and str(exit_note(log)),
-        "secrets": list(secrets),
+        "secrets": {value: mark for value, mark in marks.items() if len(value) >= SHORTEST_SECRET},
         "console": console,
     }
     keeper = start_keeper()
