@@ -1,17 +1,19 @@
 """game-mcp plugin for snake.py."""
 
 import math
+import sys
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from gamemcp import Capability, Context, Game, Host, JsonLinesBridge, Settings, hookimpl, tool
+from gamemcp import Capability, Context, Game, Host, LaunchedGame, Program, Settings, UserPath, hookimpl, tool
 
 STEPS = {"up": (0, -1), "left": (-1, 0), "down": (0, 1), "right": (1, 0)}
 
 
 class SnakeSettings(Settings):
-    port: int = Field(47001, description="The port that snake.py listens on.")
+    script: UserPath = Field(Path(__file__).with_name("snake.py"), description="The game to run.")
 
 
 @tool(read_only=True)
@@ -68,12 +70,12 @@ def gamemcp_settings() -> type[SnakeSettings]:
 
 @hookimpl
 def gamemcp_games(host: Host[SnakeSettings]) -> list[Game]:
-    snake = Game(
+    snake = LaunchedGame(
         "snake",
         name="Snake",
         description="Play and test Snake.",
         tools=[look, move, restart, autoplay, place_food],
         capabilities=[Capability("cheat", "Change the board outside the rules.")],
-        bridge=JsonLinesBridge(host.settings.port),
+        program=Program([sys.executable, "-u", host.settings.script]),
     )
     return [snake]

@@ -17,12 +17,15 @@ _NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _LONGEST_NAME = 24
 _RESERVED = [CORE_ID, "games", "job", "gen", "starter", "all"]
 # Where each template goes.
-_FILES = {
-    "pyproject.toml": "pyproject.toml",
-    "README.md": "README.md",
-    "plugin.py": "src/gamemcp_$name/__init__.py",
-    "game.py": "game.py",
-    "test_plugin.py": "tests/test_plugin.py",
+_TEMPLATES = {
+    "pyproject.toml.tmpl": "pyproject.toml",
+    "README.md.tmpl": "README.md",
+    "plugin.py.tmpl": "src/gamemcp_$name/__init__.py",
+    "game.py.tmpl": "src/gamemcp_$name/game/game.py",
+    "test_plugin.py.tmpl": "tests/test_plugin.py",
+    "bridge/game_bridge.py": "src/gamemcp_$name/game/game_bridge.py",
+    "bridge/game_bridge.lua": "src/gamemcp_$name/game/game_bridge.lua",
+    "bridge/GameBridge.cs": "src/gamemcp_$name/game/GameBridge.cs",
 }
 
 
@@ -43,10 +46,12 @@ def new_plugin(name: str) -> None:
     if folder.exists():
         raise click.UsageError(f"{folder} exists. Choose another name, or move it away.")
     values = {"name": name, "package": package, "title": name.replace("_", " ").title()}
-    for template, destination in _FILES.items():
-        text = (resources.files("gamemcp") / "_template" / f"{template}.tmpl").read_text(encoding="utf-8")
+    for template, destination in _TEMPLATES.items():
+        text = (resources.files("gamemcp") / "_template" / template).read_text(encoding="utf-8")
         path = folder / string.Template(destination).substitute(values)
-        files.write_atomic(path, string.Template(text).substitute(values), sync=False)
+        if template.endswith(".tmpl"):
+            text = string.Template(text).substitute(values)
+        files.write_atomic(path, text, sync=False)
     click.secho(f"Wrote {folder}", fg="green")
     click.echo(f"Next, with the Python that has game-mcp ({sys.executable}):\n")
     click.echo(f'  cd {package}\n  python -m pip install -e ".[test]"\n  python -m pytest\n  gamemcp tools {name}')
