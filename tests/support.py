@@ -45,11 +45,9 @@ def need(found, what):
 
 
 def shared_data(relative):
-    """A public sample that is kept beside the checkout and not in it. The test is skipped without it."""
+    """A public sample that is kept beside the checkout and not in it."""
     path = ROOT.parent / "shared" / "data" / relative
-    if not path.exists():
-        pytest.skip(f"needs ../shared/data/{relative}")
-    return path
+    return need(path.exists() and path, f"../shared/data/{relative}")
 
 
 def free_port():
@@ -85,9 +83,10 @@ def run_cli(home, *arguments, env=None, stdin="", cwd=None):
 
 
 @contextmanager
-def http_server(home, *arguments, env=None, port=0):
+def http_server(home, *arguments, env=None, port=0, token=False):
     """Run `gamemcp serve --http` on a loopback port. Gives its base URL and its process."""
     command = [sys.executable, "-m", "gamemcp", "serve", "--http", str(port), *arguments]
+    command += [] if token else ["--no-token"]
     variables = {**os.environ, "GAMEMCP_HOME": str(home), **(env or {})}
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "stderr")).open("wb") as errors:
         process = subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL, stderr=errors)

@@ -132,7 +132,7 @@ async def test_a_thousand_calls_under_faults(serve):
                     fault = chance.choices([None, "drop", "garble", "stall", "refuse"], [90, 2, 2, 2, 4])[0]
                     calls.start_soon(call, number, fault)
                     await anyio.sleep(chance.choice([0, 0.002]))
-            await eventually(lambda: client.runtime.game("chess")._bridges[0].state == "disconnected")
+            await eventually(lambda: client.runtime.game("chess").wiring.bridges[0].state == "disconnected")
     assert len(outcomes) == 1000
     assert max(ran.values()) == 1
     for number, reply in outcomes.items():

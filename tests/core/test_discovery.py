@@ -146,7 +146,10 @@ async def test_a_plugin_that_raises_costs_only_its_own_tools(serve):
 
     async with serve(plugins={"broken": Broken(), "sulky": plugin_of([Sulking("sulky")]), "chess": chess}) as client:
         status = await client.ok("games_status")
-        assert status["problems"] == [{"subject": "plugin broken", "problem": "RuntimeError: no board"}]
+        assert status["problems"] == [
+            {"subject": "plugin broken", "problem": "RuntimeError: no board"},
+            {"subject": "status in game sulky (plugin sulky)", "problem": "RuntimeError: not telling"},
+        ]
         assert [game["status"] for game in status["games"]] == ["unknown", "ready"]
 
 

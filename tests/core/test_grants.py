@@ -1,9 +1,13 @@
 import json
+from pathlib import Path
 
 import pytest
+from pydantic import Field
 
 import gamemcp
-from gamemcp import _logging
+from gamemcp import Arguments, Game, Tool
+from gamemcp._runtime import audit
+from tests.core.test_discovery import plugin_of
 from tests.support import run_cli
 
 
@@ -79,10 +83,9 @@ async def test_no_grant_opens_our_own_files(serve, home, in_workspace):
 
 async def test_installed_code_is_never_a_place_to_write(serve):
     async with serve(allow=["chess.write"]) as client:
-        game = client.runtime.game("chess")
-        for path in (gamemcp.__file__, pytest.__file__):
-            with pytest.raises(gamemcp.ToolError, match="no tool may write"):
-                client.runtime._write_guard.check(game, path)
+        for package in (gamemcp, pytest):
+            path = Path(package.__file__).with_name("game.pgn")
+            assert (await client.fails("chess_save", path=str(path)))["code"] == "protected_path"
 
 
 async def test_every_call_is_one_audit_line_without_values(serve, home):
@@ -100,9 +103,21 @@ async def test_every_call_is_one_audit_line_without_values(serve, home):
 
 
 async def test_the_audit_log_rotates(serve, home, monkeypatch):
-    monkeypatch.setattr(_logging, "AUDIT_FILE_BYTES", 500)
+    monkeypatch.setattr(audit, "FILE_BYTES", 500)
     async with serve() as client:
         for _ in range(40):
             await client.ok("chess_echo", text="a")
-    names = {path.name for path in (home / "state").iterdir()} - {"audit.jsonl"}
+    names = {path.name for path in (home / "state").glob("audit*")} - {"audit.jsonl"}
     assert names == {"audit.1.jsonl", "audit.2.jsonl", "audit.3.jsonl"}
+
+
+@pytest.mark.parametrize("key", ["lua_script", "luaScript"])
+async def test_an_argument_needs_its_grant_by_any_of_its_names(serve, key):
+    class Spawn(Arguments, populate_by_name=True):
+        lua_script: str = Field("", alias="luaScript")
+
+    spawn = Tool("spawn", "Spawns.", lambda _ctx, _args: "ran", arguments=Spawn, argument_requires={key: ["unsafe"]})
+    async with serve(plugins={"table": plugin_of([Game("table", tools=[spawn])])}) as client:
+        assert await client.ok("spawn") == await client.ok("spawn", luaScript="") == "ran"
+        for name in ("lua_script", "luaScript"):
+            assert (await client.fails("spawn", {name: "x"}))["capability"] == "table.unsafe"

@@ -59,7 +59,7 @@ def test_host_and_origin_are_checked_on_every_endpoint(url, method, path):
 
 
 def test_an_address_beyond_loopback_is_refused_without_a_token(home):
-    done = run_cli(home, "serve", "--only", "", "--http", "0.0.0.0:0")
+    done = run_cli(home, "serve", "--only", "", "--http", "0.0.0.0:0", "--no-token")
     assert (done.returncode, "bearer token" in done.stderr) == (2, True)
 
 
@@ -70,7 +70,7 @@ def test_a_port_in_use_is_named(home, url):
 
 async def test_a_token_is_needed_once_set_and_the_relay_sends_it(home, installed):
     token = {"GAMEMCP_HTTP_TOKEN": "sésame".encode().hex()}
-    with http_server(home, "--only", "chess", env=installed | token) as (url, _):
+    with http_server(home, "--only", "chess", env=installed | token, token=True) as (url, _):
         with httpx2.Client(base_url=url, trust_env=False) as http:
             assert http.post("/mcp", json={}).status_code == 401
             assert http.get("/sse", headers={"Authorization": "Bearer wrong"}).status_code == 401

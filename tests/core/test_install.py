@@ -9,9 +9,9 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gamemcp._clients import commented_json
-from gamemcp._clients.entries import ServerList
-from gamemcp._clients.known import CLIENTS
+from gamemcp._cli.clients import commented_json
+from gamemcp._cli.clients.entries import ServerList
+from gamemcp._cli.clients.known import CLIENTS
 from tests.core import chess
 from tests.support import run_cli
 

@@ -1,6 +1,8 @@
 import anyio
 
-from gamemcp import _jobs
+from gamemcp import Game, Tool
+from gamemcp._jobs import jobs
+from tests.core.test_discovery import plugin_of
 from tests.support import eventually
 
 
@@ -44,12 +46,12 @@ async def test_a_blocking_tool_holds_up_no_other(serve):
 
 
 async def test_jobs_are_limited_and_expire(serve, monkeypatch):
-    monkeypatch.setattr(_jobs, "MAX_RUNNING", 1)
+    monkeypatch.setattr(jobs, "MAX_RUNNING", 1)
     async with serve() as client:
         job = await in_background(client, "chess_think", seconds=50)
         assert (await client.fails("games_call_tool", {"tool": "echo", "async": True}))["code"] == "too_many_jobs"
         await client.ok("job_cancel", job_id=job)
-        monkeypatch.setattr(_jobs, "KEEP_SECONDS", -1)
+        monkeypatch.setattr(jobs, "KEEP_SECONDS", -1)
         assert (await client.fails("job_collect", job_id=job))["code"] == "job_not_found"
 
 
@@ -62,3 +64,13 @@ async def test_a_client_that_cancels_cancels_the_handler(serve):
 
             await client.mcp.call_tool("chess_think", {"seconds": 50}, progress_callback=on_progress)
         await eventually(lambda: client.runtime.game("chess").events.cursor)
+
+
+async def test_a_plain_handler_can_start_a_job(serve):
+    def begin(ctx):
+        return ctx.start_job(lambda _job: "done", timeout=60).describe()
+
+    async with serve(
+        plugins={"slow": plugin_of([Game("slow", tools=[Tool("begin", "Starts a job.", begin)])])}
+    ) as client:
+        assert await client.ok("job_collect", job_id=(await client.ok("slow_begin"))["job_id"]) == "done"

@@ -66,3 +66,21 @@ async def test_games_events_waits_for_a_match(serve):
         group.start_soon(later)
         found = await client.ok("games_events", gameId="chess", kind="end", match="checkMATE", wait=30)
         assert [event["kind"] for event in found["events"]] == ["end"]
+
+
+async def test_an_error_printed_every_frame_is_one_event_with_a_count(serve):
+    async with serve() as client:
+        events = client.runtime.game("chess").events
+        events.emit("error", "the first cause")
+        for frame in range(3000):
+            events.emit("error", "nil value", line=3, frame=frame)
+            events.emit("error", "nil value", line=9, frame=frame)
+            events.emit("print", "tick")
+        reply = await client.call("chess_echo", text="a")
+        errors = [(event["text"], event.get("count")) for event in reply.events if event["kind"] == "error"]
+        assert errors == [("the first cause", None), ("nil value", 3000), ("nil value", 3000)]
+        assert [event.get("count") for event in reply.events if event["text"] == "tick"] == [None] * 4 + [2996]
+        cursor = events.cursor
+        events.emit("error", "nil value", line=3)
+        again = await client.ok("games_events", gameId="chess", cursor=cursor)
+        assert ([event["count"] for event in again["events"]], again["dropped"]) == ([3001], 0)

@@ -127,7 +127,7 @@ async def test_failures_can_be_saved_as_expected(serve):
         ('[[steps]]\ntool = "save"\narguments.path = "C:\\Users\\a"', 2, "line 3: inside double quotes"),
         ("[[steps]]\ntool = 'echo'\nexpcet = {}", 2, "Did you mean 'expect'"),
         ("allow = ['chess.unsafe']\n[[steps]]\ntool = 'script'", 2, "Unknown key 'allow'"),
-        ("version = 2", 2, "has version 2"),
+        ("version = 3", 2, "has version 3"),
     ],
     ids=["windows", "backslash", "misspelt", "grant", "newer"],
 )

@@ -2,7 +2,8 @@ import sys
 
 import pytest
 
-from gamemcp import _wsl, files, steam
+from gamemcp import files, steam
+from gamemcp._base import wsl
 
 
 def install_app(library, folder):
@@ -28,7 +29,7 @@ def test_an_app_is_found_in_another_library(tmp_path, entry):
 @pytest.mark.skipif(sys.platform != "linux", reason="WSL is Linux")
 def test_under_wsl_the_windows_libraries_are_searched(tmp_path, monkeypatch):
     monkeypatch.setenv("WSL_DISTRO_NAME", "Debian")
-    monkeypatch.setattr(_wsl, "MOUNTS", tmp_path)
+    monkeypatch.setattr(wsl, "MOUNTS", tmp_path)
     game = install_app(tmp_path / "d" / "Games", "GarrysMod")
     list_library(tmp_path / "c" / "Program Files (x86)" / "Steam", r' "D:\\Games"')
     assert steam.find_app(4000) == game

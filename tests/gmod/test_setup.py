@@ -71,7 +71,7 @@ def test_the_folder_above_garrysmod_and_a_dedicated_server_are_found_too(game_di
 @pytest.mark.skipif(sys.platform != "linux", reason="WSL is Linux")
 def test_under_wsl_the_windows_libraries_are_searched(tmp_path, monkeypatch):
     monkeypatch.setenv("WSL_DISTRO_NAME", "Ubuntu")
-    monkeypatch.setattr("gamemcp._wsl.MOUNTS", tmp_path)
+    monkeypatch.setattr("gamemcp._base.wsl.MOUNTS", tmp_path)
     game_dir = make_game(tmp_path / "d/Games/steamapps/common", addon=False)
     steam_with(game_dir, tmp_path / "c/Program Files (x86)/Steam", "D:\\Games")
     launcher = write(game_dir.parent / "gmod.exe", "")

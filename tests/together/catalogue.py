@@ -23,11 +23,11 @@ def offline_settings(folder):
 async def open_offline(folder, **options):
     settings = offline_settings(folder)
     async with open_runtime(Options(home=folder / "home", only=PLUGINS, settings=settings, **options)) as runtime:
-        assert not runtime._problems()
+        assert not runtime.server.problems()
         yield runtime
 
 
 @asynccontextmanager
 async def open_catalogue(folder):
     async with open_offline(folder) as runtime:
-        yield runtime._registry.catalogue.entries
+        yield list(runtime.server.tools)

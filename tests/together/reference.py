@@ -6,7 +6,7 @@ from pathlib import Path
 
 import anyio
 
-from gamemcp._settings import CoreSettings
+from gamemcp._base.settings import CoreSettings
 from tests.support import ROOT
 from tests.together.catalogue import PLUGINS, open_offline
 
@@ -27,10 +27,10 @@ def _page(runtime, plugin):
         for name, field in model.model_fields.items()
     ]
     blocks = [_NOTICE, f"# Reference: {plugin}", "## Settings", _table(["Key", "Default", "Meaning"], settings)]
-    games = [game for game in runtime._games.with_core if game.host.name == plugin]
+    games = [game for game in runtime.server.games.with_core if game.host.name == plugin]
     if capabilities := [(f"`{game.id}.{c.name}`", c.description) for game in games for c in game.capabilities]:
         blocks += ["## Capabilities", _table(["Name", "Allows"], capabilities)]
-    entries = [entry for entry in runtime._registry.catalogue.entries if entry.game in games]
+    entries = [entry for entry in runtime.server.tools if entry.game in games]
     for group in dict.fromkeys(entry.tool.group for entry in entries):
         blocks.append(f"## Tools: {group}" if group else "## Tools")
         blocks += [block for entry in entries if entry.tool.group == group for block in _tool(entry)]

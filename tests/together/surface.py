@@ -14,11 +14,11 @@ import anyio
 import click
 from pydantic import BaseModel
 
+from gamemcp._base.settings import CoreSettings
 from gamemcp._cli import gamemcp as command_line
 from gamemcp._cli.shared import ask_installed_plugins
-from gamemcp._hooks import Hooks
-from gamemcp._settings import CoreSettings
-from gamemcp._tools import ToolOptions
+from gamemcp._plugins.hooks import Hooks
+from gamemcp._registry.tools import ToolOptions
 from tests.together.catalogue import PLUGINS, open_offline
 
 RELEASED = Path(__file__).with_name("released")
@@ -58,12 +58,16 @@ def breaks(released, current):
 
 async def current(folder):
     async with open_offline(folder) as runtime:
-        tools = {entry.name: _tool(entry.tool) for entry in runtime._registry.catalogue.entries}
+        tools = {entry.name: _tool(entry.tool) for entry in runtime.server.tools}
         models = {"core": CoreSettings} | {name: type(runtime.host(name).settings) for name in PLUGINS}
         commands = {f"settings of {name}": item(model.model_fields) for name, model in models.items()}
-        commands["capabilities"] = item(runtime._capabilities())
-    commands["flags of plugins"] = item(option.flag for _, option in ask_installed_plugins("gamemcp_options"))
-    return {"api": dict(_api()), "cli": commands | dict(_commands("gamemcp", command_line)), "tools": tools}
+        commands["capabilities"] = item(runtime.capabilities())
+    return {"api": dict(_api()), "cli": commands | await anyio.to_thread.run_sync(_command_line), "tools": tools}
+
+
+def _command_line():
+    flags = item(option.flag for _, option in ask_installed_plugins("gamemcp_options"))
+    return {"flags of plugins": flags, **dict(_commands("gamemcp", command_line))}
 
 
 def _api():

@@ -54,7 +54,7 @@ async def test_generated_arguments_cause_no_internal_error(plugin, home, tmp_pat
         await client.ok("games_tool_names")  # Fetches the live tools.
         engine = plugin == "bevy" and (await client.ok("games_status", gameId="bevy"))["pid"]
         bugs = []
-        for entry in client.runtime._registry.catalogue.entries:
+        for entry in list(client.runtime.server.tools):
             if entry.game.host.name != plugin or entry.name == "tts_release_port":
                 continue
             if engine:

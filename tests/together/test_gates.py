@@ -114,7 +114,7 @@ async def test_read_only_beats_every_grant_by_every_route(games, home):
     granted = sorted({gate.capability for gate in GATES} - {"memory.private_network"})
     async with connect(home, only=PLUGINS, settings=games, allow=granted, read_only=True) as client:
         await client.ok("games_tool_names")  # Fetches the live tools.
-        entries = client.runtime._registry.catalogue.entries
+        entries = list(client.runtime.server.tools)
         changing = [entry.name for entry in entries if not (entry.tool.read_only or entry.tool.routes)]
         assert {"gen_undo", "lua_run_sv", "memory_save", "sbox_editor_play_start", "games_kill"} <= set(changing)
         for tool in changing:
@@ -135,7 +135,7 @@ async def test_the_tools_that_read_only_lets_through_write_nothing(games, home):
 
     before = user_files()
     async with connect(home, only=PLUGINS, settings=games, read_only=True) as client:
-        for entry in client.runtime._registry.catalogue.entries:
+        for entry in list(client.runtime.server.tools):
             if entry.tool.read_only:
                 (arguments,) = examples(entry.tool.input_schema, ["memory"], 1)
                 await client.call("games_call_tool", tool=entry.name, arguments=arguments)

@@ -2,7 +2,7 @@
 
 import json
 
-from gamemcp._results import encode_json
+from gamemcp._base.results import encode_json
 from gamemcp.testing import connect
 from tests.support import shared_data
 from tests.together.catalogue import PLUGINS, offline_settings

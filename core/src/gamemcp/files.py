@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from gamemcp._errors import ToolError
+from gamemcp._base.errors import ToolError
 
 __all__ = ["FileCache", "Stamp", "back_up", "caller_path", "replace", "stamp", "write_atomic"]
 

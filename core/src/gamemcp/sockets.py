@@ -8,7 +8,7 @@ import anyio
 from anyio.abc import SocketAttribute, SocketStream
 from anyio.streams.stapled import MultiListener
 
-from gamemcp._errors import ToolError
+from gamemcp._base.errors import ToolError
 
 if TYPE_CHECKING:
     import httpx2

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from gamemcp._wsl import in_wsl, windows_drives, wsl_path
+from gamemcp._base.wsl import in_wsl, windows_drives, wsl_path
 
 __all__ = ["find_app", "open_command", "roots"]
 

@@ -1,17 +1,13 @@
-"""The `games_*` and `job_*` tools: a plugin like any other, whose game is the server itself."""
+"""The `games_*` and `job_*` tools: a plugin on the public API like any other, whose game is the server itself."""
 
-from __future__ import annotations
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
 
-from typing import TYPE_CHECKING
-
-from gamemcp._builtin import attention, calling, discovery, events, jobs, lifecycle, overview, scenarios
+from gamemcp import Context, Game, Resource, Result, Server, Tool, hookimpl
+from gamemcp._builtin import attention, calling, discovery, events, jobs, lifecycle, overview
 from gamemcp._builtin.core_game import CoreGame
 from gamemcp._builtin.resources import game_resources
-from gamemcp._game import Game
-from gamemcp._hooks import Resource, hookimpl
-
-if TYPE_CHECKING:
-    from gamemcp._runtime import Runtime
+from gamemcp._builtin.scenarios import batch, saving
 
 _MAIN_LOOP = [
     overview.games_status,
@@ -24,7 +20,7 @@ _MAIN_LOOP = [
     calling.games_read_result,
 ]
 _OTHERS = [
-    scenarios.games_batch,
+    batch.games_batch,
     overview.games_list,
     lifecycle.games_stop,
     lifecycle.games_connect,
@@ -33,7 +29,7 @@ _OTHERS = [
     attention.games_get_attention,
     attention.games_ack_attention,
     discovery.games_tools,
-    scenarios.games_save_scenario,
+    saving.games_save_scenario,
     jobs.job_list,
     jobs.job_cancel,
 ]
@@ -48,18 +44,33 @@ A slow call returns a job_id: wait with job_collect. A game's console lines and 
 games_batch runs several calls at once; games_save_scenario keeps your latest calls as a test."""
 
 
-class BuiltinPlugin:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+@hookimpl
+def gamemcp_games(server: Server) -> list[Game]:
+    return [CoreGame(server, [*_MAIN_LOOP, *_OTHERS], len(_MAIN_LOOP))]
 
-    @hookimpl
-    def gamemcp_games(self) -> list[Game]:
-        return [CoreGame(self._runtime, [*_MAIN_LOOP, *_OTHERS], len(_MAIN_LOOP))]
 
-    @hookimpl
-    def gamemcp_instructions(self) -> str:
-        return _INSTRUCTIONS
+@hookimpl
+async def gamemcp_call(
+    server: Server,
+    ctx: Context[Game],
+    tool: Tool,
+    arguments: Mapping[str, Any],
+    proceed: Callable[[], Awaitable[Result]],
+) -> Result:
+    await attention.refuse_if_needed(server, ctx.game, tool)
+    result = await proceed()
+    core = server.games.get("core")
+    # Of our own tools only the lifecycle is a step of a scenario: the rest discover, route or fetch.
+    if isinstance(core, CoreGame) and tool.recorded and (ctx.game is not core or tool.group == "lifecycle"):
+        core.recorder.record(ctx.tool_name, arguments, result)
+    return result
 
-    @hookimpl
-    def gamemcp_resources(self) -> list[Resource]:
-        return [resource for game in self._runtime._games for resource in game_resources(self._runtime, game)]
+
+@hookimpl
+def gamemcp_instructions() -> str:
+    return _INSTRUCTIONS
+
+
+@hookimpl
+def gamemcp_resources(server: Server) -> list[Resource]:
+    return [resource for game in server.games for resource in game_resources(server, game)]

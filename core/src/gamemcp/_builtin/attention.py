@@ -1,20 +1,46 @@
 """Reading and acknowledging what a game wants looked at before it takes more calls."""
 
-from __future__ import annotations
-
-from collections.abc import Awaitable, Callable
-from typing import Annotated, Any, TypeVar
+from contextlib import suppress
+from typing import Annotated, Any
 
 import anyio
 from pydantic import Field
 
-from gamemcp._builtin.core_game import LONGEST_WAIT, CoreContext, OptionalGameId, usable_games, use_game
-from gamemcp._errors import ToolError
-from gamemcp._game import Game
-from gamemcp._tools import tool
+from gamemcp import Game, NextAction, Server, Tool, ToolError, tool
+from gamemcp._builtin.core_game import LONGEST_WAIT, CoreContext, OptionalGameId, use_game
 
-T = TypeVar("T")
 Timeout = Annotated[float, Field(gt=0, le=LONGEST_WAIT, description="Seconds to wait for the game's answer.")]
+_ASKING_SECONDS = 2.0
+# A game's own tools say by these tags that they only look.
+_EXEMPT_TAGS = frozenset(
+    "attention-bypass diagnostic diagnostics health lifecycle observation read-only status telemetry".split()  # noqa: SIM905
+)
+
+
+async def refuse_if_needed(server: Server, game: Game, called: Tool) -> None:
+    """Raise ToolError if the game has a blocking item open, unless the tool only looks."""
+    if called.read_only or not _EXEMPT_TAGS.isdisjoint(tag.lower() for tag in called.tags):
+        return
+    item = None
+    if await server.games.supports_attention(game):
+        # A game too busy to say is not thereby blocked: the call itself finds out what is wrong.
+        with anyio.move_on_after(_ASKING_SECONDS), suppress(ToolError):
+            item = await server.games.ask(game, "attention")
+    if item and item.get("blocking"):
+        reference = {"gameId": game.id}
+        raise ToolError(
+            "blocked_by_attention",
+            f"{game.name} needs attention first, so the call did not run: {item.get('summary', 'no summary')}",
+            cause="state",
+            next_actions=[
+                NextAction("games_get_attention", "Read what happened.", reference),
+                NextAction(
+                    "games_ack_attention", "Then carry on.", reference | {"attentionId": item.get("attentionId")}
+                ),
+            ],
+            executed=False,
+            details={"status": "blocked_by_attention", "attention": item},
+        )
 
 
 @tool(
@@ -28,9 +54,9 @@ async def games_get_attention(
 ) -> dict[str, Any]:
     """Read what a game wants looked at, such as a burst of errors. Choose it after blocked_by_attention."""
     game = await _chosen_game(ctx, game_id)
-    if game is None or not game.supports_attention:
+    if game is None or not await ctx.game.server.games.supports_attention(game):
         return {"gameId": game and game.id, "supported": False, "blocking": False, "attention": None}
-    item = await _within(timeout, game, game.attention)
+    item = await ctx.game.server.games.ask(game, "attention", seconds=timeout)
     return {"gameId": game.id, "supported": True, "blocking": bool(item and item.get("blocking")), "attention": item}
 
 
@@ -53,22 +79,19 @@ async def games_ack_attention(
         raise ToolError(
             "attention_unsupported", "No connected game reports attention: there is nothing to acknowledge."
         )
-    return {"gameId": game.id, **await _within(timeout, game, lambda: game.acknowledge_attention(attention_id))}
+    answer = await ctx.game.server.games.ask(game, "acknowledge_attention", attention_id, seconds=timeout)
+    return {"gameId": game.id, **answer}
 
 
 async def _chosen_game(ctx: CoreContext, game_id: str | None) -> Game | None:
     if game_id is None:
-        ids = [game.id for game in await usable_games(ctx) if game.supports_attention]
+        games = ctx.game.server.games
+        await games.refresh()
+        ids = [game.id for game in games.usable if await games.supports_attention(game)]
         if len(ids) > 1:
             message = f"Several games report attention: {', '.join(ids)}. Pass gameId."
             raise ToolError("ambiguous_game_reference", message, details={"candidates": ids})
         if not ids:
             return None
         game_id = ids[0]
-    return await use_game(ctx, game_id)
-
-
-async def _within(seconds: float, game: Game, work: Callable[[], Awaitable[T]]) -> T:
-    with anyio.move_on_after(seconds):
-        return await work()
-    raise ToolError("timeout", f"{game.name} did not answer within {seconds:g} s. Check games_status.", cause="game")
+    return (await use_game(ctx, game_id)).game

@@ -1,22 +1,15 @@
 """Calling a tool by name, and reading a result that was too long."""
 
-from __future__ import annotations
-
 import json
 import math
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from gamemcp._builtin.core_game import LONGEST_WAIT, CoreContext, OptionalGameId, find_game
+from gamemcp import ToolError, tool
+from gamemcp._builtin.core_game import LONGEST_WAIT, CoreContext, OptionalGameId
 from gamemcp._builtin.discovery import ToolName
-from gamemcp._errors import ToolError
-from gamemcp._jobs import still_running
-from gamemcp._queries import run_query
-from gamemcp._replies import fit_text
-from gamemcp._tools import tool
-
-_PART_FIELDS_BYTES = 200
+from gamemcp._builtin.queries import run_query
 
 
 @tool(
@@ -37,13 +30,15 @@ async def games_call_tool(
     in_background: Annotated[bool, Field(alias="async", description="Return a job_id at once.")] = False,
 ) -> Any:
     """Call any tool by name, listed or not. The result is that tool's own."""
-    runtime = ctx.game.runtime
+    server = ctx.game.server
     # As with a call by name, the games are looked at again only if the game or the tool is unknown.
-    game = None if game_id is None else runtime._games.get(game_id) or await find_game(ctx, game_id)
-    entry = await runtime._registry.resolve(tool, game)
-    if in_background:
-        return still_running(runtime._dispatcher.start_call(entry, arguments or {}, ctx, timeout))
-    return await runtime._dispatcher.call(entry, arguments, ctx._call, timeout=timeout, depth=ctx._depth + 1)
+    game = None if game_id is None else server.games.get(game_id) or await server.games.find_now(game_id)
+    entry = await server.tools.resolve(tool, game)
+
+    async def call(context: CoreContext) -> Any:
+        return await context.call(entry, arguments, timeout=timeout)
+
+    return ctx.start_job(call, timeout=math.inf, name=entry.name).still_running() if in_background else await call(ctx)
 
 
 @tool(
@@ -59,23 +54,12 @@ async def games_read_result(
     query: Annotated[str | None, Field(description="JMESPath to pick with instead, such as items[:20].name")] = None,
 ) -> Any:
     """Read a result that came back truncated: in parts, or just what a query picks from it."""
-    replies = ctx.game.runtime._replies
-    text = replies.stored(handle)
-    if query is not None:
-        if offset or limit:
-            raise ToolError(
-                "invalid_argument", "Give either query or offset and limit. A query can slice: items[20:40]"
-            )
-        return {"value": await ctx.game.host.in_thread(_pick, text, query)}
-    budget = replies.max_result_bytes - _PART_FIELDS_BYTES
-    part = fit_text(text[offset : offset + min(limit or budget, budget)], budget)
-    end = offset + len(part)
-    return {
-        "text": part,
-        "offset": offset,
-        "nextOffset": end if end < len(text) else None,
-        "totalCharacters": len(text),
-    }
+    long_results = ctx.game.server.long_results
+    if query is None:
+        return long_results.part(handle, offset, limit)
+    if offset or limit:
+        raise ToolError("invalid_argument", "Give either query or offset and limit. A query can slice: items[20:40]")
+    return {"value": await ctx.game.host.in_thread(_pick, long_results.text(handle), query)}
 
 
 def _pick(text: str, query: str) -> Any:

@@ -1,18 +1,12 @@
 """Finding tools and reading their schemas."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from gamemcp._builtin.core_game import CoreContext, OptionalGameId, find_game, usable_games
-from gamemcp._errors import ToolError
-from gamemcp._listing import definition
-from gamemcp._registry import Entry
-from gamemcp._results import encode_json
-from gamemcp._tools import tool
+from gamemcp import ServedTool, ToolError, encode_json, tool
+from gamemcp._builtin.core_game import CoreContext, OptionalGameId
 
 Query = Annotated[str | None, Field(max_length=2000, description="Plain words, or part of a name. Best match first.")]
 Prefix = Annotated[str | None, Field(description="Only names that start with this.")]
@@ -38,7 +32,7 @@ async def games_tool_names(
 ) -> dict[str, Any]:
     """Search all tools, listed or not. Say what you want to do, then pass a name to games_tool_detail."""
 
-    def row(entry: Entry) -> dict[str, Any]:
+    def row(entry: ServedTool) -> dict[str, Any]:
         return {"name": entry.name, **({"summary": entry.summary} if brief or query else {})}
 
     return await _page(ctx, row, query, game_id, prefix, limit, cursor)
@@ -60,26 +54,26 @@ async def games_tools(
 @tool(read_only=True, group="discovery", keywords="schema parameters help usage signature options docs syntax inputs")
 async def games_tool_detail(ctx: CoreContext, tool: ToolName, game_id: OptionalGameId = None) -> dict[str, Any]:
     """Give one tool's description, arguments and needed capabilities. Read it before calling an unlisted tool."""
-    runtime = ctx.game.runtime
-    game = None if game_id is None else await find_game(ctx, game_id)
-    entry = await runtime._registry.resolve(tool, game, forward=False)
+    server = ctx.game.server
+    game = None if game_id is None else await server.games.find_now(game_id)
+    entry = await server.tools.resolve(tool, game, forward=False)
     needs = entry.tool.argument_requires
     return {
         **_described(entry),
         "gameId": entry.game.id,
         "aliases": entry.aliases,
-        "annotations": definition(entry)["annotations"],
+        "annotations": entry.definition()["annotations"],
         "tags": entry.tool.tags,
         "requires": _full_names(entry, entry.tool.requires),
         "argumentRequires": {argument: _full_names(entry, names) for argument, names in needs.items()},
     }
 
 
-def _full_names(entry: Entry, capabilities: tuple[str, ...]) -> list[str]:
+def _full_names(entry: ServedTool, capabilities: tuple[str, ...]) -> list[str]:
     return [f"{entry.game.id}.{name}" for name in capabilities]
 
 
-def _described(entry: Entry) -> dict[str, Any]:
+def _described(entry: ServedTool) -> dict[str, Any]:
     tool = entry.tool
     output = {"outputSchema": tool.output_schema} if tool.output_schema else {}
     return {
@@ -92,23 +86,23 @@ def _described(entry: Entry) -> dict[str, Any]:
 
 async def _page(
     ctx: CoreContext,
-    row: Callable[[Entry], dict[str, Any]],
+    row: Callable[[ServedTool], dict[str, Any]],
     query: str | None,
     game_id: str | None,
     prefix: str | None,
     limit: int,
     cursor: str | int | None,
 ) -> dict[str, Any]:
-    runtime = ctx.game.runtime
+    server = ctx.game.server
     start = _offset(cursor)
-    usable = await usable_games(ctx)
-    games = [ctx.game, *usable] if game_id is None else [await find_game(ctx, game_id)]
-    await runtime._games.refresh_tools(game for game in games if game in usable)
-    catalogue = runtime._registry.catalogue
-    matches = catalogue.index.search(query) if query and query.strip() else catalogue.entries
+    await server.games.refresh()
+    usable = server.games.usable
+    games = [ctx.game, *usable] if game_id is None else [await server.games.find_now(game_id)]
+    await server.tools.refresh(game for game in games if game in usable)
+    matches = await server.tools.search(query) if query and query.strip() else list(server.tools)
     matches = [entry for entry in matches if entry.game in games and _has_prefix(entry, prefix or "")]
     rows: list[dict[str, Any]] = []
-    room = runtime._replies.max_result_bytes - _PAGE_FIELDS_BYTES
+    room = server.long_results.limit - _PAGE_FIELDS_BYTES
     for entry in matches[start : start + limit]:
         described = row(entry) | ({"gameId": entry.game.id} if game_id is None else {})
         room -= len(encode_json(described)) + len(",")
@@ -120,13 +114,13 @@ async def _page(
         **({} if game_id is None else {"gameId": games[0].id}),
         "tools": rows,
         "total": len(matches),
-        "availableTotal": sum(entry.game in games for entry in catalogue.entries),
+        "availableTotal": sum(entry.game in games for entry in server.tools),
         "returned": len(rows),
         "nextCursor": str(end) if end < len(matches) else None,
     }
 
 
-def _has_prefix(entry: Entry, prefix: str) -> bool:
+def _has_prefix(entry: ServedTool, prefix: str) -> bool:
     return any(name.casefold().startswith(prefix.casefold()) for name in (entry.name, *entry.aliases))
 
 

@@ -1,15 +1,12 @@
 """Reading and waiting for a game's events."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any
 
 import anyio
 from pydantic import Field
 
-from gamemcp._builtin.core_game import LONGEST_WAIT, CoreContext, GameId, find_game
-from gamemcp._results import encode_json
-from gamemcp._tools import tool
+from gamemcp import encode_json, tool
+from gamemcp._builtin.core_game import LONGEST_WAIT, CoreContext, GameId
 
 _POLL_SECONDS = 0.05
 _PAGE_FIELDS_BYTES = 200
@@ -32,17 +29,17 @@ async def games_events(
     limit: Annotated[int, Field(ge=1, le=2000)] = 100,
 ) -> dict[str, Any]:
     """Read a game's console lines, errors and other events, oldest first, or wait for one. The last 2,000 are kept."""
-    runtime = ctx.game.runtime
-    game = await find_game(ctx, game_id)
-    runtime._grants.require_unblocked(game)
+    server = ctx.game.server
+    game = await server.games.find_now(game_id)
+    server.games.require_unblocked(game)
     # A cursor from before a restart can be ahead of the log.
     first = cursor = cursor if cursor <= game.events.cursor else 0
     deadline = anyio.current_time() + wait
     found: list[dict[str, Any]] = []
-    room = runtime._replies.max_result_bytes - _PAGE_FIELDS_BYTES
+    room = server.long_results.limit - _PAGE_FIELDS_BYTES
     dropped = 0
     while True:
-        await game.poll_events()
+        await server.games.ask(game, "poll_events")
         events, lost = game.events.since(cursor)
         dropped += lost
         for event in events:
@@ -55,8 +52,8 @@ async def games_events(
         if found or anyio.current_time() >= deadline:
             break
         await anyio.sleep(_POLL_SECONDS)
-    if kind is None and not match and first <= game.events._delivered:
-        game.events._mark_delivered(cursor)
+    if kind is None and not match:
+        game.events.mark_read(first, cursor)
     return {
         "gameId": game.id,
         "events": found,

@@ -1,23 +1,32 @@
 """Starting, stopping and attaching to games. The work is each game's own."""
 
-from __future__ import annotations
-
-import inspect
+import functools
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-import anyio
-from pydantic import Field
-from pydantic.alias_generators import to_camel
+from pydantic import ConfigDict, Field
+from pydantic.alias_generators import to_camel, to_snake
 
+from gamemcp import Arguments, Context, Game, NextAction, Tool, ToolError, tool
 from gamemcp._builtin.core_game import LONGEST_WAIT, CoreContext, GameId, use_game
-from gamemcp._context import Context
-from gamemcp._errors import NextAction, ToolError
-from gamemcp._game import Game
-from gamemcp._tools import tool
 
 # A game's own stop or status command may be given minutes.
 _LIFECYCLE_SECONDS = 1300
+
+
+class StartArguments(Arguments):
+    model_config = ConfigDict(extra="allow")
+
+    game_id: GameId
+    # Clients that drop undeclared arguments must still be able to send the commonest ones.
+    profile: str | None = Field(None, description="A launch profile that games_show lists.")
+    launch_inputs: dict[str, Any] | None = Field(
+        None, alias="launchInputs", description="Values for inputs that games_show lists."
+    )
+    timeout: float | None = Field(None, description="Seconds for the game to start answering, 1 to 3600.")
+    reset_endpoint: bool = Field(
+        False, alias="resetEndpoint", description="Pick a new port, after endpoint_cache_in_use."
+    )
 
 
 def _asked_timeout(arguments: Mapping[str, Any]) -> float | None:
@@ -33,21 +42,15 @@ def _asked_timeout(arguments: Mapping[str, Any]) -> float | None:
     keywords="launch run boot open begin fire spin startup bootup relaunch restart reopen executable steam app "
     "client editor session play bring closed",
 )
-async def games_start(
-    ctx: CoreContext,
-    game_id: GameId,
-    profile: Annotated[str | None, Field(description="A launch profile that games_show lists.")] = None,
-    launch_inputs: Annotated[
-        dict[str, Any] | None, Field(alias="launchInputs", description="Values for inputs that games_show lists.")
-    ] = None,
-    timeout: Annotated[float | None, Field(description="Seconds for the game to start answering, 1 to 3600.")] = None,
-    reset_endpoint: Annotated[
-        bool, Field(alias="resetEndpoint", description="Pick a new port, after endpoint_cache_in_use.")
-    ] = False,
-) -> Any:
-    """Launch a game and connect to it. If it is still loading, poll games_status: never start it a second time."""
-    options = {"profile": profile, "launch_inputs": launch_inputs, "timeout": timeout, "reset_endpoint": reset_endpoint}
-    return await _delegate(ctx, await use_game(ctx, game_id), "start", options)
+async def games_start(ctx: CoreContext, args: StartArguments) -> Any:
+    """Launch a game and connect to it. If it is still loading, poll games_status: never start it a second time.
+
+    It also takes the game's own startArguments, which games_show lists.
+    """
+    own = {to_snake(name): value for name, value in (args.model_extra or {}).items() if value is not None}
+    common = args.model_dump(include={"profile", "launch_inputs", "timeout", "reset_endpoint"}, exclude_defaults=True)
+    given = {name: value for name, value in common.items() if value != {}} | own
+    return await _delegate(ctx, await use_game(ctx, args.game_id), "start", given)
 
 
 @tool(
@@ -90,28 +93,37 @@ async def games_connect(
     timeout: Annotated[float | None, Field(description="Seconds to wait for an answer, 1 to 3600.")] = None,
 ) -> Any:
     """Attach to a game that is already running, and fetch its tools. Choose it when games_start left it loading."""
-    game = await use_game(ctx, game_id)
-    if timeout is None or "timeout" in inspect.signature(game.connect).parameters:
-        return await _delegate(ctx, game, "connect", {"force_takeover": force_takeover, "timeout": timeout})
-    _check_timeout(game, timeout)
-    with anyio.move_on_after(timeout):
-        return await _delegate(ctx, game, "connect", {"force_takeover": force_takeover})
-    raise ToolError("timeout", f"{game.name} did not answer within {timeout:g} s. Is it running?", cause="game")
+    target = await use_game(ctx, game_id)
+    given: dict[str, Any] = {"force_takeover": True} if force_takeover else {}
+    if timeout is not None and "timeout" in declared_arguments(target.game, "connect"):
+        return await _delegate(ctx, target, "connect", given | {"timeout": timeout})
+    _check_timeout(target.game, timeout)
+    return await _delegate(ctx, target, "connect", given, timeout)
 
 
-async def _delegate(ctx: CoreContext, game: Game, action: str, options: Mapping[str, Any]) -> Any:
-    method = getattr(game, action)
-    given = {name: value for name, value in options.items() if value is not None and value is not False and value != {}}
+def declared_arguments(game: Game, action: str) -> dict[str, Any]:
+    """The schema of each parameter that the game's override has after its context."""
+    properties: dict[str, Any] = _as_tool(game, action).input_schema["properties"]
+    return properties
+
+
+def _as_tool(game: Game, action: str) -> Tool:
+    return Tool(f"games_{action}", "", functools.partial(getattr(game, action), None))
+
+
+async def _delegate(
+    ctx: CoreContext, target: Context[Game], action: str, given: dict[str, Any], seconds: float | None = None
+) -> Any:
+    game, declared = target.game, _as_tool(target.game, action)
     _check_timeout(game, given.get("timeout"))
-    accepted = inspect.signature(method).parameters
+    accepted = declared.input_schema["properties"]
     if refused := [to_camel(name) for name in given if name not in accepted]:
-        raise ToolError(
-            "unsupported_argument",
-            f"{game.name} has no use for {' or '.join(refused)} in games_{action}. Leave that out.",
-            next_actions=[_show(game)],
-            executed=False,
-        )
-    return await method(Context(ctx._runtime, game, ctx.tool_name, ctx._call, ctx._depth), **given)
+        advice = f"It takes: {', '.join(map(to_camel, accepted))}." if accepted else "Leave that out."
+        message = f"{game.name} has no use for {' or '.join(refused)[:200]} in games_{action}. {advice}"
+        raise ToolError("unsupported_argument", message, next_actions=[_show(game)], executed=False)
+    validated = declared.validate(given, ctx.tool_name)
+    keywords = {name: getattr(validated, name) for name in validated.model_fields_set}
+    return await ctx.game.server.games.ask(game, action, target, seconds=seconds, keywords=keywords)
 
 
 def _check_timeout(game: Game, timeout: float | None) -> None:

@@ -1,18 +1,13 @@
 """Which games there are, how they are set up and what state they are in."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
+from pydantic.alias_generators import to_camel
 
-from gamemcp._builtin.core_game import CoreContext, GameId, OptionalGameId, find_game
-from gamemcp._errors import describe
-from gamemcp._game import Game
-from gamemcp._tools import tool
-
-if TYPE_CHECKING:
-    from gamemcp._runtime import Runtime
+from gamemcp import Game, Server, ToolError, tool
+from gamemcp._builtin.core_game import CoreContext, GameId, OptionalGameId
+from gamemcp._builtin.lifecycle import declared_arguments
 
 # Games are asked side by side, so a hung one delays the overview by this much at most.
 OVERVIEW_SECONDS = 8.0
@@ -26,13 +21,18 @@ ONE_GAME_SECONDS = 70.0
 )
 async def games_list(ctx: CoreContext) -> dict[str, Any]:
     """List the games that this server knows, with their ids. It contacts none of them: games_status does."""
-    runtime = ctx.game.runtime
-    await runtime._games.refresh()
+    server = ctx.game.server
+    await server.games.refresh()
     games = [
-        {"gameId": game.id, "name": game.name, "description": game.description, **game.summary()}
-        for game in runtime._games
+        {
+            "gameId": game.id,
+            "name": game.name,
+            "description": game.description,
+            **(await server.games.attempt(game, "summary") or {}),
+        }
+        for game in server.games
     ]
-    return {"count": len(games), "games": games, **_about_the_server(runtime)}
+    return {"count": len(games), "games": games, **await _about(server)}
 
 
 @tool(
@@ -47,10 +47,11 @@ async def games_show(ctx: CoreContext, game_id: GameId) -> dict[str, Any]:
 
     Read it before choosing a profile for games_start, or when a game will not start.
     """
-    game = await find_game(ctx, game_id)
-    grants = ctx.game.runtime._grants
+    games = ctx.game.server.games
+    game = await games.find_now(game_id)
+    start_arguments = {to_camel(name): schema for name, schema in declared_arguments(game, "start").items()}
     capabilities = [
-        {"name": name, "description": item.description, "granted": grants.allows(name)}
+        {"name": name, "description": item.description, "granted": game.host.allowed(name)}
         for item in game.capabilities
         for name in [f"{game.id}.{item.name}"]
     ]
@@ -61,7 +62,8 @@ async def games_show(ctx: CoreContext, game_id: GameId) -> dict[str, Any]:
         "plugin": game.host.name,
         "settings": game.host.settings.model_dump(mode="json"),
         "capabilities": capabilities,
-        **({"status": "denied"} if grants.blocks(game) else await game.show()),
+        **({"startArguments": start_arguments} if start_arguments else {}),
+        **({"status": "denied"} if games.is_blocked(game) else await games.ask(game, "show")),
     }
 
 
@@ -74,38 +76,38 @@ async def games_show(ctx: CoreContext, game_id: GameId) -> dict[str, Any]:
 )
 async def games_status(ctx: CoreContext, game_id: OptionalGameId = None) -> dict[str, Any]:
     """Say whether each game is running and answering, and what is wrong if not. Call it first, and after a failure."""
-    runtime = ctx.game.runtime
+    server = ctx.game.server
     if game_id is not None:
-        game = await find_game(ctx, game_id)
-        if not runtime._grants.blocks(game):
-            ctx._call.games[game] = None
-        return {**_about_the_server(runtime), **await status_of(runtime, game, ONE_GAME_SECONDS)}
-    await runtime._games.refresh()
-    statuses: dict[Game, dict[str, Any]] = {game: {} for game in runtime._games}
+        game = await server.games.find_now(game_id)
+        if not server.games.is_blocked(game):
+            ctx.for_game(game)
+        return {**await _about(server), **await status_of(server, game, ONE_GAME_SECONDS)}
+    await server.games.refresh()
+    statuses: dict[Game, dict[str, Any]] = {game: {} for game in server.games}
 
     async def ask(game: Game) -> None:
-        statuses[game] = await status_of(runtime, game, OVERVIEW_SECONDS)
+        statuses[game] = await status_of(server, game, OVERVIEW_SECONDS)
 
     async with anyio.create_task_group() as group:
         for game in statuses:
             group.start_soon(ask, game)
-    return {"games": list(statuses.values()), **_about_the_server(runtime)}
+    return {"games": list(statuses.values()), **await _about(server)}
 
 
-async def status_of(runtime: Runtime, game: Game, seconds: float = OVERVIEW_SECONDS) -> dict[str, Any]:
+async def status_of(server: Server, game: Game, seconds: float = OVERVIEW_SECONDS) -> dict[str, Any]:
     identity = {"gameId": game.id, "name": game.name}
-    if runtime._grants.blocks(game):
+    if server.games.is_blocked(game):
         return {**identity, "status": "denied", "detail": "The user has blocked this game with gamemcp deny."}
-    status: dict[str, Any] = {"status": "unknown", "detail": f"Its plugin gave no answer within {seconds:g} s."}
     try:
-        with anyio.move_on_after(seconds):
-            status = dict(await game.status())
-    except Exception as error:
-        status = {"status": "unknown", "detail": describe(error)}
-    tool_count = sum(entry.game is game for entry in runtime._registry.catalogue.entries)
+        status = await server.games.ask(game, "status", seconds=seconds)
+    except ToolError as error:
+        status = {"status": "unknown", "detail": error.message}
+    tool_count = sum(entry.game is game for entry in server.tools)
     return {**identity, "toolCount": tool_count, **status}
 
 
-def _about_the_server(runtime: Runtime) -> dict[str, Any]:
-    problems = runtime._problems()
-    return {**runtime._games.report(), **({"problems": problems} if problems else {})}
+async def _about(server: Server) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for source in server.games.sources():
+        fields |= await server.games.attempt(source, "report") or {}
+    return fields | ({"problems": problems} if (problems := server.problems()) else {})

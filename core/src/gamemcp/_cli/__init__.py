@@ -8,9 +8,9 @@ from typing import Any
 
 import rich_click as click
 
+from gamemcp._base.errors import ToolError, sole_exception
+from gamemcp._base.version import __version__
 from gamemcp._cli.shared import ask_installed_plugins
-from gamemcp._errors import ToolError, sole_exception
-from gamemcp._version import __version__
 
 _COMMANDS = {
     "setup": "setup",

@@ -13,13 +13,13 @@ from click import get_current_context
 from click.core import ParameterSource
 
 from gamemcp import files
+from gamemcp._base.results import Media, Result, encode_json
 from gamemcp._cli.shared import CommandWithPluginOptions, print_table, runtime_options, with_runtime
-from gamemcp._context import Call
-from gamemcp._listing import definition
-from gamemcp._registry import Entry
-from gamemcp._replies import result_text, take_events
-from gamemcp._results import Media, Result, encode_json
-from gamemcp._runtime import Options, Runtime
+from gamemcp._jobs.call import Call
+from gamemcp._plugins.served_tools import ServedTool
+from gamemcp._runtime.options import Options
+from gamemcp._runtime.replies import result_text, take_events
+from gamemcp._runtime.runtime import Runtime
 
 _SEARCH_RESULTS = 15
 
@@ -32,19 +32,19 @@ def tools(options: Options, query: tuple[str, ...], as_json: bool) -> None:
     """List every tool, or search them in plain words. With --tools, show only what a client would be shown."""
     narrowed = get_current_context().get_parameter_source("tools") is not ParameterSource.DEFAULT
 
-    async def find(runtime: Runtime) -> list[Entry]:
-        await runtime._games.refresh_tools(game for game in runtime._games if not runtime._grants.blocks(game))
+    async def find(runtime: Runtime) -> list[ServedTool]:
+        await runtime.server.tools.refresh(runtime.server.games.usable)
         report_problems(runtime)
-        catalogue = runtime._registry.catalogue
-        entries = runtime._listing.entries() if narrowed else catalogue.entries
+        entries = runtime.listing.entries() if narrowed else list(runtime.server.tools)
         if not query:
             return entries
         names = {entry.name for entry in entries}
-        return [entry for entry in catalogue.index.search(" ".join(query)) if entry.name in names][:_SEARCH_RESULTS]
+        found = await runtime.server.tools.search(" ".join(query))
+        return [entry for entry in found if entry.name in names][:_SEARCH_RESULTS]
 
     entries = with_runtime(options, find)
     if as_json:
-        click.echo(encode_json([definition(entry) for entry in entries]).decode())
+        click.echo(encode_json([entry.definition() for entry in entries]).decode())
     elif entries:
         rows = [(e.name, e.game.id, ", ".join(f"{e.game.id}.{n}" for n in e.tool.requires), e.summary) for e in entries]
         print_table(["Tool", "Game", "Needs", "What it does"], rows)
@@ -67,11 +67,11 @@ def call(options: Options, tool: str, arguments: str) -> None:
     async def run(runtime: Runtime) -> Result:
         report_problems(runtime)
         made = Call("cli", show_progress)
-        result = await runtime._dispatcher.call(tool, given, made)
+        result = await runtime.dispatcher.call(tool, given, made)
         if events := take_events(made.games):
             click.echo(encode_json(events).decode(), err=True)
         for item in result.media:
-            click.echo(f"Saved {save_media(item, runtime._workspace)}", err=True)
+            click.echo(f"Saved {save_media(item, runtime.workspace)}", err=True)
         return result
 
     result = with_runtime(options, run)
@@ -86,7 +86,7 @@ def call(options: Options, tool: str, arguments: str) -> None:
 
 
 def report_problems(runtime: Runtime) -> None:
-    for problem in runtime._problems():
+    for problem in runtime.server.problems():
         click.echo(f"Warning: {problem['subject']}: {problem['problem']}", err=True)
 
 

@@ -10,20 +10,20 @@ from pathlib import Path
 import anyio
 import rich_click as click
 
+from gamemcp._base.errors import ToolError
+from gamemcp._base.results import encode_json
+from gamemcp._base.version import __version__
+from gamemcp._base.wsl import WINDOWS_PYTHON, WSL_ADVICE, in_wsl
+from gamemcp._capabilities.grants import read_grants
+from gamemcp._cli.clients.known import SERVE_ARGUMENTS
 from gamemcp._cli.shared import config_option, only_option, parse_assignments, set_option, split_commas, with_runtime
-from gamemcp._clients.known import SERVE_ARGUMENTS
-from gamemcp._errors import ToolError, describe
-from gamemcp._game import Check, Game, GameSource
-from gamemcp._grants import read_grants
-from gamemcp._results import encode_json
-from gamemcp._runtime import Options, Runtime
-from gamemcp._version import __version__
-from gamemcp._wsl import WINDOWS_PYTHON, WSL_ADVICE, in_wsl
+from gamemcp._plugins.game import Check, Game, GameSource
+from gamemcp._runtime.options import Options
+from gamemcp._runtime.runtime import Runtime
 
 Report = dict[str, Sequence[Check]]
 
 _SERVER = "game-mcp"
-_CHECK_SECONDS = 180
 _MARKS = {"ok": ("✓", "green"), "warn": ("!", "yellow"), "fail": ("✗", "red")}
 
 
@@ -51,39 +51,42 @@ def doctor(as_json: bool, only: str | None, assignments: tuple[str, ...], config
 async def _examine(runtime: Runtime) -> Report:
     subjects: dict[str, Game | GameSource] = {
         f"{plugin.name} plugin": source
-        for plugin in runtime._plugins.working
-        for source in runtime._games.sources_of(plugin.name)
+        for plugin in runtime.plugins.working
+        for source in runtime.server.games.sources(plugin.name)
     }
-    subjects |= {game.id: game for game in runtime._games}
+    subjects |= {game.id: game for game in runtime.server.games}
     report: Report = {_SERVER: _server_checks(runtime), **dict.fromkeys(subjects, ())}
 
     async def ask(name: str, subject: Game | GameSource) -> None:
         try:
-            with anyio.fail_after(_CHECK_SECONDS):
-                report[name] = await subject.doctor()
-        except Exception as error:
-            report[name] = [Check("checks", "fail", describe(error), f"Run: gamemcp setup {name.split()[0]}")]
+            report[name] = await runtime.server.games.ask(subject, "doctor")
+        except ToolError as error:
+            report[name] = [Check("checks", "fail", error.message, f"Run: gamemcp setup {name.split()[0]}")]
 
     if sys.stderr.isatty():
         click.secho(f"Checking {', '.join(subjects)}…", err=True, dim=True)
     async with anyio.create_task_group() as group:
         for name, subject in subjects.items():
             group.start_soon(ask, name, subject)
-    return report
+    mask = runtime.secrets.mask
+    return {
+        name: [dataclasses.replace(check, detail=mask(str(check.detail)), fix=mask(str(check.fix))) for check in checks]
+        for name, checks in report.items()
+    }
 
 
 def _server_checks(runtime: Runtime) -> list[Check]:
-    config = runtime._config_file
+    config = runtime.config_file
     checks = [
         Check("version", "ok", f"{__version__} on Python {platform.python_version()} ({sys.executable})"),
         Check("config", "ok", str(config) if config.exists() else f"defaults; {config} does not exist"),
-        _workspace_check(runtime._workspace),
+        _workspace_check(runtime.workspace),
     ]
     try:
-        checks.append(Check("grants", "ok", ", ".join(read_grants(runtime._folders.grants_file).allow) or "none"))
+        checks.append(Check("grants", "ok", ", ".join(read_grants(runtime.folders.grants_file).allow) or "none"))
     except ToolError as error:
-        checks.append(Check("grants", "fail", error.message, f"Delete {runtime._folders.grants_file}"))
-    for problem in runtime._problems():
+        checks.append(Check("grants", "fail", error.message, f"Delete {runtime.folders.grants_file}"))
+    for problem in runtime.server.problems():
         if problem["subject"].startswith("plugin "):
             checks.append(Check(problem["subject"], "fail", problem["problem"], "'gamemcp plugins' has the traceback."))
         else:
@@ -91,7 +94,7 @@ def _server_checks(runtime: Runtime) -> list[Check]:
     if in_wsl():
         entry = encode_json({"command": WINDOWS_PYTHON, "args": SERVE_ARGUMENTS}).decode()
         checks.append(Check("WSL", "warn", WSL_ADVICE, f"Give your client this entry: {entry}"))
-    if len(runtime._plugins.installed) == 1:
+    if len(runtime.plugins.installed) == 1:
         checks.append(Check("plugins", "warn", "No game is installed.", 'In the checkout, run: pip install ".[all]"'))
     return checks
 

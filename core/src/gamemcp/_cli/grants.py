@@ -2,10 +2,11 @@
 
 import rich_click as click
 
+from gamemcp._base.errors import config_error, did_you_mean
+from gamemcp._capabilities.grants import read_grants, store_grant
 from gamemcp._cli.shared import print_table, with_runtime
-from gamemcp._errors import config_error, did_you_mean
-from gamemcp._grants import read_grants, store_grant
-from gamemcp._runtime import Options, Runtime
+from gamemcp._runtime.options import Options
+from gamemcp._runtime.runtime import Runtime
 
 
 @click.command()
@@ -20,10 +21,10 @@ def allow(capabilities: tuple[str, ...]) -> None:
         return
 
     async def states(runtime: Runtime) -> list[tuple[str, str, str]]:
-        denied = read_grants(runtime._folders.grants_file).deny
+        denied = read_grants(runtime.folders.grants_file).deny
         rows = [
-            (name, "granted" if runtime._grants.allows(name) else "denied" if name in denied else "off", description)
-            for name, description in runtime._capabilities().items()
+            (name, "granted" if runtime.grants.allows(name) else "denied" if name in denied else "off", description)
+            for name, description in runtime.capabilities().items()
         ]
         return rows + [(name, "denied", "The whole game is blocked.") for name in denied if name.endswith(".*")]
 
@@ -39,9 +40,9 @@ def deny(capabilities: tuple[str, ...]) -> None:
 
 def _store(capabilities: tuple[str, ...], *, allowed: bool) -> None:
     async def store(runtime: Runtime) -> None:
-        path = runtime._folders.grants_file
+        path = runtime.folders.grants_file
         stored = read_grants(path)
-        known = [*runtime._capabilities(), *(f"{game.id}.*" for game in runtime._games)]
+        known = [*runtime.capabilities(), *(f"{game.id}.*" for game in runtime.server.games)]
         for capability in capabilities:
             if capability not in (*known, *stored.allow, *stored.deny):
                 hint = did_you_mean(capability, known)

@@ -8,12 +8,13 @@ from typing import Any
 import rich_click as click
 
 from gamemcp import files
+from gamemcp._base.wsl import WINDOWS_PYTHON, WSL_ADVICE, in_wsl
 from gamemcp._cli.calls import report_problems
+from gamemcp._cli.clients.entries import ServerList
+from gamemcp._cli.clients.known import CLIENTS, SERVE_ARGUMENTS, Client
 from gamemcp._cli.shared import allow_option, only_option, split_commas, tools_option, with_runtime
-from gamemcp._clients.entries import ServerList
-from gamemcp._clients.known import CLIENTS, SERVE_ARGUMENTS, Client
-from gamemcp._runtime import Options, Runtime
-from gamemcp._wsl import WINDOWS_PYTHON, WSL_ADVICE, in_wsl
+from gamemcp._runtime.options import Options
+from gamemcp._runtime.runtime import Runtime
 
 
 @click.command(epilog=f"Clients: {', '.join(CLIENTS)}.")
@@ -73,8 +74,10 @@ def _file_of(client: Client, project: bool) -> Path:
 
 
 async def _warnings(runtime: Runtime) -> list[str]:
+    games = runtime.server.games
+    found = [f"{game.name}: {text}" for game in games for text in await games.attempt(game, "limitations") or ()]
     report_problems(runtime)
-    return [f"{game.name}: {limitation}" for game in runtime._games for limitation in game.limitations()]
+    return found
 
 
 def _serve_arguments(options: Options) -> list[str]:

@@ -10,8 +10,8 @@ import importlib_metadata
 import rich_click as click
 
 from gamemcp import files
-from gamemcp._games import CORE_ID
-from gamemcp._plugins import ENTRY_POINT_GROUP
+from gamemcp._plugins.loading import ENTRY_POINT_GROUP
+from gamemcp._registry.listing import CORE_ID
 
 _NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _LONGEST_NAME = 24

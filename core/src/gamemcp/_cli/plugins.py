@@ -4,11 +4,12 @@ from typing import Any
 
 import rich_click as click
 
+from gamemcp._base.results import encode_json
+from gamemcp._base.version import __version__
 from gamemcp._cli.shared import print_table, with_runtime
-from gamemcp._games import CORE_ID
-from gamemcp._results import encode_json
-from gamemcp._runtime import Options, Runtime
-from gamemcp._version import __version__
+from gamemcp._registry.listing import CORE_ID
+from gamemcp._runtime.options import Options
+from gamemcp._runtime.runtime import Runtime
 
 
 @click.command()
@@ -30,10 +31,10 @@ def plugins(as_json: bool) -> None:
 
 
 async def _described(runtime: Runtime) -> list[dict[str, Any]]:
-    entries = runtime._registry.catalogue.entries
+    entries = list(runtime.server.tools)
     return [
         plugin.as_json()
         | ({"distribution": "game-mcp-core", "version": __version__} if plugin.name == CORE_ID else {})
         | {"tools": sum(entry.game.host.name == plugin.name for entry in entries)}
-        for plugin in runtime._plugins.all
+        for plugin in runtime.plugins.all
     ]

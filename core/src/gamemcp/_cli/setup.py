@@ -6,12 +6,16 @@ from typing import Any
 
 import anyio
 import rich_click as click
+import tomlkit
+from pydantic import SecretStr
 
+from gamemcp import files
+from gamemcp._base.settings import CONFIG_VERSION
+from gamemcp._capabilities.grants import store_grant
 from gamemcp._cli.shared import allow_option, config_option, parse_assignments, set_option, split_commas
-from gamemcp._game import Game
-from gamemcp._grants import store_grant
-from gamemcp._runtime import Options, Runtime, open_runtime
-from gamemcp._settings import save_setting
+from gamemcp._plugins.game import Game
+from gamemcp._runtime.options import Options
+from gamemcp._runtime.runtime import Runtime, open_runtime
 
 
 class _Terminal:
@@ -29,7 +33,14 @@ class _Terminal:
         return click.confirm(question)
 
     def save(self, key: str, value: Any) -> None:
-        save_setting(self._config_file, key, value)
+        path = self._config_file
+        text = path.read_text(encoding="utf-8-sig") if path.exists() else f"version = {CONFIG_VERSION}\n"
+        document = tomlkit.parse(text)
+        table, _, name = key.rpartition(".")
+        if isinstance(value, SecretStr):
+            value = value.get_secret_value()
+        (document.setdefault(table, {}) if table else document)[name] = str(value) if isinstance(value, Path) else value
+        files.write_atomic(path, tomlkit.dumps(document), private=True)
         click.echo(f"Saved {key} in {self._config_file}")
 
 
@@ -47,13 +58,13 @@ def setup(game: str, yes: bool, allow: tuple[str, ...], assignments: tuple[str, 
 
 async def _set_up(name: str, options: Options, yes: bool) -> None:
     async with open_runtime(options) as runtime:
-        terminal = _Terminal(runtime._config_file, yes)
+        terminal = _Terminal(runtime.config_file, yes)
         games = _games_meant(runtime, name)
-        for target in runtime._games.sources_of(name) or games:
-            await target.setup(terminal)
+        for target in runtime.server.games.sources(name) or games:
+            await runtime.server.games.ask(target, "setup", terminal)
         for key in options.settings:
             table, _, field = key.rpartition(".")
-            settings = runtime.host(table).settings if table else runtime._settings
+            settings = runtime.host(table).settings if table else runtime.settings
             terminal.save(key, getattr(settings, field))
         for capability in options.allow:
             _grant(runtime, capability)
@@ -65,16 +76,16 @@ async def _set_up(name: str, options: Options, yes: bool) -> None:
 
 
 def _games_meant(runtime: Runtime, name: str) -> list[Game]:
-    if name in runtime._plugins.installed:
+    if name in runtime.plugins.installed:
         host = runtime.host(name)
-        return [game for game in runtime._games if game.host is host]
+        return [game for game in runtime.server.games if game.host is host]
     return [runtime.game(name)]
 
 
 def _offer_grants(runtime: Runtime, game: Game) -> None:
     for item in game.capabilities:
         capability = f"{game.id}.{item.name}"
-        if item.offer and not runtime._grants.allows(capability):
+        if item.offer and not runtime.grants.allows(capability):
             click.echo(f"\n{click.style(capability, bold=True)}: {item.description}")
             if sys.stdin.isatty() and click.confirm("Grant it?"):
                 _grant(runtime, capability)
@@ -83,5 +94,5 @@ def _offer_grants(runtime: Runtime, game: Game) -> None:
 
 
 def _grant(runtime: Runtime, capability: str) -> None:
-    store_grant(runtime._folders.grants_file, capability, allowed=True)
+    store_grant(runtime.folders.grants_file, capability, allowed=True)
     click.echo(f"{capability} is granted.")

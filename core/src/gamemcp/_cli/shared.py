@@ -7,13 +7,16 @@ from typing import Any, TypeVar
 
 import anyio
 import rich_click as click
+from click import Command as ClickCommand
 from click import get_current_context
 
-from gamemcp._errors import describe
-from gamemcp._logging import set_verbose
-from gamemcp._plugins import Plugins
-from gamemcp._runtime import Options, Runtime, open_runtime
-from gamemcp._standard_streams import diverted_stdout
+from gamemcp._base.logging import set_verbose
+from gamemcp._base.standard_streams import diverted_stdout
+from gamemcp._plugins.guard import Guard, several
+from gamemcp._plugins.hooks import SettingOption
+from gamemcp._plugins.loading import Plugins
+from gamemcp._runtime.options import Options
+from gamemcp._runtime.runtime import Runtime, open_runtime
 
 T = TypeVar("T")
 Command = Callable[..., Any]
@@ -98,14 +101,20 @@ def _store_setting(key: str, ctx: click.Context, _parameter: click.Parameter, va
 
 def ask_installed_plugins(hook_name: str) -> list[tuple[str, Any]]:
     """Each item that any plugin gives for a command-line hook, with that plugin's name."""
-    items = []
-    with diverted_stdout():
-        plugins = Plugins()
+    guard = Guard()
+    plugins = Plugins(guard)
+    returns = several(ClickCommand if hook_name == "gamemcp_commands" else SettingOption)
+    items: list[tuple[str, Any]] = []
+
+    async def ask() -> None:
+        await plugins.load(None, {})
         for plugin in plugins.working:
-            try:
-                items += [(plugin.name, item) for item in plugins.call(plugin, hook_name) or ()]
-            except Exception as error:
-                click.echo(f"The {plugin.name} plugin failed in {hook_name}: {describe(error)}", err=True)
+            items.extend((plugin.name, item) for item in await plugins.ask(plugin, hook_name, returns) or ())
+
+    with diverted_stdout():
+        anyio.run(ask)
+    for subject, problem in guard.problems.items():
+        click.echo(f"Warning: {subject}: {problem}", err=True)
     return items
 
 

@@ -10,18 +10,18 @@ from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
 from mcp.server.context import CallNext, HandlerResult
 
-from gamemcp._context import Call
-from gamemcp._errors import ToolError, describe, did_you_mean
-from gamemcp._game import Game
-from gamemcp._games import CORE_ID
-from gamemcp._hooks import Prompt, Resource
-from gamemcp._listing import definition
-from gamemcp._logging import get_logger, is_verbose
-from gamemcp._replies import Reply
-from gamemcp._results import Media, encode_json, failure
-from gamemcp._runtime import Runtime
+from gamemcp._base.errors import ToolError, did_you_mean
+from gamemcp._base.logging import get_logger, is_verbose
+from gamemcp._base.results import Media, Result, failure
+from gamemcp._base.version import __version__
+from gamemcp._jobs.call import Call
+from gamemcp._plugins.game import Game
+from gamemcp._plugins.guard import anything, one, several
+from gamemcp._plugins.resources import Prompt, Resource
+from gamemcp._registry.listing import CORE_ID
+from gamemcp._runtime.replies import Reply, result_text, shape_reply
+from gamemcp._runtime.runtime import Runtime
 from gamemcp._server.protocol import Announcer, AnnouncingServer
-from gamemcp._version import __version__
 
 Request = ServerRequestContext[Any]
 Page = types.PaginatedRequestParams | None
@@ -31,15 +31,14 @@ _READ_SECONDS = 30.0
 _NO_SUCH_TOOL = ("tool_not_found", "ambiguous_tool")
 
 
-def make_server(runtime: Runtime) -> Server[Any]:
+async def make_server(runtime: Runtime) -> Server[Any]:
     handlers = _Handlers(runtime)
-    for game in runtime._games:
-        if not runtime._options.read_only and handlers.is_usable(game):
-            game.spawn(game.resume)
+    for game in () if runtime.options.read_only else handlers.usable_games():
+        game.spawn(runtime.server.games.attempt, game, "resume")
     server = AnnouncingServer(
         "game-mcp",
         version=__version__,
-        instructions="\n\n".join(runtime._ask_plugins("gamemcp_instructions")),
+        instructions="\n\n".join(await runtime.ask_plugins("gamemcp_instructions", one(str, None))),
         # No schema of ours maps an argument to a header, so there is nothing for the SDK to check against.
         get_tool_input_schema=lambda _name: None,
         on_list_tools=handlers.list_tools,
@@ -55,7 +54,7 @@ def make_server(runtime: Runtime) -> Server[Any]:
     server.middleware.clear()
     if is_verbose():
         server.middleware.append(log_messages)
-        get_logger().debug("listed tools", names=[entry.listed_name for entry in runtime._listing.entries()])
+        get_logger().debug("listed tools", names=[entry.listed_name for entry in runtime.listing.entries()])
     return server
 
 
@@ -71,29 +70,32 @@ class _Handlers:
         self._runtime = runtime
         self.announcer = Announcer()
         self._announcing = False
-        if runtime._listing.can_change:
-            runtime._registry.listeners.append(self._tools_changed)
+        if runtime.listing.can_change:
+            runtime.server.games.listeners.append(self._tools_changed)
 
     async def list_tools(self, ctx: Request, _params: Page) -> types.ListToolsResult:
         runtime = self._runtime
-        if runtime._listing.can_change:
-            await runtime._games.refresh()
-            await runtime._games.refresh_tools(game for game in runtime._listing.games() if self.is_usable(game))
+        if runtime.listing.can_change:
+            await runtime.server.games.refresh()
+            await runtime.server.tools.refresh(game for game in self.usable_games() if game in runtime.listing.games())
             self.announcer.note_listing(ctx)
-        return types.ListToolsResult.model_validate({"tools": [definition(e) for e in runtime._listing.entries()]})
+        return types.ListToolsResult.model_validate({"tools": [e.definition() for e in runtime.listing.entries()]})
 
     async def call_tool(self, ctx: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
         runtime = self._runtime
+        long_results = runtime.server.long_results
         call = Call("mcp", ctx.session.report_progress)
         try:
-            entry = await runtime._registry.resolve(params.name)
+            entry = await runtime.server.tools.resolve(params.name)
         except ToolError as error:
-            runtime._dispatcher.audit(params.name, None, params.arguments or {}, call, error.code)
+            runtime.dispatcher.audit(params.name, None, params.arguments or {}, call, error.code)
             if error.code in _NO_SUCH_TOOL:
                 raise MCPError(types.INVALID_PARAMS, error.message, error.as_json()) from None
-            return _tool_result(await runtime._replies.shape(failure(error), (), structured=False))
-        result = await runtime._dispatcher.call_or_job(entry, params.arguments, call)
-        return _tool_result(await runtime._replies.shape(result, call.games, structured=entry.game.id == CORE_ID))
+            return _tool_result(
+                await shape_reply(runtime.secrets.mask_result(failure(error)), (), long_results, structured=False)
+            )
+        result = await runtime.dispatcher.call_or_job(entry, params.arguments, call, runtime.settings.job_after_seconds)
+        return _tool_result(await shape_reply(result, call.games, long_results, structured=entry.game.id == CORE_ID))
 
     async def list_resources(self, _ctx: Request, _params: Page) -> types.ListResourcesResult:
         listed = [
@@ -111,15 +113,14 @@ class _Handlers:
             message = f"There is no resource {params.uri[:200]}.{did_you_mean(params.uri, resources)}"
             raise MCPError(types.INVALID_PARAMS, message, {"uri": params.uri})
         try:
-            with anyio.fail_after(_READ_SECONDS):
-                content = await resource.read()
-        except Exception as error:
-            raise MCPError(types.INTERNAL_ERROR, f"Cannot read {resource.uri}: {describe(error)}") from error
+            content = await self._runtime.guard.call(f"Reading {resource.uri}", resource.read, anything, _READ_SECONDS)
+        except ToolError as error:
+            raise MCPError(types.INTERNAL_ERROR, self._runtime.secrets.mask(error.message)) from error
         common: dict[str, Any] = {"uri": resource.uri, "mime_type": resource.mime_type}
         if isinstance(content, bytes):
             blob = base64.b64encode(content).decode()
             return types.ReadResourceResult(contents=[types.BlobResourceContents(blob=blob, **common)])
-        text = content if isinstance(content, str) else encode_json(content).decode()
+        text = result_text(self._runtime.secrets.mask_result(Result(content))).decode()
         return types.ReadResourceResult(contents=[types.TextResourceContents(text=text, **common)])
 
     async def list_prompts(self, _ctx: Request, _params: Page) -> types.ListPromptsResult:
@@ -132,12 +133,12 @@ class _Handlers:
                     for name, about in prompt.arguments.items()
                 ],
             )
-            for prompt in self._prompts().values()
+            for prompt in (await self._prompts()).values()
         ]
         return types.ListPromptsResult(prompts=listed)
 
     async def get_prompt(self, _ctx: Request, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-        prompts = self._prompts()
+        prompts = await self._prompts()
         if (prompt := prompts.get(params.name)) is None:
             message = f"There is no prompt '{params.name[:200]}'.{did_you_mean(params.name, prompts)}"
             raise MCPError(types.INVALID_PARAMS, message)
@@ -151,32 +152,35 @@ class _Handlers:
         messages = [types.PromptMessage(role="user", content=content)]
         return types.GetPromptResult(description=prompt.description, messages=messages)
 
-    def _prompts(self) -> dict[str, Prompt]:
-        return {prompt.name: prompt for prompt in self._runtime._ask_plugins("gamemcp_prompts")}
+    async def _prompts(self) -> dict[str, Prompt]:
+        answers = await self._runtime.ask_plugins("gamemcp_prompts", several(Prompt))
+        return {prompt.name: prompt for prompts in answers for prompt in prompts}
 
     async def _resources(self) -> list[Resource]:
-        games = self._runtime._games
+        games = self._runtime.server.games
         await games.refresh()
-        live: dict[Game, list[Resource]] = {game: [] for game in games if self.is_usable(game)}
+        live: dict[Game, list[Resource]] = {game: [] for game in self.usable_games()}
 
         async def ask(game: Game) -> None:
-            live[game] = list(await games.guarded(f"the resources of {game.id}", game.resources) or ())
+            live[game] = await games.attempt(game, "resources") or []
 
         async with anyio.create_task_group() as group:
             for game in live:
                 group.start_soon(ask, game)
-        return [*self._runtime._ask_plugins("gamemcp_resources"), *(item for items in live.values() for item in items)]
+        answers = await self._runtime.ask_plugins("gamemcp_resources", several(Resource))
+        return [item for items in (*answers, *live.values()) for item in items]
 
-    def is_usable(self, game: Game) -> bool:
+    def usable_games(self) -> list[Game]:
+        """No game, while the grants cannot be read."""
         try:
-            return not self._runtime._grants.blocks(game)
+            return self._runtime.server.games.usable
         except ToolError:
-            return False
+            return []
 
     def _tools_changed(self) -> None:
         if not self._announcing:
             self._announcing = True
-            self._runtime._group.start_soon(self._announce_soon)
+            self._runtime.game(CORE_ID).spawn(self._announce_soon)
 
     async def _announce_soon(self) -> None:
         await anyio.sleep(_ANNOUNCE_DELAY)

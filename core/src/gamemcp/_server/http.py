@@ -2,7 +2,6 @@
 
 import contextlib
 import hmac
-import ipaddress
 import socket
 import sys
 from collections.abc import Iterator
@@ -17,21 +16,32 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from gamemcp._errors import ToolError, config_error
+from gamemcp import files
+from gamemcp._base.errors import ToolError, config_error
+from gamemcp._runtime.runtime import Runtime
 from gamemcp._server.stdio import MAX_MESSAGE_BYTES
+from gamemcp._server.tokens import choose_token, is_loopback, token_file
 
 _LOOPBACK_NAMES = ["127.0.0.1", "localhost", "::1"]
 _MESSAGES_PATH = "/messages/"
 
 
-async def serve_http(server: Server[Any], host: str, port: int, token: str | None, stop: anyio.Event) -> None:
+async def serve_http(
+    server: Server[Any], runtime: Runtime, host: str, port: int, stop: anyio.Event, *, no_token: bool
+) -> None:
     """Serve until `stop` is set. Port 0 picks a free one; the address is printed on stderr."""
-    if not token and not _is_loopback(host):
+    if no_token and not is_loopback(host):
         raise config_error(
             f"{host} can be reached from other machines, so it needs a bearer token. "
-            "Set GAMEMCP_HTTP_TOKEN to a long random text, or serve on 127.0.0.1."
+            "Leave out --no-token, or serve on 127.0.0.1."
         )
-    with _listen(host, port) as listener:
+    token, origin = (None, "not needed") if no_token else await choose_token(runtime)
+    with _listen(host, port) as listener, contextlib.ExitStack() as cleanup:
+        if token is not None:
+            runtime.secrets.add(token, "http_token")
+            for_relays = token_file(runtime.folders, listener.getsockname()[1])
+            files.write_atomic(for_relays, token, private=True, sync=False)
+            cleanup.callback(for_relays.unlink, missing_ok=True)
         config = uvicorn.Config(
             _Application(server, host, token),
             log_level="warning",
@@ -42,6 +52,7 @@ async def serve_http(server: Server[Any], host: str, port: int, token: str | Non
         )
         web = _Uvicorn(config)
         base = f"http://{_in_url(host)}:{listener.getsockname()[1]}"
+        print(f"The bearer token is {origin}.", file=sys.stderr)
         print(f"Serving MCP at {base}/mcp (legacy SSE at {base}/sse)", file=sys.stderr, flush=True)
         async with anyio.create_task_group() as group:
             group.start_soon(web.serve, [listener])
@@ -84,13 +95,13 @@ class _Application:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and hmac.compare_digest(given.encode("latin-1"), self._token.encode()):
             return None
-        message = "Send the server's http_token in the header 'Authorization: Bearer TOKEN'."
+        message = "Send the header 'Authorization: Bearer TOKEN'. The server says at its start where its token is."
         return PlainTextResponse(message, 401, {"WWW-Authenticate": "Bearer"})
 
 
 def _security(host: str) -> TransportSecuritySettings:
     names = [*_LOOPBACK_NAMES, host]
-    if not _is_loopback(host):
+    if not is_loopback(host):
         import psutil
 
         names += [socket.gethostname(), f"{socket.gethostname()}.local"]
@@ -98,13 +109,6 @@ def _security(host: str) -> TransportSecuritySettings:
             names += [item.address for item in addresses if item.family in (socket.AF_INET, socket.AF_INET6)]
     hosts = [f"{_in_url(name)}{port}" for name in names for port in ("", ":*")]
     return TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=[f"http://{name}" for name in hosts])
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _in_url(host: str) -> str:

@@ -12,11 +12,13 @@ from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.server import Server, ServerRequestContext
 
-from gamemcp._errors import ToolError, describe, sole_exception
-from gamemcp._logging import is_verbose
+from gamemcp._base.errors import ToolError, describe, sole_exception
+from gamemcp._base.folders import Folders
+from gamemcp._base.logging import is_verbose
+from gamemcp._base.version import __version__
 from gamemcp._server.handlers import Page, log_messages
 from gamemcp._server.protocol import Announcer, AnnouncingServer
-from gamemcp._version import __version__
+from gamemcp._server.tokens import is_loopback, token_file
 
 T = TypeVar("T")
 Request = ServerRequestContext[Any]
@@ -32,6 +34,10 @@ async def open_relay(url: str, token: str | None) -> AsyncIterator[Server[Any]]:
         url = f"http://{url}"
     if urlsplit(url).path in ("", "/"):
         url = f"{url.rstrip('/')}/mcp"
+    address = urlsplit(url)
+    if not token and is_loopback(address.hostname or ""):
+        with suppress(OSError, ValueError):
+            token = token_file(Folders.find(), address.port or 80).read_text(encoding="utf-8")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     timeout = httpx2.Timeout(None, connect=_CONNECT_SECONDS)
     async with AsyncExitStack() as stack:
@@ -43,8 +49,8 @@ async def open_relay(url: str, token: str | None) -> AsyncIterator[Server[Any]]:
             client = await stack.enter_async_context(Client(transport, cache=None, validate_tool_results=False))
         except Exception as error:
             message = (
-                f"No game-mcp server answers at {url} ({describe(error)}). Start one with 'gamemcp serve --http PORT', "
-                "and set GAMEMCP_HTTP_TOKEN here too if it has a token."
+                f"No game-mcp server answers at {url} ({describe(error)}). Start one with 'gamemcp serve --http PORT'. "
+                "If it runs as another user or on another machine, set GAMEMCP_HTTP_TOKEN here to its token."
             )
             raise ToolError("not_connected", message, cause="environment") from None
         relay = _Relay(client, url)

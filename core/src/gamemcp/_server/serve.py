@@ -10,20 +10,21 @@ from typing import Any
 import anyio
 from mcp.server import Server
 
-from gamemcp._folders import Folders
-from gamemcp._logging import get_logger
-from gamemcp._runtime import Options, open_runtime
+from gamemcp._base.folders import Folders
+from gamemcp._base.logging import get_logger
+from gamemcp._base.settings import CoreSettings, SettingSources
+from gamemcp._base.standard_streams import take_stdin
+from gamemcp._runtime.options import Options
+from gamemcp._runtime.runtime import open_runtime
 from gamemcp._server.handlers import make_server
 from gamemcp._server.stdio import serve_stdio
-from gamemcp._settings import CoreSettings, SettingSources
-from gamemcp._standard_streams import take_stdin
 
 
-async def serve(options: Options, address: tuple[str, int] | None, stdout: int) -> None:
+async def serve(options: Options, address: tuple[str, int] | None, stdout: int, *, no_token: bool) -> None:
     stdin = take_stdin()
     async with _stop_signal() as stop, open_runtime(options) as runtime:
-        server = make_server(runtime)
-        for problem in runtime._problems():
+        server = await make_server(runtime)
+        for problem in runtime.server.problems():
             get_logger().warning(problem["problem"], subject=problem["subject"])
         _resume_collection()
         if address is None:
@@ -31,7 +32,7 @@ async def serve(options: Options, address: tuple[str, int] | None, stdout: int) 
         else:
             from gamemcp._server.http import serve_http
 
-            await serve_http(server, *address, _token(runtime._settings), stop)
+            await serve_http(server, runtime, *address, stop, no_token=no_token)
 
 
 async def relay(url: str, stdout: int) -> None:
@@ -39,13 +40,10 @@ async def relay(url: str, stdout: int) -> None:
 
     stdin = take_stdin()
     settings = SettingSources(Folders.find().config_file, {}, must_exist=False).read(CoreSettings)
+    token = settings.http_token.get_secret_value() if settings.http_token else None
     _resume_collection()
-    async with _stop_signal() as stop, open_relay(url, _token(settings)) as server:
+    async with _stop_signal() as stop, open_relay(url, token) as server:
         await _until(stop, server, stdin, stdout)
-
-
-def _token(settings: CoreSettings) -> str | None:
-    return settings.http_token.get_secret_value() if settings.http_token else None
 
 
 def _resume_collection() -> None:

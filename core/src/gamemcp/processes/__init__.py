@@ -1,6 +1,6 @@
 """Launching, finding and ending game processes. Importing this loads psutil, so import it where it is used."""
 
-from gamemcp._wsl import in_wsl
+from gamemcp._base.wsl import in_wsl
 from gamemcp.processes._ending import Ending, end
 from gamemcp.processes._environment import child_environment
 from gamemcp.processes._launch import ENDS_WITH_CLIENT, Launch, launch

@@ -15,7 +15,7 @@ from typing import IO, Any
 import anyio
 import psutil
 
-from gamemcp._secrets import MASK, SHORTEST_SECRET
+from gamemcp._capabilities.secrets import MASK, SHORTEST_SECRET
 from gamemcp.processes._detaching import start_keeper
 from gamemcp.processes._ending import Ending, end_found
 from gamemcp.processes._environment import child_environment

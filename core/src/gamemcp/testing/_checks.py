@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gamemcp._errors import describe
-from gamemcp._registry import PORTABLE_NAME, Entry
-from gamemcp._runtime import Options, open_runtime
+from gamemcp._base.errors import describe
+from gamemcp._plugins.served_tools import ServedTool
+from gamemcp._registry.catalogue import PORTABLE_NAME
+from gamemcp._runtime.options import Options
+from gamemcp._runtime.runtime import open_runtime
 
 _SHORTEST_DESCRIPTION = 20
 # Claude Code cuts a description here.
@@ -28,16 +30,16 @@ async def check_tools(
     extra = {} if hooks is None else {plugin: hooks}
     async with open_runtime(Options(home=home, only=[plugin], plugins=extra, settings=settings or {})) as runtime:
         # A stray variable on the author's machine is no fault of the plugin.
-        problems = [problem for problem in runtime._problems() if problem["subject"] != "settings"]
+        problems = [problem for problem in runtime.server.problems() if problem["subject"] != "settings"]
         faults = [f"{problem['subject']}: {problem['problem']}" for problem in problems]
-        for entry in runtime._registry.catalogue.entries:
+        for entry in runtime.server.tools:
             if entry.game.host.name == plugin:
                 faults += [f"{entry.name}: {fault}" for fault in _faults(entry)]
     if faults:
         raise AssertionError("\n".join([f"The {plugin} plugin has faults:", *faults]))
 
 
-def _faults(entry: Entry) -> Iterator[str]:
+def _faults(entry: ServedTool) -> Iterator[str]:
     tool = entry.tool
     if not PORTABLE_NAME.fullmatch(entry.name):
         yield f"the name must match {PORTABLE_NAME.pattern}"
@@ -55,8 +57,6 @@ def _faults(entry: Entry) -> Iterator[str]:
     except Exception as error:
         yield f"its arguments cannot be described: {describe(error)}"
         return
-    for name in sorted(tool.argument_requires.keys() - schema["properties"].keys()):
-        yield f"argument_requires names '{name}', which is not an argument"
     yield from _schema_faults(schema, "arguments")
 
 

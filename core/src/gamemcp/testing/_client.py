@@ -12,9 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from gamemcp._errors import sole_exception
-from gamemcp._results import Media
-from gamemcp._runtime import Options, Runtime, open_runtime
+from gamemcp._base.errors import sole_exception
+from gamemcp._base.results import Media
+from gamemcp._runtime.options import Options
+from gamemcp._runtime.runtime import Runtime, open_runtime
 
 if TYPE_CHECKING:
     import mcp
@@ -113,7 +114,7 @@ async def connect(
     )
     async with (
         open_runtime(options) as runtime,
-        mcp.Client(make_server(runtime), mode=era, cache=None, validate_tool_results=False) as client,
+        mcp.Client(await make_server(runtime), mode=era, cache=None, validate_tool_results=False) as client,
     ):
         yield Client(client, runtime)
 

@@ -10,9 +10,9 @@ import anyio
 from anyio.abc import SocketAttribute, SocketStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from gamemcp._errors import ToolError, sole_exception
-from gamemcp._json_lines import MAX_LINE_BYTES, PROTOCOL
-from gamemcp._results import encode_json
+from gamemcp._base.errors import ToolError, sole_exception
+from gamemcp._base.results import encode_json
+from gamemcp._transport.json_lines import MAX_LINE_BYTES, PROTOCOL
 from gamemcp.sockets import serve_connections
 
 _GONE = (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourceError)

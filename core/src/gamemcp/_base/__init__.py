@@ -1,0 +1,1 @@
+"""What every other part needs: errors, results, events, folders, settings and logging."""

@@ -1,0 +1,1 @@
+"""Jobs: calls in the background."""

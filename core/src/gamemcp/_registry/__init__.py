@@ -1,0 +1,1 @@
+"""The tool registry: declaring tools, checking arguments, names, search and the listing."""

@@ -1,0 +1,1 @@
+"""The dispatcher, and the wiring of the parts beneath it."""

@@ -1,0 +1,1 @@
+"""Transport: the link between the server and a running game."""
