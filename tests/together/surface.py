@@ -31,6 +31,7 @@ MODULES = [
     "gamemcp.testing",
     "gamemcp_gabp",
 ]
+MADE_BY_THE_CORE = ["gamemcp.Context", "gamemcp.Host", "gamemcp.Job", "gamemcp.Runtime"]
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 
@@ -87,7 +88,7 @@ def _members(path, owner):
     yield path, item(fields, dict.fromkeys(sorted(getattr(owner, "__abstractmethods__", ())), 1))
     if not issubclass(owner, BaseModel):
         for name, member in vars(owner).items():
-            if name == "__init__" or not name.startswith("_"):
+            if (name == "__init__" and path not in MADE_BY_THE_CORE) or not name.startswith("_"):
                 member = getattr(member, "__func__", member)
                 yield f"{path}.{name}", _signature(member) if inspect.isfunction(member) else item()
 

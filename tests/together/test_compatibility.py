@@ -7,8 +7,9 @@ from tests.together import surface
 
 
 async def test_nothing_released_is_broken(tmp_path):
-    for part, items in (await surface.current(tmp_path)).items():
-        assert list(surface.breaks(surface.released(part), items)) == []
+    current = await surface.current(tmp_path)
+    found = [text for part, items in current.items() for text in surface.breaks(surface.released(part), items)]
+    assert not found, "\n".join(found)
 
 
 def described(required=("size",), **properties):

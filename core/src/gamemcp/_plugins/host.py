@@ -11,6 +11,7 @@ import anyio.to_thread
 
 from gamemcp._base.logging import get_logger
 from gamemcp._base.settings import Settings
+from gamemcp._capabilities.grants import Grants
 from gamemcp._capabilities.secrets import Secrets
 
 S_co = TypeVar("S_co", bound=Settings, covariant=True)
@@ -36,7 +37,6 @@ class Host(Generic[S_co]):
         steam_dir: The user's `steam_dir` setting, to pass to `gamemcp.steam`.
         read_only: Whether the server runs with `--read-only`.
         secrets: The values that the core hides in results, events and logs. `SecretStr` settings are there already.
-        allowed: Says whether a capability, by its full name, is granted right now.
     """
 
     name: str
@@ -50,13 +50,17 @@ class Host(Generic[S_co]):
     steam_dir: Path | None
     read_only: bool
     secrets: Secrets
-    allowed: Callable[[str], bool]
+    _grants: Grants
     _threads: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(THREADS_PER_PLUGIN))
 
     @cached_property
     def log(self) -> Any:
         """A structlog logger that writes to stderr."""
         return get_logger().bind(plugin=self.name)
+
+    def allowed(self, capability: str) -> bool:
+        """Whether a capability, by its full name, is granted right now."""
+        return self._grants.allows(capability)
 
     async def in_thread(self, function: Callable[..., T], *args: Any) -> T:
         """Run blocking work in one of the plugin's 8 threads. If the call is cancelled, the work runs on unwatched."""

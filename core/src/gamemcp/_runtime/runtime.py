@@ -149,7 +149,7 @@ class Runtime:
             steam_dir=self.settings.steam_dir,
             read_only=self.options.read_only,
             secrets=self.secrets,
-            allowed=self.grants.allows,
+            _grants=self.grants,
         )
 
     def _make_dispatcher(self) -> Dispatcher:
