@@ -36,12 +36,12 @@ def edit_at_random(builder, steps):
 
 
 def assert_survives_saving(builder, tmp_path):
-    builder.run("gen_save_world", name="saved", path=str(tmp_path / "saved"))
+    builder.run("save_world", name="saved", path=str(tmp_path / "saved"))
     with Builder(tmp_path / "another", seed=0) as other:
         assert other.run("gen_load_world", path=str(tmp_path / "saved"))["not_carried_over"] == []
         assert contents(other.world) == contents(builder.world)
         assert world_bounds(other.world) == world_bounds(builder.world)
-        other.run("gen_save_world", name="saved", path=str(tmp_path / "again"))
+        other.run("save_world", name="saved", path=str(tmp_path / "again"))
     assert (tmp_path / "again" / "world.json").read_bytes() == (tmp_path / "saved" / "world.json").read_bytes()
 
 
