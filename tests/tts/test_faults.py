@@ -42,7 +42,7 @@ async def test_a_thousand_calls_through_kills_stalls_and_garbling(client, game, 
         elif fault == "garble":
             game.tamper = garble
         elif fault == "unplug":
-            await client.runtime.game("tts").bridge.close()
+            await client.runtime.game("tts").session.bridge.close()
 
     for first in range(0, CALLS, TOGETHER):
         fault = chance.choice(["kill", "stall", "garble", "unplug"]) if chance.random() < 0.2 else None

@@ -110,7 +110,7 @@ async def test_a_port_that_an_editors_gateway_gave_up_is_not_taken_unasked(clien
     for _ in range(2):
         async with editors_gateway(game):
             assert not (await client.ok("games_connect", gameId="tts"))["holdsEditorPort"]
-        await eventually(lambda: client.runtime.game("tts").bridge.state == "disconnected")
+        await eventually(lambda: client.runtime.game("tts").session.bridge.state == "disconnected")
         failure = await client.fails("tts_list_objects")
         assert (failure["code"], failure["nextActions"][0]["tool"]) == ("port_released", "games_connect")
         assert is_free(game.editor_port)
@@ -210,7 +210,7 @@ async def test_shutdown_is_honoured_by_every_server_until_asked(hosting, serve, 
         assert await lua(second, "return 2") == 2
         async with editor(game, None) as stranger:
             stranger.send(type="shutdown")
-            await eventually(lambda: hosting.runtime.game("tts").bridge.state == "disconnected")
+            await eventually(lambda: hosting.runtime.game("tts").session.bridge.state == "disconnected")
         for server in (hosting, second):
             assert (await server.fails("tts_list_objects"))["code"] == "port_released"
         assert is_free(game.editor_port)
@@ -244,7 +244,7 @@ async def test_a_connection_that_dies_while_it_is_accepted_costs_nobody_their_li
     monkeypatch.setattr(socket.socket, "accept", flaky_accept)
     for number in range(3):
         assert await lua(hosting, f"return {number}") == number
-    assert (faults, hosting.runtime.game("tts").bridge.links) == ([], 1)
+    assert (faults, hosting.runtime.game("tts").session.bridge.links) == ([], 1)
 
 
 async def test_servers_that_start_together_share_one_gateway_and_outlive_it(serve):
@@ -252,7 +252,7 @@ async def test_servers_that_start_together_share_one_gateway_and_outlive_it(serv
         async with serve() as other:
             statuses = await asyncio.gather(other.ok("tts_status"), survivor.ok("tts_status"))
             assert sorted((status["connected"], status["holdsEditorPort"]) for status in statuses) == [(1, 0), (1, 1)]
-        await eventually(lambda: survivor.runtime.game("tts").bridge.route.role != "client")
+        await eventually(lambda: survivor.runtime.game("tts").session.bridge.route.role != "client")
         assert await lua(survivor, "return 1") == 1
 
 

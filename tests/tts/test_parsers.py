@@ -162,4 +162,4 @@ async def test_nonsense_on_either_port_leaves_the_gateway_serving(client, game):
         assert (await client.ok("tts_list_objects"))["total"] == 7
         assert not peer.closed
     assert "problems" not in await client.ok("games_status")
-    assert client.runtime.game("tts").bridge.links == 1
+    assert client.runtime.game("tts").session.bridge.links == 1

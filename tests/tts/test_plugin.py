@@ -82,10 +82,11 @@ async def test_start_and_stop_through_steam(serve, game, tmp_path, monkeypatch, 
         return [shutil.which("true")]
 
     monkeypatch.setattr(steam, "open_command", open_command)
+    settings = {"steam_dir": str(tmp_path / "Steam")}
     game.stop()
     run_in(tmp_path)
     try:
-        async with serve(settings={"steam_dir": str(tmp_path / "Steam")}) as client:
+        async with serve(allow=[], settings=settings) as client:
             assert (await client.ok("games_start", gameId="tts"))["status"] == "running"
             async with anyio.create_task_group() as group:
 
@@ -98,9 +99,15 @@ async def test_start_and_stop_through_steam(serve, game, tmp_path, monkeypatch, 
             await client.ok("tts_release_port")
             assert "games_connect" in (await client.ok("games_start", gameId="tts", timeout=60))["detail"]
             assert opened == ["steam://rungameid/286160"]
-            assert await client.ok(ending, gameId="tts") == {"status": "stopped", "wasRunning": True}
         namesake, ours = started
-        assert (namesake.poll(), ours.wait(30) < 0) == (None, True)
+        async with serve(allow=[], settings=settings) as restarted:
+            assert [process["pid"] for process in (await restarted.ok(ending, gameId="tts"))["ended"]] == [ours.pid]
+            assert (namesake.poll(), ours.wait(30) < 0) == (None, True)
+            run_in(installed)
+            assert (await restarted.fails(ending, gameId="tts"))["capability"] == "tts.write"
+            assert started[-1].poll() is None
+        async with serve(settings=settings) as granted:
+            assert (await granted.ok(ending, gameId="tts"))["ended"][0]["pid"] == started[-1].pid
     finally:
         for process in started:
             process.kill()

@@ -76,6 +76,13 @@ async def test_saves_are_listed_newest_first(offline, game):
     assert [item["path"] for item in (await offline.ok("tts_list_saves"))["saves"]] == [str(game.save_path), str(mod)]
 
 
+async def test_a_path_may_be_quoted_and_a_changed_file_is_read_again(offline, game):
+    for name in ("one", "two"):
+        game.load(game.save | {"SaveName": name})
+        for path in (f'"{game.save_path}"', f"..\\Saves\\{SAVE}"):
+            assert (await offline.ok("tts_save_summary", path=path))["name"] == name
+
+
 async def test_what_is_not_a_save_is_named(offline, tmp_path):
     path = tmp_path / "save.json"
     contents = {
@@ -88,7 +95,7 @@ async def test_what_is_not_a_save_is_named(offline, tmp_path):
         path.write_bytes(content)
         assert said in (await offline.fails("tts_save_summary", path=str(path)))["message"]
     os.truncate(path, saves.MAX_SAVE_BYTES + 1)
-    for given, code in {str(path): "save_too_large", str(tmp_path): "save_not_found", "a\0": "invalid_path"}.items():
+    for given, code in {str(path): "too_large", str(tmp_path): "file_not_found", "a\0": "invalid_path"}.items():
         assert (await offline.fails("tts_save_summary", path=given))["code"] == code
     path.write_text(
         json.dumps({"ObjectStates": [None, {"GUID": 5, "States": [], "ContainedObjects": 1, "x": float("nan")}]})

@@ -4,38 +4,38 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import anyio
 
-from gamemcp import Capability, Check, Context, Game, NextAction, Setup, Tool, ToolError
+from gamemcp import Capability, Check, Context, Game, NextAction, Setup, Tool, ToolError, files
 from gamemcp_tts import saves
 from gamemcp_tts.guide import GUIDE
-from gamemcp_tts.link.wire import ROUTE_TAG, Message
-from gamemcp_tts.settings import TtsSettings
+from gamemcp_tts.link.wire import ROUTE_TAG
+from gamemcp_tts.settings import STEAM_APP_ID, TtsSettings
 
 if TYPE_CHECKING:
-    from gamemcp_tts.console import Console
-    from gamemcp_tts.link.bridge import TtsBridge
-    from gamemcp_tts.scripts.live import LiveScripts
+    from gamemcp_tts.session import Session
 
 START_SECONDS = 30.0
 STOP_SECONDS = 20.0
+# Steam may have to start, or to update the game, first.
+_LATE_START_SECONDS = 300.0
 _LOAD_A_SAVE = "The game answers only once a save is loaded: ask the user to load one, then call tts_status."
 _CAPABILITIES = (
     Capability("unsafe", "Run any Lua in the game, and give objects scripts or UI."),
-    Capability("write", "Change the table, push scripts with Save & Play, and pull them to any folder."),
+    Capability("write", "Change the table, push scripts, write files anywhere, and close a game that you opened."),
 )
 
 
 class Tabletop(Game):
-    """The link, the console and the scripts, each loaded on first use; and starting and stopping the game."""
+    """Status, set-up, and starting and stopping the game. The session is loaded on first use."""
 
     def __init__(self, settings: TtsSettings, tools: Iterable[Tool]) -> None:
         self.settings = settings
-        self._save_path = ""
+        self.saves = files.FileCache(saves.read_save, keep=2)
+        self._session: Session | None = None
         super().__init__(
             "tts",
             name="Tabletop Simulator",
@@ -48,63 +48,37 @@ class Tabletop(Game):
             guide=GUIDE,
         )
 
-    @cached_property
-    def bridge(self) -> TtsBridge:
-        from gamemcp_tts.link.bridge import TtsBridge
+    @property
+    def session(self) -> Session:
+        if self._session is None:
+            from gamemcp_tts.session import Session
 
-        self.add_bridge(bridge := TtsBridge(self.settings, self._hear))
-        return bridge
-
-    @cached_property
-    def scripts(self) -> LiveScripts:
-        from gamemcp_tts.scripts.live import LiveScripts
-
-        return LiveScripts(self)
-
-    @cached_property
-    def console(self) -> Console:
-        from gamemcp_tts.console import Console
-
-        return Console(self.events, self.scripts.describe_error)
-
-    @cached_property
-    def turn(self) -> anyio.Lock:
-        """Held while the caller's Lua is on its way."""
-        return anyio.Lock(fast_acquire=True)
-
-    async def ask(self, operation: str, /, **arguments: Any) -> Any:
-        """Call one of the functions in our Lua files."""
-        from gamemcp_tts import lua
-        from gamemcp_tts.running import operate
-
-        return await operate(self, lua.operation(operation, arguments))
-
-    def path(self, given: str) -> Path:
-        """A path to read. A relative one is in the workspace."""
-        try:
-            return (self.host.workspace / Path(given).expanduser()).resolve()
-        except (OSError, ValueError, RuntimeError) as error:
-            raise ToolError("invalid_path", f"{given[:200]!r} is not a usable path: {error}.") from None
+            self._session = Session(self.settings, self.events)
+            self.add_bridge(self._session.bridge)
+        return self._session
 
     @property
     def data_dir(self) -> Path:
         """The folder that holds `Saves` and `Mods`."""
-        seen = next((folder.parent for folder in Path(self._save_path).parents if folder.name == "Saves"), None)
+        loaded = Path(self._session.save_path if self._session else "")
+        seen = next((folder.parent for folder in loaded.parents if folder.name == "Saves"), None)
         return self.settings.data_dir or seen or saves.usual_data_dir()
 
-    def _hear(self, message: Message, fetched: bool) -> None:
-        self.scripts.note(message, fetched=fetched)
-        self._save_path = self.scripts.latest.save_path if self.scripts.latest else ""
-        if not fetched:
-            self.console.hear(message)
+    def in_use(self) -> bool:
+        from gamemcp import steam
+
+        if self.settings.model_fields_set or self.data_dir.is_dir():
+            return True
+        granted = any(self.host.allowed(f"{self.id}.{capability.name}") for capability in self.capabilities)
+        return granted or steam.find_app(STEAM_APP_ID, self.host.steam_dir) is not None
 
     async def status(self) -> dict[str, Any]:
         problem = None
         try:
-            await self.bridge.check()
+            await self.session.bridge.check()
         except ToolError as error:
             problem = error
-        route = self.bridge.route
+        route = self.session.bridge.route
         status: dict[str, Any] = {
             "status": "disconnected" if problem else "connected",
             "connected": problem is None,
@@ -117,23 +91,23 @@ class Tabletop(Game):
         if route.gateway is not None:
             status["otherClients"] = [client.id for client in route.gateway.hub.clients[1:]]
         if problem is not None:
-            detail = problem.message.partition(" The call ")[0]
+            detail = (problem.__cause__ if isinstance(problem.__cause__, ToolError) else problem).message
             if problem.code == "timeout":
                 detail = "The game is open but silent: it has no save loaded, is loading, or is stuck in a script."
             status |= {"code": problem.code, "detail": detail}
-        elif self._save_path:
-            status["savePath"] = self._save_path
+        elif self.session.save_path:
+            status["savePath"] = self.session.save_path
         return status
 
     async def poll_events(self) -> None:
         # The game's messages are lost unless someone listens, but one try per link is enough.
-        if self.bridge.state == "disconnected" and self.bridge.last_error is None:
+        if self.session.bridge.state == "disconnected" and self.session.bridge.last_error is None:
             with contextlib.suppress(ToolError):
-                await self.bridge.connect()
+                await self.session.bridge.connect()
 
     async def connect(self, ctx: Context[Any]) -> Any:
-        self.bridge.route.released = False
-        await self.bridge.check()
+        self.session.bridge.route.released = False
+        await self.session.bridge.check()
         return await self.status()
 
     async def start(self, ctx: Context[Any], timeout: float | None = None) -> Any:
@@ -143,15 +117,20 @@ class Tabletop(Game):
             return status | {"alreadyRunning": True}
         folder = await self.host.in_thread(installation.find_folder, self.host.steam_dir)
         already_running = bool(await self.host.in_thread(installation.running, folder))
-        if not already_running:
+        appeared = anyio.Event()
+        if already_running:
+            appeared.set()
+        else:
             await self.host.in_thread(installation.launch)
-        running = already_running
+            self.spawn(self._note_launched, folder, appeared)
         with anyio.move_on_after(timeout or START_SECONDS):
+            await appeared.wait()
+            status = await self.status()
             # It opens at its menu, so an answer is only worth waiting for if the caller asked and we can hear it.
-            while not running or (timeout is not None and "mode" in status and not status["connected"]):
+            while timeout is not None and "mode" in status and not status["connected"]:
                 await anyio.sleep(0.25)
-                running = running or bool(await self.host.in_thread(installation.running, folder))
                 status = await self.status()
+        running = appeared.is_set()
         if not status["connected"]:
             detail = _LOAD_A_SAVE if running else "Steam was asked to start the game, which has not appeared yet."
             if "mode" not in status:
@@ -160,24 +139,48 @@ class Tabletop(Game):
             status |= {"status": "running" if running else "starting", "detail": detail}
         return status | {"alreadyRunning": already_running}
 
-    async def stop(self, ctx: Context[Any]) -> Any:
-        return await self._end(force=False)
-
-    async def kill(self, ctx: Context[Any]) -> Any:
-        return await self._end(force=True)
-
-    async def _end(self, *, force: bool) -> Mapping[str, Any]:
+    async def _note_launched(self, folder: Path, appeared: anyio.Event) -> None:
         from gamemcp_tts import installation
 
-        folder = await self.host.in_thread(installation.find_folder, self.host.steam_dir)
-        found = await self.host.in_thread(installation.running, folder)
-        for process in found:
-            await self.host.in_thread(process.kill if force else process.terminate)
-        if not all([await process.wait(STOP_SECONDS) for process in found]):
+        with anyio.move_on_after(_LATE_START_SECONDS):
+            while not (found := await self.host.in_thread(installation.running, folder)):
+                await anyio.sleep(0.25)
+            await self.host.in_thread(installation.remember_launched, self._launch_record, found)
+            appeared.set()
+
+    @property
+    def _launch_record(self) -> Path:
+        return self.host.state_dir / "launched.json"
+
+    async def stop(self, ctx: Context[Any]) -> Any:
+        return await self._end(ctx, force=False)
+
+    async def kill(self, ctx: Context[Any]) -> Any:
+        return await self._end(ctx, force=True)
+
+    async def _end(self, ctx: Context[Any], *, force: bool) -> Mapping[str, Any]:
+        from gamemcp import processes
+        from gamemcp_tts import installation
+
+        in_thread = self.host.in_thread
+        found = await in_thread(installation.running, await in_thread(installation.find_folder, self.host.steam_dir))
+        launched = await in_thread(installation.recall_launched, self._launch_record)
+        targets = await in_thread(installation.with_descendants, launched)
+        if found and not launched:
+            ctx.require("write", "Closing a Tabletop Simulator that games_start did not open")
+            targets = await in_thread(installation.with_descendants, found)
+        ending = await processes.end(targets, force=force, seconds=STOP_SECONDS)
+        if ending.remaining:
             actions = [NextAction("games_kill", "End it by force, losing what is unsaved.", {"gameId": self.id})]
-            message = f"Tabletop Simulator is still running after {STOP_SECONDS:g} s. It may be asking the user."
-            raise ToolError("stop_failed", message, cause="game", next_actions=[] if force else actions)
-        return {"status": "stopped", "wasRunning": bool(found)}
+            why = " ".join(ending.refusals) or "It may be asking the user."
+            raise ToolError(
+                "stop_failed",
+                f"Tabletop Simulator is still running after {STOP_SECONDS:g} s. {why}",
+                cause="game",
+                next_actions=[] if force else actions,
+                details={"ended": ending.ended, "remaining": ending.remaining},
+            )
+        return {"status": "stopped", "wasRunning": bool(targets), "ended": ending.ended}
 
     async def setup(self, user: Setup) -> None:
         user.say("Nothing needs installing in Tabletop Simulator: start it and load a save.")
@@ -210,7 +213,7 @@ class Tabletop(Game):
 
         code = 'return {text = "é世\\"", nested = {{0.1}}}'
         try:
-            result = await Execution(self, code, "-1", max_seconds=10, listen_seconds=0).run()
+            result = await Execution(self.session, code, "-1", max_seconds=10, listen_seconds=0).run()
         except ToolError as error:
             result = error.as_json()
         if result.get("returnValue") == {"text": 'é世"', "nested": [[0.1]]}:

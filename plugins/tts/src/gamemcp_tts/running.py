@@ -1,53 +1,32 @@
-"""Running Lua in the game: our own operations, and the caller's code."""
-
-from __future__ import annotations
+"""Running the caller's Lua in the game."""
 
 import contextlib
 import math
-import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 
-from gamemcp import NextAction, ToolError
+from gamemcp import ToolError
 from gamemcp_tts import lua
 from gamemcp_tts.console import without_our_tag
 from gamemcp_tts.link import wire
 from gamemcp_tts.link.bridge import LOST_AFTER_SECONDS, is_chunk_error, is_syntax_error
 from gamemcp_tts.link.wire import FromGame, Message
 from gamemcp_tts.locations import locate
+from gamemcp_tts.operations import no_answer
+from gamemcp_tts.session import Session
 
-if TYPE_CHECKING:
-    from gamemcp_tts.game import Tabletop
-
-OPERATION_SECONDS = 30.0
 _MAX_LATE_OUTPUT = 10_000
 # Up to here upstream reports `return`, since it always waits this long.
 _SHORT_LISTEN_SECONDS = 0.25
-_REFUSAL = re.compile(r"<<(\w+)>>(.*)", re.DOTALL)
-
-
-async def operate(game: Tabletop, chunk: lua.Chunk) -> Any:
-    """The value of one of our own operations."""
-    answer = chunk.answer(await game.bridge.execute(chunk.text, wire.GLOBAL, OPERATION_SECONDS))
-    if answer is None:
-        raise _no_answer()
-    if "error" not in answer:
-        return next(iter(answer["values"]), None)
-    if (refusal := _REFUSAL.search(str(answer["error"]))) is None:
-        message = f"The game raised an error: {str(answer['error'])[:500]}"
-        raise ToolError("game_error", message, cause="game", details={"executed": "unknown"})
-    search = NextAction("tts_find_objects", "Look it up. What is inside a bag or deck is not on the table.")
-    actions = [search] if refusal[1] == "object_not_found" else []
-    raise ToolError(refusal[1], refusal[2], next_actions=actions, details={"executed": False})
 
 
 class Execution:
     """One call of tts_execute_lua."""
 
-    def __init__(self, game: Tabletop, code: str, guid: str, *, max_seconds: float, listen_seconds: float) -> None:
-        self._game = game
+    def __init__(self, session: Session, code: str, guid: str, *, max_seconds: float, listen_seconds: float) -> None:
+        self._session = session
         self._code = code
         self._guid = self._runs_in = guid
         self._max_seconds = max_seconds
@@ -59,7 +38,7 @@ class Execution:
         self._result: Message = {"prints": [], "customMessages": [], "finishedBy": "return", "timedOut": False}
 
     async def run(self) -> Message:
-        console = self._game.console
+        console = self._session.console
         with contextlib.ExitStack() as after_return:
             chunk = await self._take_turn()
             try:
@@ -71,7 +50,7 @@ class Execution:
                     if listens:
                         after_return.enter_context(console.listening(self._take_late_output))
             finally:
-                self._game.turn.release()
+                self._session.turn.release()
             if listens:
                 await self._listen()
         return self._result
@@ -79,23 +58,23 @@ class Execution:
     async def _take_turn(self) -> lua.Chunk:
         """Syntax errors carry no id, so only one chunk that may have one is under way at a time."""
         with anyio.CancelScope(deadline=self._deadline):
-            if self._guid != wire.GLOBAL and not await self._game.ask("scripting.has_script", guid=self._guid):
+            if self._guid != wire.GLOBAL and not await self._session.ask("scripting.has_script", guid=self._guid):
                 # The game cannot run code in an object that has no script.
                 self._runs_in = wire.GLOBAL
                 self._result["ranIn"] = "Global"
             listen_seconds = math.ceil(self._max_seconds) if self._listen_seconds else 0
             chunk = lua.wrap(self._code, guid=self._guid, runs_in=self._runs_in, listen_seconds=listen_seconds)
-            await self._game.turn.acquire()
+            await self._session.turn.acquire()
             return chunk
         message = f"The game stayed busy for {self._max_seconds:g} s, so the script did not run. Try again."
-        raise ToolError("timeout", message, cause="game", details={"executed": False})
+        raise ToolError("timeout", message, cause="game", executed=False)
 
     async def _send(self, chunk: lua.Chunk, held: list[Message]) -> None:
         try:
             seconds = self._deadline - anyio.current_time()
-            returned = await self._game.bridge.execute(chunk.text, self._runs_in, seconds, may_not_compile=True)
+            returned = await self._session.bridge.execute(chunk.text, self._runs_in, seconds, may_not_compile=True)
         except ToolError as error:
-            if error.code != "timeout" or error.details.get("executed") is False:
+            if error.code != "timeout" or error.executed is False:
                 raise
             # Where a script stopped printing is the best clue to where it hangs.
             held[:] = [message for message in held if not self._take_late_output(message)]
@@ -108,7 +87,7 @@ class Execution:
             self._fail(await self._claim_error(held))
 
     def _take_answer(self, answer: Message) -> None:
-        self._game.console.expect_echoes(answer["prints"], answer["messages"])
+        self._session.console.expect_echoes(answer["prints"], answer["messages"])
         self._result["prints"] += [without_our_tag(str(line)) for line in answer["prints"]]
         self._result["customMessages"] += answer["messages"]
         if "error" in answer:
@@ -125,7 +104,7 @@ class Execution:
                 await anyio.sleep(0.01)
         suspects = [message for message in held if self._may_be_ours(message)]
         if not suspects:
-            raise _no_answer()
+            raise no_answer()
         error = max(suspects, key=is_syntax_error)
         held.remove(error)
         return error
@@ -142,7 +121,7 @@ class Execution:
         text = wire.text_of(message, "error")
         error: Message = {"message": text, "guid": self._guid}
         if in_mod:
-            error = self._game.scripts.describe_error(dict(message))
+            error = self._session.scripts.describe_error(dict(message))
         elif (place := locate(text)) is not None:
             # An unclosed block is only noticed in our own lines, further down.
             line = min(place.line, self._last_line)
@@ -173,7 +152,7 @@ class Execution:
 
     def _publish_unclaimed_error(self) -> None:
         if self._late_error is not None:
-            self._game.console.emit(self._late_error | {"messageID": FromGame.ERROR})
+            self._session.console.emit(self._late_error | {"messageID": FromGame.ERROR})
 
     def _restart_quiet(self) -> None:
         self._quiet.deadline = anyio.current_time() + self._listen_seconds
@@ -187,8 +166,3 @@ class Execution:
         else:
             return False
         return True
-
-
-def _no_answer() -> ToolError:
-    message = "The game gave no usable answer; it may have reloaded. The call may have run: check before repeating it."
-    return ToolError("answer_lost", message, cause="game", details={"executed": "unknown"})

@@ -69,9 +69,9 @@ def read_save(path: Path) -> Node:
     try:
         if not path.is_file():
             actions = [NextAction("tts_list_saves", "See the saves on this machine.")]
-            raise ToolError("save_not_found", f"There is no file {path}. Check the path.", next_actions=actions)
+            raise ToolError("file_not_found", f"There is no file {path}. Check the path.", next_actions=actions)
         if path.stat().st_size > MAX_SAVE_BYTES:
-            raise ToolError("save_too_large", f"{path} is over the limit of {MAX_SAVE_BYTES >> 20} MB.")
+            raise ToolError("too_large", f"{path} is over the limit of {MAX_SAVE_BYTES >> 20} MB.")
         data = json.loads(path.read_bytes(), strict=False)
     except OSError as error:
         raise ToolError("save_unreadable", f"Cannot read {path}: {error.strerror}.", cause="environment") from None

@@ -7,6 +7,8 @@ from pydantic import Field, field_validator, model_validator
 
 from gamemcp import Settings, UserPath
 
+STEAM_APP_ID = 286160
+
 
 class TtsSettings(Settings):
     host: str = Field("127.0.0.1", min_length=1, description="Where the game and any gateway are.")

@@ -83,6 +83,12 @@ class TtsBridge(Bridge):
             await self.route.post({"type": "executeLua", "script": "return true", "requestId": request_id})
         request.sent.set()
 
+    def request_failed(self, error: ToolError, *, may_have_run: bool) -> ToolError:
+        """With the cause apart from the outcome, for `tts_status` and `doctor`, which make no call of the user's."""
+        failure = super().request_failed(error, may_have_run=may_have_run)
+        failure.__cause__ = error
+        return failure
+
     async def check(self) -> None:
         await self.ping(PING_SECONDS)
 
@@ -189,21 +195,16 @@ class TtsBridge(Bridge):
         only_the_receipt = request.payload["messageID"] == ToGame.CUSTOM and reason.startswith("executeLua")
         if "refused" not in reason.lower():
             message = f"The request did not get through: {reason[:200]}. It may have run: check before repeating it."
-            error = ToolError("send_failed", message, cause="environment", details={"executed": "unknown"})
+            error = ToolError("send_failed", message, cause="environment", executed="unknown")
         elif only_the_receipt or not surely_this:
             error = _crashed()
         else:
-            error = ToolError(
-                "game_not_running",
-                "Tabletop Simulator is not running, or has no game loaded. Start it and load a save. The call did not "
-                "run.",
-                cause="environment",
-                next_actions=[_START],
-                details={"executed": False},
-            )
+            message = "Tabletop Simulator is not running, or has no game loaded. Start it and load a save."
+            closed = ToolError("game_not_running", message, cause="environment", next_actions=[_START])
+            error = self.request_failed(closed, may_have_run=False)
         self.reject(request.id, error)
 
 
 def _crashed() -> ToolError:
     message = "Tabletop Simulator closed or crashed during the call, which may have run. Start it and load a save."
-    return ToolError("game_closed", message, cause="game", next_actions=[_START], details={"executed": "unknown"})
+    return ToolError("game_closed", message, cause="game", next_actions=[_START], executed="unknown")

@@ -65,7 +65,7 @@ class Folder:
                 slot: Slot = (named["guid"] or GLOBAL, "xml" if named["suffix"].lower() == "xml" else "lua")
                 if (other := (found if named["guid"] else bare_global).setdefault(slot, path)) != path:
                     message = f"{other} and {path.name} are both for the object {slot[0]}. Remove the stale one."
-                    raise ToolError("duplicate_script_file", message, details={"executed": False})
+                    raise ToolError("duplicate_script_file", message, executed=False)
         # Beside Global.-1.lua, a Global.lua is a module.
         return bare_global | found
 
@@ -108,7 +108,7 @@ class Folder:
             return Record.model_validate_json(read_text(path)) if path.is_file() else Record()
         except ValidationError:
             message = f"{path} is damaged or from a newer game-mcp. Upgrade, or delete it and pull again."
-            raise ToolError("record_unreadable", message, cause="state", details={"executed": False}) from None
+            raise ToolError("record_unreadable", message, cause="state", executed=False) from None
 
 
 def file_label(name: str) -> str:
@@ -122,7 +122,7 @@ def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise ToolError("not_utf8", f"{path} is not UTF-8. Save it as UTF-8.", details={"executed": False}) from None
+        raise ToolError("not_utf8", f"{path} is not UTF-8. Save it as UTF-8.", executed=False) from None
 
 
 def _spellings(source: str) -> Iterator[str]:

@@ -1,23 +1,19 @@
 """The game's copy of the scripts, and what the caller has seen of it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import anyio
 
 from gamemcp import NextAction, ToolError
+from gamemcp_tts import lua
 from gamemcp_tts.link import wire
-from gamemcp_tts.link.bridge import is_chunk_error
+from gamemcp_tts.link.bridge import TtsBridge, is_chunk_error
 from gamemcp_tts.link.wire import FromGame, Message
 from gamemcp_tts.locations import locate
+from gamemcp_tts.operations import operate
 from gamemcp_tts.scripts.bundles import unbundle
 from gamemcp_tts.scripts.parts import Kind
-
-if TYPE_CHECKING:
-    from gamemcp_tts.game import Tabletop
 
 FETCH_SECONDS = 30.0
 _MAX_REMEMBERED = 10_000
@@ -74,7 +70,7 @@ class Snapshot:
 
 def shared_guid(guid: str) -> ToolError:
     message = f"Several objects have the GUID '{guid}'. Cut and paste one of them in the game, save, and try again."
-    return ToolError("ambiguous_guid", message, cause="state", details={"executed": False})
+    return ToolError("ambiguous_guid", message, cause="state", executed=False)
 
 
 class LiveScripts:
@@ -88,19 +84,19 @@ class LiveScripts:
         busy: Held by a pull or a push.
     """
 
-    def __init__(self, game: Tabletop) -> None:
+    def __init__(self, bridge: TtsBridge) -> None:
         self.latest: Snapshot | None = None
         self.read: dict[Slot, str] = {}
         self.created: set[str] = set()
         self.errors: Counter[str] = Counter()
         self.busy = anyio.Lock()
-        self._game = game
+        self._bridge = bridge
         self._link_of_latest = 0
 
     def note(self, message: Message, *, fetched: bool) -> None:
         match message["messageID"]:
             case FromGame.LOADED:
-                self.latest, self._link_of_latest = Snapshot(message), self._game.bridge.links
+                self.latest, self._link_of_latest = Snapshot(message), self._bridge.links
                 if not fetched:
                     self.created.clear()
                     self.errors.clear()
@@ -112,16 +108,16 @@ class LiveScripts:
                 self.errors[wire.text_of(message, "error")] += 1
 
     async def fetch(self) -> Snapshot:
-        await self._game.bridge.get_scripts(FETCH_SECONDS)
+        await self._bridge.get_scripts(FETCH_SECONDS)
         assert self.latest is not None
         return self.latest
 
     async def current(self) -> Snapshot:
         """Behind an editor's gateway a fetch makes it rewrite its files, so a copy that still fits is used instead."""
-        bridge = self._game.bridge
+        bridge = self._bridge
         await bridge.connect()
         if self.latest is not None and not bridge.route.keeps_fetches_private:
-            lengths = await self._game.ask("scripting.script_lengths")
+            lengths = await operate(bridge, lua.operation("scripting.script_lengths", {}))
             known = [[item.guid, _game_length(item.lua)] for item in self.latest.objects if item.lua]
             if self._link_of_latest == bridge.links and sorted(known) == sorted(item for item in lengths if item[1]):
                 return self.latest

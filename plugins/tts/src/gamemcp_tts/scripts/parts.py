@@ -61,7 +61,7 @@ class Budget:
 
 
 def bundle_error(message: str) -> ToolError:
-    return ToolError("bundle_failed", message, details={"executed": False})
+    return ToolError("bundle_failed", message, executed=False)
 
 
 def not_found(what: str, path: str, needed_by: str) -> ToolError:

@@ -68,7 +68,7 @@ def from_folder(folder: Folder) -> dict[Slot, Wanted]:
     found = folder.object_files()
     if not found:
         message = f"{folder.objects} has no file like Global.-1.lua or Name.a1b2c3.lua. Fill it with tts_pull_scripts."
-        raise ToolError("no_scripts", message, details={"executed": False})
+        raise ToolError("no_scripts", message, executed=False)
     wanted = {}
     for slot, path in found.items():
         text = read_text(path)
@@ -78,7 +78,7 @@ def from_folder(folder: Folder) -> dict[Slot, Wanted]:
             if digest(text) == folder.record.scripts.get(record_key(slot)):
                 # The game's own copy, which was never bundled. It must not hold up the other files.
                 continue
-            raise ToolError(error.code, f"{path.name}: {error.message}", details=error.details) from None
+            raise ToolError(error.code, f"{path.name}: {error.message}", executed=False) from None
     return wanted
 
 
@@ -86,7 +86,7 @@ def from_backup(path: Path) -> dict[Slot, Wanted]:
     try:
         stored = read_save(path).data
     except ToolError as error:
-        if error.code not in ("save_not_found", "save_invalid"):
+        if error.code not in ("file_not_found", "save_invalid"):
             raise
         stored = {}
     match stored:
@@ -135,7 +135,7 @@ def make_plan(
         if guid not in plan.names:
             absent = f"no object on the table has the GUID '{guid}'. One inside a bag or deck must be taken out first."
             if not lenient:
-                raise ToolError("object_not_found", f"Nothing was pushed: {absent}", details={"executed": False})
+                raise ToolError("object_not_found", f"Nothing was pushed: {absent}", executed=False)
             plan.warnings.append(f"Skipped {label}: {absent}")
         elif unbundle(kind, script.text).files == unbundle(kind, snapshot.text(slot)).files:
             continue
@@ -165,6 +165,6 @@ def _apply(edit: Edit, files: dict[str, str]) -> None:
     if (total := sum(counts.values())) != 1:
         advice = "Include more of the lines around it." if total else "Read the script again with tts_read_script."
         message = f"{old[:80]!r} occurs {total} times in the {edit.kind} of {edit.guid}, not once. {advice}"
-        raise ToolError("edit_does_not_apply", message, details={"executed": False})
+        raise ToolError("edit_does_not_apply", message, executed=False)
     (path,) = counts
     files[path] = files[path].replace(old, normalised(edit.new))

@@ -74,7 +74,7 @@ async def tts_spawn_object(ctx: TtsContext, args: Spawn) -> Any:
     Data with a script or UI anywhere in it also needs tts.unsafe.
     """
     from gamemcp_tts import lua
-    from gamemcp_tts.running import operate
+    from gamemcp_tts.operations import operate
 
     arguments = args.model_dump(exclude={"data"})
     if args.data is not None:
@@ -92,8 +92,8 @@ async def tts_spawn_object(ctx: TtsContext, args: Spawn) -> Any:
         settled.update(wire.decode(wire.text_of(signal, "answer").encode(errors="replace")) or {})
         done.set()
 
-    with ctx.game.console.signals(chunk.token, receive):
-        provisional = await operate(ctx.game, chunk)
+    with ctx.game.session.console.signals(chunk.token, receive):
+        provisional = await operate(ctx.game.session.bridge, chunk)
         with anyio.move_on_after(SPAWN_SECONDS):
             await done.wait()
     return settled or provisional | {"note": "It is still spawning, so its GUID may change. Do not spawn it again."}
@@ -109,7 +109,7 @@ async def tts_spawn_object(ctx: TtsContext, args: Spawn) -> Any:
 )
 async def tts_move_object(ctx: TtsContext, args: Move) -> Any:
     """Move or rotate an object in Tabletop Simulator at once. The result also says where it was before."""
-    return await ctx.game.ask("changing.move", **args.model_dump())
+    return await ctx.game.session.ask("changing.move", **args.model_dump())
 
 
 @tool(
@@ -120,7 +120,7 @@ async def tts_move_object(ctx: TtsContext, args: Move) -> Any:
 )
 async def tts_destroy_object(ctx: TtsContext, guid: Guid) -> Any:
     """Remove an object, with all that it contains, from the Tabletop Simulator table."""
-    return await ctx.game.ask("changing.destroy", guid=guid)
+    return await ctx.game.session.ask("changing.destroy", guid=guid)
 
 
 @tool(
@@ -137,7 +137,7 @@ async def tts_deal(
     color: Annotated[Seat | None, Field(description="The seat to deal to. By default, every seated player.")] = None,
 ) -> Any:
     """Deal from a deck or bag into players' hands in Tabletop Simulator. If it holds too few, nothing is dealt."""
-    return await ctx.game.ask("changing.deal", guid=guid, count=count, color=color)
+    return await ctx.game.session.ask("changing.deal", guid=guid, count=count, color=color)
 
 
 @tool(
@@ -148,7 +148,7 @@ async def tts_deal(
 )
 async def tts_shuffle(ctx: TtsContext, guid: Guid) -> Any:
     """Shuffle a deck or bag on the Tabletop Simulator table."""
-    return await ctx.game.ask("changing.shuffle", guid=guid)
+    return await ctx.game.session.ask("changing.shuffle", guid=guid)
 
 
 def _holds_code(data: Any) -> bool:
@@ -172,5 +172,5 @@ def _as_json(data: dict[str, Any]) -> str:
         text = ""
     if not 0 < len(text) <= MAX_SCRIPT_CHARACTERS:
         message = f"data must be plain JSON, without NaN or infinity, of at most {MAX_SCRIPT_CHARACTERS:,} characters."
-        raise ToolError("invalid_argument", message, details={"executed": False})
+        raise ToolError("invalid_argument", message, executed=False)
     return text

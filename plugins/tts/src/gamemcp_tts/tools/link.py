@@ -44,14 +44,17 @@ class ExecuteLua(Arguments):
         return guid.strip() or GLOBAL
 
 
-def _asked_wait(arguments: Mapping[str, Any]) -> float:
-    return float(arguments["max_wait_ms"]) / 1000
+def _asked_wait(arguments: Mapping[str, Any]) -> float | None:
+    """The default is no request, and is shorter than any client's patience anyway."""
+    wait = float(arguments.get("max_wait_ms", _DEFAULT_WAIT_MS))
+    return wait / 1000 if wait > _DEFAULT_WAIT_MS else None
 
 
 @tool(
     requires="unsafe",
     group="lua",
     asked_wait=_asked_wait,
+    verdict=["returnValue"],
     keywords="run eval code console snippet debug variable call function test try quick oneliner expression repl "
     "evaluate getobjectfromguid getvar setvar broadcast dump value poke invoke api experiment adhoc",
 )
@@ -65,7 +68,7 @@ async def tts_execute_lua(ctx: TtsContext, args: ExecuteLua) -> Result:
     from gamemcp_tts.running import Execution
 
     seconds = {"max_seconds": args.max_wait_ms / 1000, "listen_seconds": args.listen_ms / 1000}
-    result = await Execution(ctx.game, args.script.removeprefix("\ufeff"), args.guid, **seconds).run()
+    result = await Execution(ctx.game.session, args.script.removeprefix("\ufeff"), args.guid, **seconds).run()
     return Result(result, is_error="error" in result)
 
 
@@ -85,8 +88,8 @@ async def tts_send_custom_message(
         json.dumps(custom_message, allow_nan=False)
     except (ValueError, RecursionError):
         message = "customMessage holds NaN or infinity, or is nested too deeply. Send plain JSON."
-        raise ToolError("invalid_argument", message, details={"executed": False}) from None
-    await ctx.game.bridge.send_custom(custom_message, _DEFAULT_WAIT_MS / 1000)
+        raise ToolError("invalid_argument", message, executed=False) from None
+    await ctx.game.session.bridge.send_custom(custom_message, _DEFAULT_WAIT_MS / 1000)
     return {"ok": True}
 
 
@@ -94,6 +97,7 @@ async def tts_send_custom_message(
     read_only=True,
     group="link",
     tags=["status"],
+    verdict=["gameAnswers"],
     keywords="connected running gateway editor port health responding reachable online offline alive dead ping "
     "link working talking listening ready timeout refused disconnected api 39999",
 )
@@ -114,11 +118,11 @@ async def tts_release_port(ctx: TtsContext) -> dict[str, Any]:
 
     A gateway that another program runs is left alone.
     """
-    route = ctx.game.bridge.route
+    route = ctx.game.session.bridge.route
     held, shared, route.released = route.gateway, route.role == "client", True
     if held is not None:
         await held.say_farewell()
-    await ctx.game.bridge.close()
+    await ctx.game.session.bridge.close()
     if held is not None:
         return {"released": True}
     holder = "another program's gateway does. Release it there" if shared else "it will not take it unasked"

@@ -25,7 +25,7 @@ async def tts_list_objects(
     limit: Limit = 100,
 ) -> Any:
     """List the objects on the Tabletop Simulator table, with GUID, name, type and position (Y is up)."""
-    return await ctx.game.ask("reading.list", type=type, tag=tag, scripted=scripted, offset=offset, limit=limit)
+    return await ctx.game.session.ask("reading.list", type=type, tag=tag, scripted=scripted, offset=offset, limit=limit)
 
 
 @tool(
@@ -39,7 +39,7 @@ async def tts_find_objects(ctx: TtsContext, query: Query, offset: Offset = 0, li
 
     It also looks one level into bags and decks. For anything deeper, use tts_save_find.
     """
-    return await ctx.game.ask("reading.find", query=query, offset=offset, limit=limit)
+    return await ctx.game.session.ask("reading.find", query=query, offset=offset, limit=limit)
 
 
 @tool(
@@ -58,7 +58,7 @@ async def tts_inspect_object(
     """Show one object or zone in Tabletop Simulator: transform, notes, buttons, states, saved script state, and what
     it contains. offset and limit page through the contents.
     """
-    fields = await ctx.game.ask("reading.inspect", guid=guid, data=data, offset=offset, limit=limit)
+    fields = await ctx.game.session.ask("reading.inspect", guid=guid, data=data, offset=offset, limit=limit)
     return fields | {"data": json.loads(fields["data"], strict=False)} if data else fields
 
 
@@ -72,7 +72,7 @@ async def tts_list_players(
     ctx: TtsContext, color: Annotated[Seat | None, Field(description="Only this seat, even if it is empty.")] = None
 ) -> Any:
     """List the players in Tabletop Simulator with the cards in their hands, the table's seats, and whose turn it is."""
-    return await ctx.game.ask("reading.players", color=color)
+    return await ctx.game.session.ask("reading.players", color=color)
 
 
 @tool(
@@ -92,4 +92,4 @@ async def tts_list_zones(
     limit: Limit = 100,
 ) -> Any:
     """List the zones on the Tabletop Simulator table, with their size and the GUIDs of the objects in each."""
-    return await ctx.game.ask("reading.zones", type=type, offset=offset, limit=limit)
+    return await ctx.game.session.ask("reading.zones", type=type, offset=offset, limit=limit)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from gamemcp import ToolError, tool
+from gamemcp import ToolError, files, tool
 from gamemcp_tts import saves
 from gamemcp_tts.saves import Node
 from gamemcp_tts.scripts.parts import Kind
@@ -38,10 +38,10 @@ SavePath = Annotated[
 
 
 def _open(ctx: TtsContext, given: str) -> tuple[Path, Node]:
-    path, among_saves = ctx.game.path(given), ctx.game.data_dir / "Saves" / given
+    path, among_saves = ctx.readable(given), ctx.game.data_dir / "Saves" / files.caller_path(given)
     if not path.exists() and among_saves.exists():
         path = among_saves
-    return path, saves.read_save(path)
+    return path, ctx.game.saves.get(path)
 
 
 @tool(

@@ -38,7 +38,7 @@ async def tts_list_scripts(ctx: TtsContext, offset: Offset = 0, limit: Limit = 1
     """List Global and each object with Lua or XML UI in the loaded Tabletop Simulator game, with sizes and modules."""
     from gamemcp_tts.scripts import views
 
-    snapshot = await ctx.game.scripts.current()
+    snapshot = await ctx.game.session.scripts.current()
     listed = await ctx.game.host.in_thread(views.listing, snapshot, offset, limit)
     return {"savePath": snapshot.save_path, "total": len(snapshot.objects), "scripts": listed}
 
@@ -62,10 +62,10 @@ async def tts_read_script(
     """
     from gamemcp_tts.scripts import views
 
-    owner = (await ctx.game.scripts.current()).require(guid)
+    owner = (await ctx.game.session.scripts.current()).require(guid)
     text = owner.text(kind)
     shown = await ctx.game.host.in_thread(views.excerpt, kind, text, module, start_line, line_count)
-    ctx.game.scripts.read[guid, kind] = digest(text)
+    ctx.game.session.scripts.read[guid, kind] = digest(text)
     return {"guid": guid, "name": owner.name, **shown}
 
 
@@ -82,7 +82,7 @@ async def tts_search_scripts(
     """Find lines in all the Lua and XML UI of the loaded Tabletop Simulator game: gives object, module and line."""
     from gamemcp_tts.scripts import views
 
-    objects = (await ctx.game.scripts.current()).objects
+    objects = (await ctx.game.session.scripts.current()).objects
     scripts = (({"guid": item.guid, "name": item.name}, kind, item.text(kind)) for item in objects for kind in KINDS)
     return await ctx.game.host.in_thread(
         lambda: views.search(scripts, query, case_sensitive=case_sensitive, offset=offset, limit=limit)
@@ -107,8 +107,8 @@ async def tts_pull_scripts(
     from gamemcp_tts.scripts.pull import pull
 
     game, target = ctx.game, ctx.writable(folder)
-    async with game.scripts.busy:
-        snapshot = await game.scripts.current()
+    async with game.session.scripts.busy:
+        snapshot = await game.session.scripts.current()
         return await game.host.in_thread(
             lambda: pull(snapshot, Folder(target, game.settings.include_paths), ctx.writable)
         )
@@ -148,5 +148,5 @@ async def tts_push_scripts(ctx: TtsContext, args: PushScripts) -> dict[str, Any]
 
     if not (args.folder or args.scripts or args.edits or args.backup or args.reload):
         raise ToolError("invalid_argument", "Give edits, scripts, folder or backup; or reload, to only reload.")
-    async with ctx.game.scripts.busy:
+    async with ctx.game.session.scripts.busy:
         return await Push(ctx, args).run(force=args.force, reload=args.reload, listen_seconds=args.listen_ms / 1000)
