@@ -11,6 +11,23 @@ find_python() {
     return 1
 }
 
+# Prints a Python as find_python does. If there is none, it gets the oldest that will do.
+get_python() {
+    local own="$PWD/.tools/python-3.$1"
+    find_python "$1" "$2" && return
+    if [ ! -x "$own/bin/python" ] && command -v micromamba >/dev/null; then
+        echo "Getting Python 3.$1 with micromamba" >&2
+        micromamba create -qy -p "$own" -c conda-forge "python=3.$1" pip >&2 || true
+    fi
+    [ -x "$own/bin/python" ] && echo "$own/bin/python" && return
+    if command -v uv >/dev/null; then
+        echo "Getting Python 3.$1 with uv" >&2
+        uv python install --no-bin "3.$1" >&2 && uv python find --no-project "3.$1" && return
+    fi
+    echo "This needs Python 3.$1. Install it from python.org, or install uv or micromamba, and run this again." >&2
+    return 1
+}
+
 # Installs Debian packages that are missing, or says how to.
 system_packages() {
     command -v apt-get >/dev/null || return 0
@@ -31,8 +48,12 @@ system_packages() {
 python_packages() {
     local python stamp
     if [ ! -x .venv/bin/python ]; then
-        python=$(find_python 12 99) || { echo "Bevy needs Python 3.12 or later. Install one, then retry." >&2; exit 1; }
+        python=$(get_python 12 99) || exit 1
         "$python" -m venv .venv
+    fi
+    if ! .venv/bin/python -c "import sys; sys.exit(sys.version_info < (3, 12))"; then
+        echo "Bevy needs Python 3.12, and .venv has an older one. Move .venv away, and run this again." >&2
+        exit 1
     fi
     stamp=".venv/installed-$({ echo "$@"; cat ./*.txt core/pyproject.toml plugins/*/pyproject.toml; } | cksum | cut -d' ' -f1)"
     [ -e "$stamp" ] && return

@@ -73,7 +73,8 @@ def _command_line():
 
 def _api():
     yield "tool options", item(ToolOptions.__annotations__)
-    yield from _members("hooks", Hooks)
+    # A hook takes whichever of its parameters it wants, so it demands none.
+    yield from ((path, item(hook["offers"])) for path, hook in _members("hooks", Hooks))
     for module in map(importlib.import_module, MODULES):
         for name in module.__all__:
             value, path = getattr(module, name), f"{module.__name__}.{name}"

@@ -4,12 +4,12 @@ import rich_click as click
 
 from gamemcp._base.errors import config_error, did_you_mean
 from gamemcp._capabilities.grants import read_grants, store_grant
-from gamemcp._cli.shared import print_table, with_runtime
+from gamemcp._cli.shared import CommandWithPluginOptions, plugin_settings, print_table, with_runtime
 from gamemcp._runtime.options import Options
 from gamemcp._runtime.runtime import Runtime
 
 
-@click.command()
+@click.command(cls=CommandWithPluginOptions)
 @click.argument("capabilities", metavar="[CAP]...", nargs=-1)
 def allow(capabilities: tuple[str, ...]) -> None:
     """Grant a capability, such as tts.unsafe, or list them all. A running server sees it on its next call.
@@ -28,10 +28,10 @@ def allow(capabilities: tuple[str, ...]) -> None:
         ]
         return rows + [(name, "denied", "The whole game is blocked.") for name in denied if name.endswith(".*")]
 
-    print_table(["Capability", "State", "What it allows"], with_runtime(Options(), states))
+    print_table(["Capability", "State", "What it allows"], with_runtime(Options(settings=plugin_settings()), states))
 
 
-@click.command()
+@click.command(cls=CommandWithPluginOptions)
 @click.argument("capabilities", metavar="CAP...", nargs=-1, required=True)
 def deny(capabilities: tuple[str, ...]) -> None:
     """Take a capability away, even from a server started with --allow. 'GAME.*' blocks a whole game."""
@@ -50,7 +50,7 @@ def _store(capabilities: tuple[str, ...], *, allowed: bool) -> None:
         for capability in capabilities:
             store_grant(path, capability, allowed=allowed)
 
-    with_runtime(Options(), store)
+    with_runtime(Options(settings=plugin_settings()), store)
     for capability in capabilities:
         if capability.endswith(".*"):
             click.echo(f"{capability[:-2]} is {'no longer blocked. That grants nothing' if allowed else 'blocked'}.")

@@ -52,7 +52,7 @@ def runtime_options(command: Command) -> Command:
         **others: Any,
     ) -> Any:
         set_verbose(verbose)
-        settings = parse_assignments(assignments) | get_current_context().meta.get(_PLUGIN_SETTINGS, {})
+        settings = parse_assignments(assignments) | plugin_settings()
         options = Options(
             only=None if only is None else split_commas([only]),
             tools=tools or "starter",
@@ -92,6 +92,12 @@ class CommandWithPluginOptions(click.RichCommand):
                         )
                     )
         return super().parse_args(ctx, args)
+
+
+def plugin_settings() -> dict[str, str]:
+    """What the plugins' own flags have set."""
+    settings: dict[str, str] = get_current_context().meta.get(_PLUGIN_SETTINGS, {})
+    return settings
 
 
 def _store_setting(key: str, ctx: click.Context, _parameter: click.Parameter, value: str | None) -> None:

@@ -37,6 +37,8 @@ class ToolOptions(TypedDict, total=False):
         routes: It only makes other calls through `ctx.call`, so `--read-only` judges each of those instead.
         available: Given its game, whether it can work yet. If not it is left out of the default listing, but can
             still be found and called. It must be cheap.
+        normalize: Given the caller's arguments, gives them in the form that the schema declares. Where a model
+            declares them, use its validators instead.
         verdict: JMESPath queries for the fields of its result that say how things went. A saved scenario expects them.
         recorded: False for a call that is no part of playing or building, which a saved scenario leaves out.
     """
@@ -58,6 +60,7 @@ class ToolOptions(TypedDict, total=False):
     output_schema: Mapping[str, Any] | None
     routes: bool
     available: Callable[[Any], bool]
+    normalize: Callable[[dict[str, Any]], dict[str, Any]]
     verdict: Iterable[str]
     recorded: bool
 
@@ -107,6 +110,7 @@ class Tool:
         self.output_schema = options.get("output_schema")
         self.routes = options.get("routes", False)
         self.available = options.get("available")
+        self.normalize = options.get("normalize")
         self.verdict = _names(options.get("verdict", ()))
         self.recorded = options.get("recorded", True)
         self._arguments = arguments
@@ -127,7 +131,7 @@ class Tool:
 
     def validate(self, arguments: dict[str, Any], served_as: str) -> Any:
         """The arguments in the form that `invoke` takes. Raises ToolError, naming each bad one."""
-        return self._validator.validate(served_as, arguments)
+        return self._validator.validate(served_as, self.normalize(dict(arguments)) if self.normalize else arguments)
 
     def is_given(self, argument: str, validated: Any) -> bool:
         """Whether the caller gave an argument, by any of its names, as something other than null, false or empty."""
