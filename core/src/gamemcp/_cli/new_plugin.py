@@ -1,12 +1,12 @@
 """`gamemcp new-plugin`."""
 
+import importlib.metadata
 import re
 import string
 import sys
 from importlib import resources
 from pathlib import Path
 
-import importlib_metadata
 import rich_click as click
 
 from gamemcp import files
@@ -39,7 +39,7 @@ def new_plugin(name: str) -> None:
             f"NAME starts every tool's name, so use up to {_LONGEST_NAME} ASCII letters, digits and underscores, "
             "starting with a letter."
         )
-    if name in _RESERVED or name in importlib_metadata.entry_points(group=ENTRY_POINT_GROUP).names:
+    if name in _RESERVED or name in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP).names:
         raise click.UsageError(f"The name '{name}' is taken. Choose another.")
     package = f"game-mcp-{name.replace('_', '-')}"
     folder = Path.cwd() / package

@@ -1,6 +1,7 @@
 """Finds and loads plugins, each on its own, so that a broken one costs only itself."""
 
 import functools
+import importlib.metadata
 import math
 import traceback
 from collections.abc import Callable, Iterable, Mapping
@@ -8,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import importlib_metadata
 import pluggy
 
 from gamemcp._base.errors import ToolError, config_error, describe, did_you_mean
@@ -19,13 +19,13 @@ from gamemcp._registry.listing import CORE_ID
 ENTRY_POINT_GROUP = "gamemcp"
 # A first import compiles the source, while a virus scanner reads every file.
 LOAD_SECONDS = 20.0
-_BUILT_IN = importlib_metadata.EntryPoint(CORE_ID, "gamemcp._builtin", ENTRY_POINT_GROUP)
+_BUILT_IN = importlib.metadata.EntryPoint(CORE_ID, "gamemcp._builtin", ENTRY_POINT_GROUP)
 
 
 @dataclass
 class Plugin:
     name: str
-    entry_point: importlib_metadata.EntryPoint | None = None
+    entry_point: importlib.metadata.EntryPoint | None = None
     code_path: Path | None = None
     installed_at: float = math.inf
     error: str | None = None
@@ -63,7 +63,7 @@ class Plugins:
             only: The installed plugins to load. None loads them all.
             extra: Modules or objects with hooks, by name, to load too. One replaces an installed plugin of its name.
         """
-        entry_points = sorted(importlib_metadata.entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name)
+        entry_points = sorted(importlib.metadata.entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name)
         self.installed = [CORE_ID, *extra, *(point.name for point in entry_points)]
         wanted = set(self.installed if only is None else only)
         for name in sorted(wanted - set(self.installed)):
