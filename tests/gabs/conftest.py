@@ -18,6 +18,14 @@ async def client(site):
 
 
 @pytest.fixture
+async def granted(site):
+    """The same, but it may end a `demo` that it did not start."""
+    site.configure()
+    async with site.server(allow=["demo.end_others"]) as client:
+        yield client
+
+
+@pytest.fixture
 async def connected(site, client):
     """A server that has started `demo`."""
     site.configure()

@@ -76,10 +76,13 @@ class Site:
         path.chmod(0o755)
         return path
 
+    def run(self, command, env=None):
+        self._children.append(child := subprocess.Popen(command, env=os.environ | (env or {})))
+        return child
+
     async def run_by_hand(self, *flags, program=PYTHON, port=None, token=None):
         endpoint = {"GABP_SERVER_PORT": str(port), "GABP_TOKEN": token} if port else {}
-        child = subprocess.Popen([program, "-S", STAND_IN, self.folder, *flags], env=os.environ | endpoint)
-        self._children.append(child)
+        child = self.run([program, "-S", STAND_IN, self.folder, *flags], endpoint)
         await eventually(lambda: child.pid in [launch["pid"] for launch in self.lines("launches")])
         if port:
             await eventually(lambda: has_listener(port))

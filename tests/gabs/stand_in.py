@@ -74,10 +74,16 @@ def sleep(_link, arguments):
 
 def crash(_link, arguments):
     print("".join(f"tick {number}\n" for number in range(arguments.get("lines", 0))), end="")
+    print(ENV)
     print(f"fatal: out of cheese, with {sys.argv[1:]} and {os.environ['GABP_TOKEN']}", flush=True)
     if arguments.get("stamp"):
         append("crashed", time.time())
     os._exit(arguments.get("code", 7))
+
+
+def tell(_link, _arguments):
+    emit("game/log", {"message": f"Started with {' '.join(EXTRA)} for {ENV.get('WORLD_OWNER')}"})
+    return {"args": EXTRA, "env": ENV}
 
 
 def raw(link, arguments):
@@ -115,6 +121,7 @@ TOOLS = {
     "test/typed": lambda _link, arguments: arguments,
     "test/sleep": sleep,
     "test/crash": crash,
+    "test/tell": tell,
     "test/raw": raw,
     "test/fail": fail,
     "test/alert": alert,
@@ -256,7 +263,7 @@ if OPTIONS.relaunch_as:
     relaunch()
 if OPTIONS.ignore_term:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-WATCHED = ("GAB", "Steam", "MODE", "LEVEL", "WORLD")
+WATCHED = ("GAB", "GAMEMCP", "Steam", "MODE", "LEVEL", "WORLD")
 ENV = {name: value for name, value in os.environ.items() if name.startswith(WATCHED)}
 append("launches", {"pid": os.getpid(), "args": EXTRA, "cwd": str(Path.cwd()), "env": ENV})
 if OPTIONS.exit is not None:

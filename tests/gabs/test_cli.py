@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import tomllib
 import tracemalloc
 
 import anyio
@@ -13,8 +12,8 @@ from click.testing import CliRunner
 from gamemcp._cli import gamemcp
 from gamemcp_gabs.cli import editing
 from gamemcp_gabs.lifecycle import arrival
-from tests.gabs.helpers import GAME, PYTHON, install_steam_app, is_alive
-from tests.support import free_port
+from tests.gabs.helpers import GAME, POSIX, PYTHON, hook, install_steam_app, is_alive
+from tests.support import free_port, need
 
 
 @pytest.fixture
@@ -152,15 +151,25 @@ async def test_attach_needs_no_entry(site, client, run):
     assert "refused the token" in await anyio.to_thread.run_sync(lambda: run(*attach, "wrong", code=1))
     await anyio.to_thread.run_sync(run, *attach, token)
     assert await client.ok("demo_test_echo", a=1) == {"a": 1}
-    assert (await client.ok("games_kill", GAME))["claimRemoved"]
+    assert (await client.fails("games_kill", GAME))["code"] == "capability_required"
+    assert "--end-others" in await anyio.to_thread.run_sync(lambda: run("games", "kill", "demo", code=1))
+    assert game.poll() is None
+    assert f"pid {game.pid}" in await anyio.to_thread.run_sync(run, "games", "kill", "demo", "--end-others")
     assert game.wait(30) != 0
 
 
-def test_setup_offers_the_api_key_as_the_http_token(site, run):
+def test_the_commands_print_no_secret_and_keep_their_files_private(site, run):
+    need(POSIX, "file modes")
     assert "games add" in run("setup", "gabs")
-    site.configure(top={"apiKey": "sesame"})
-    assert "sesame" not in run("setup", "gabs", "--yes")
-    assert tomllib.loads((site.home / "config.toml").read_text())["http_token"] == "sesame"
+    stop = hook("pass", env={"RCON_PASSWORD": "sesame3"})
+    site.configure("+sv_password", "sesame1", env={"API_KEY": "sesame2"}, lifecycle={"stop": stop})
+    site.config_file.chmod(0o644)
+    run("games", "start", "demo")
+    printed = run("games", "show", "demo") + run("games", "doctor", "demo", "--show-last-good")
+    assert ("sesame" in printed, '"API_KEY": "[hidden]"' in printed) == (False, True)
+    assert "others can read it" in run("doctor", "--only", "gabs")
+    run("games", "add", "new", "--target", "game")
+    assert [path.stat().st_mode & 0o777 for path in site.config_dir.iterdir()] == [0o600, 0o600]
 
 
 def test_serving_loads_nothing_heavy_until_a_game_is_used(site):

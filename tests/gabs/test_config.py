@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gamemcp import Game, hookimpl
-from gamemcp import files
+from gamemcp import Game, files, hookimpl
 from gamemcp_gabs.config import parsing, patterns
 from gamemcp_gabs.config.model import Entry
 from gamemcp_gabs.launch.plan import context_of, every_plan
@@ -146,7 +145,7 @@ async def test_edits_apply_at_once_and_a_bad_one_blocks_only_starts(site, client
     revision = listing["currentConfigRevision"]
     assert (len(revision), listing["games"][0]["warningCount"]) == (len("sha256:") + 12, 1)
     assert "Did you mean 'timeouts'" in listing["configWarnings"][0]
-    assert "http_token" in listing["configWarnings"][1]
+    assert len(listing["configWarnings"]) == 1
     assert "Did you mean 'stopProcessName'" in (await client.ok("games_show", gameId=PYTHON))["validationWarnings"][0]
     await client.ok("games_start", GAME)
 
@@ -174,6 +173,13 @@ async def test_edits_apply_at_once_and_a_bad_one_blocks_only_starts(site, client
     site.configure(name="Mended")
     listing = await client.ok("games_list")
     assert ([game["name"] for game in listing["games"]], "configError" in listing) == (["Mended"], False)
+
+
+@pytest.mark.anyio
+async def test_a_trailing_comma_is_named_by_its_line_even_with_no_game_known(site, client):
+    site.config_file.write_text('{"games": {\n"demo": {\n"target": "game",\n\n}}}')
+    message = (await client.fails("games_start", GAME))["message"]
+    assert (str(site.config_file) in message, "line 3, column 17: a trailing comma" in message) == (True, True), message
 
 
 @pytest.mark.anyio

@@ -194,5 +194,5 @@ async def test_the_example_scenario_passes_against_the_rig(tmp_path, home):
         assert done.returncode == 0, done.stdout + done.stderr
         async with testing.connect(home, only=["gabs"], settings=running.settings) as client:
             assert (await client.ok(*running.probe))["gemsLeft"] == 2
-            assert (await client.fails("games_kill", LANTERN_ID))["code"] == "kill_unsupported"
+            assert (await client.fails("games_kill", LANTERN_ID))["code"] == "capability_required"
             assert (await client.ok("games_status", LANTERN_ID))["diagnostics"]["runtime"]["pids"] == []

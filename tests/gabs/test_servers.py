@@ -89,7 +89,7 @@ async def test_a_killed_servers_game_is_picked_up_again(site):
         await client.fails("demo_test_crash")
         await status_becomes(client, "stopped")
         crash = await client.fails("demo_test_echo")
-        assert (crash["code"], crash["exitCode"], "out of cheese" in crash["outputTail"]) == ("game_exited", None, True)
+        assert (crash["code"], crash["exitCode"], "out of cheese" in crash["outputTail"]) == ("game_exited", 7, True)
         assert "'--key=[launch input]'" in crash["outputTail"]
     assert len(site.lines("launches")) == 1
 

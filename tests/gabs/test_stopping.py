@@ -66,41 +66,41 @@ async def test_a_launcher_that_cannot_be_asked_to_quit_does_not_fail_the_stop(si
     assert (await client.ok("games_stop", GAME))["code"] == "terminated"
 
 
-async def test_hooks_find_and_stop_an_outside_instance_of_any_profile(site, client):
+async def test_hooks_find_and_stop_an_outside_instance_of_any_profile(site, granted):
     hooks = file_hooks(site)
     hooks["stop"]["args"].append("${gameId}-${profile}")
     site.configure(lifecycle=hooks, profiles={"a": {}, "b": {}}, defaultProfile="a")
     for profile in "ab":
         (site.folder / f"{profile}.status").write_text("0")
-    assert (await client.fails("games_start", GAME))["candidates"] == ["a", "b"]
+    assert (await granted.fails("games_start", GAME))["candidates"] == ["a", "b"]
     (site.folder / "a.status").unlink()
-    failure = await client.fails("games_start", GAME)
+    failure = await granted.fails("games_start", GAME)
     assert (failure["code"], failure["causeClass"]) == ("external_instance_detected", "state")
-    assert (await client.fails("games_connect", GAME))["code"] == "external_instance_detected"
-    assert (await client.fails("games_kill", GAME))["code"] == "kill_unsupported"
+    assert (await granted.fails("games_connect", GAME))["code"] == "external_instance_detected"
+    assert (await granted.fails("games_kill", GAME))["code"] == "kill_unsupported"
 
     site.write({})
-    assert (await client.ok("games_status"))["games"][0]["configured"] is False
-    assert (await client.ok("games_stop", GAME))["code"] == "terminated"
+    assert (await granted.ok("games_status"))["games"][0]["configured"] is False
+    assert (await granted.ok("games_stop", GAME))["code"] == "terminated"
     assert site.lines("stops") == [[["demo-b"], {"MODE": "of demo", "GABS_GAME_ID": "demo", "GABS_PROFILE": "b"}]]
-    assert (await client.ok("games_list"))["games"] == site.lines("launches") == []
+    assert (await granted.ok("games_list"))["games"] == site.lines("launches") == []
 
 
-async def test_unknown_is_never_taken_for_stopped(site, client):
+async def test_unknown_is_never_taken_for_stopped(site, granted):
     hooks = file_hooks(site)
     hooks["stop"] = hook("pass", verifyTimeoutSeconds=1)
     site.configure(lifecycle=hooks)
     verdict = site.folder / ".status"
     verdict.write_text("0")
-    await client.fails("games_start", GAME)
+    await granted.fails("games_start", GAME)
     verdict.write_text("2")
-    status = await client.ok("games_status", GAME)
+    status = await granted.ok("games_status", GAME)
     assert (status["status"], status["evidence"]["verdict"]) == ("unknown", "unknown")
-    failure = await client.fails("games_start", GAME)
+    failure = await granted.fails("games_start", GAME)
     assert (failure["code"], "--forget-runtime" in failure["message"]) == ("blocked_unknown_state", True)
-    assert (await client.ok("games_stop", GAME))["code"] == "termination_unverified"
+    assert (await granted.ok("games_stop", GAME))["code"] == "termination_unverified"
     verdict.write_text("1")
-    assert (await client.ok("games_status", GAME))["status"] == "stale-runtime-cleaned"
+    assert (await granted.ok("games_status", GAME))["status"] == "stale-runtime-cleaned"
     assert site.lines("launches") == []
 
 
@@ -121,17 +121,17 @@ async def test_a_hook_that_fails_or_overruns_leaves_the_game_claimed(site, clien
     assert (await client.ok("games_status", GAME))["status"] == "connected"
 
 
-async def test_an_outside_process_is_found_by_name_but_never_guessed_among_several(site, client):
+async def test_an_outside_process_is_found_by_name_but_never_guessed_among_several(site, granted):
     program = site.unique_program()
     site.configure(stopProcessName=program.name)
     first, second = await site.run_by_hand(program=program), await site.run_by_hand(program=program)
     for tool in ("games_start", "games_kill"):
-        assert sorted((await client.fails(tool, GAME))["candidates"]) == sorted([first.pid, second.pid])
+        assert sorted((await granted.fails(tool, GAME))["candidates"]) == sorted([first.pid, second.pid])
     second.kill()
     second.wait()
-    assert (await client.ok("games_status", GAME))["status"] == "running"
-    assert (await client.fails("games_start", GAME))["code"] == "external_instance_detected"
-    assert (await client.ok("games_stop", GAME))["code"] == "terminated"
+    assert (await granted.ok("games_status", GAME))["status"] == "running"
+    assert (await granted.fails("games_start", GAME))["code"] == "external_instance_detected"
+    assert (await granted.ok("games_stop", GAME))["code"] == "terminated"
     assert first.wait(30) == -signal.SIGTERM
 
 
@@ -140,7 +140,7 @@ async def test_a_reused_pid_is_not_the_game_and_is_not_signalled(site):
     async with site.server() as client:
         pid = (await client.ok("games_start", GAME))["pid"]
     earlier = {"pid": pid, "started": Process.of(pid).started - 3600}
-    site.edit_state("claim.json", child=earlier, workload=earlier)
+    site.edit_state("claim.json", child=earlier, workload=earlier, launch=None, createdAt=4e9)
     async with site.server() as client:
         assert (await client.ok("games_kill", GAME))["message"] == "demo was not running."
         assert is_alive(pid)
@@ -206,14 +206,14 @@ async def test_a_game_is_attached_by_the_port_and_token_in_its_entry(site, clien
         await status_becomes(client, "stopped")
 
 
-async def test_a_game_that_gabs_started_is_not_started_twice(site, client):
+async def test_a_game_that_gabs_started_is_not_started_twice(site, granted):
     port = free_port()
     site.configure()
     game = await site.run_by_hand(port=port, token=TOKEN)
     (site.config_dir / "demo").mkdir()
     claim = {"schemaVersion": 2, "gamePid": game.pid, "endpoint": {"port": port, "token": TOKEN}}
     (site.config_dir / "demo/runtime.json").write_text(json.dumps(claim))
-    result = await client.ok("games_start", GAME)
+    result = await granted.ok("games_start", GAME)
     assert (result["code"], result["gabpConnected"]) == ("already_running", True)
-    assert (await client.ok("games_kill", GAME))["code"] == "terminated"
+    assert (await granted.ok("games_kill", GAME))["code"] == "terminated"
     assert game.wait(30) != 0

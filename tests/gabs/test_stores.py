@@ -102,8 +102,10 @@ async def test_an_unobserved_launch_keeps_its_claim_until_the_game_shows(site, c
         "process-bridge-environment-missing",
         True,
     )
-    assert (await client.ok("games_stop", GAME))["code"] == "terminated"
-    assert game.wait(30) != 0
+    # Nothing but its name ties it to the store.
+    assert (await client.fails("games_stop", GAME))["code"] == "capability_required"
+    game.kill()
+    game.wait()
     assert (await client.ok("games_start", GAME))["causeClass"] == "environment"
 
 

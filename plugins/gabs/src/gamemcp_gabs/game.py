@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Awaitable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import anyio
 
-from gamemcp import Check, Context, Game, Host, Resource, Setup, Tool, ToolError
+from gamemcp import Capability, Check, Context, Game, Host, Resource, Setup, Tool, ToolError
 from gamemcp_gabs.config.file import ConfigFile
 from gamemcp_gabs.guidance import GUIDE
 from gamemcp_gabs.outcomes import NOT_FAILURES
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 # Just inside the 3 seconds that the core allows a hook.
 _LISTING_SECONDS = 2.5
+END_OTHERS = Capability("end_others", "Stop or kill this game when game-mcp did not start it.", offer=False)
 
 
 class ConfiguredGame(Game):
@@ -34,7 +36,7 @@ class ConfiguredGame(Game):
     host: Host[GabsSettings]
 
     def __init__(self, game_id: str, folders: Folders, config_file: ConfigFile) -> None:
-        super().__init__(game_id, guide=GUIDE)
+        super().__init__(game_id, guide=GUIDE, capabilities=[END_OTHERS])
         self.folders = folders
         self.config_file = config_file
         self.attach_on_start = True
@@ -117,12 +119,12 @@ class ConfiguredGame(Game):
     async def stop(self, ctx: Context[Any]) -> Any:
         from gamemcp_gabs.lifecycle.stop import end
 
-        return await self._reported(end(self.session, "stop"))
+        return await self._reported(end(self.session, "stop", partial(ctx.require, END_OTHERS.name)))
 
     async def kill(self, ctx: Context[Any]) -> Any:
         from gamemcp_gabs.lifecycle.stop import end
 
-        return await self._reported(end(self.session, "kill"))
+        return await self._reported(end(self.session, "kill", partial(ctx.require, END_OTHERS.name)))
 
     async def connect(self, ctx: Context[Any], force_takeover: bool = False, timeout: float | None = None) -> Any:
         from gamemcp_gabs.lifecycle.connect import DEFAULT_SECONDS, connect

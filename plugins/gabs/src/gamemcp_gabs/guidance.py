@@ -3,14 +3,8 @@
 from gamemcp import Prompt
 
 INSTRUCTIONS = """\
-Configured games (GABS's config.json): games_status; games_start, or games_connect if it is running; games_tool_names \
-with brief; games_tool_detail; games_call_tool. Use only the profiles and launch inputs that games_show declares, and \
-an input only if the user asked for it.
-Edit the config only if a failure's causeClass is config, the game has never started, or the user asks. Once \
-trackRecord shows a start, an environment, game or state failure is not the config's fault: follow nextActions, retry \
-once or twice, then tell the user. Edits apply at once; check with games_show.
-Never relaunch or switch profile after started_bridge_pending, started_attachment_deferred, unobserved, \
-operation_in_progress or an unknown status: poll games_status, then games_connect."""
+Games of GABS's config.json: Edit the config only if causeClass is config, the game never started, or the user asks. \
+After started_bridge_pending, unobserved or operation_in_progress poll games_status; never relaunch."""
 
 GUIDE = """\
 # A configured game
@@ -54,6 +48,7 @@ A longer `timeout` helps only `readiness_timeout` |
 | `blocked_by_active_runtime_owner` | Another server is using it. Wait, then `games_connect`. \
 `forceTakeover` is for a deliberate handover |
 | `action_succeeded_running` | It was asked to quit and has not. Wait, or `games_kill` |
+| `capability_required` | game-mcp did not start it. Ask the user to close it, or to grant what is named |
 | `stop_unsupported`, `kill_unsupported` | `games_show`, and mend `stopProcessName` |
 """
 

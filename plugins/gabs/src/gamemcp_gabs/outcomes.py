@@ -66,14 +66,11 @@ def success(code: str, game_id: str, message: str, /, **fields: Any) -> dict[str
     return {"code": code, "gameId": game_id, "message": message, **fields, "nextActions": actions}
 
 
-def outcome(
-    code: str, game_id: str, message: str, first: Sequence[str] = (), /, *, executed: bool | None = None, **details: Any
-) -> ToolError:
+def outcome(code: str, game_id: str, message: str, first: Sequence[str] = (), /, **details: Any) -> ToolError:
     """Any outcome but a success. `first` names tools to suggest before the code's usual ones."""
     cause, usual = _OTHERS[code]
     actions = next_actions(game_id, list(dict.fromkeys([*first, *usual])))
-    fields = {"gameId": game_id, **details}
-    return ToolError(code, message, cause=cause, next_actions=actions, executed=executed, details=fields)
+    return ToolError(code, message, cause=cause, next_actions=actions, details={"gameId": game_id, **details})
 
 
 def blame_environment(error: ToolError, game_id: str) -> None:

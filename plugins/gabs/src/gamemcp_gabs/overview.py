@@ -3,7 +3,7 @@
 from typing import Any
 
 from gamemcp import Check, ToolError
-from gamemcp_gabs.config import rules
+from gamemcp_gabs.config import rules, secrets
 from gamemcp_gabs.config.model import Entry, LaunchInput
 from gamemcp_gabs.launch import command
 from gamemcp_gabs.launch.plan import context_of, every_plan
@@ -11,7 +11,7 @@ from gamemcp_gabs.lifecycle import liveness
 from gamemcp_gabs.lifecycle.session import Session
 from gamemcp_gabs.lifecycle.status import status
 
-_SHOWN_KEYS = {"name", "launch_mode", "target", "args", "working_dir", "stop_process_name", "gabp_mode", "unset_env"}
+_SHOWN_KEYS = {"name", "launch_mode", "target", "working_dir", "stop_process_name", "gabp_mode", "unset_env"}
 
 
 async def show(session: Session) -> dict[str, Any]:
@@ -23,6 +23,7 @@ async def show(session: Session) -> dict[str, Any]:
         return shown | {"configured": False}
     # Variables and tokens are often secret, so only their names are shown.
     game = {"id": session.id, **entry.model_dump(by_alias=True, include=_SHOWN_KEYS), "env": sorted(entry.env)}
+    game["args"] = secrets.shown_arguments(entry.args)
     game["lifecycle"] = {name: hook.command for name, hook in entry.lifecycle.hooks().items()}
     game |= {"attach": {"port": entry.attach.port}} if entry.attach else {}
     contexts = [context_of(session.id, entry, profile) for profile in entry.profiles or [""]]

@@ -34,7 +34,7 @@ class Folders:
         self.config_dir = host.settings.config_dir
         self.config_file = self.config_dir / "config.json"
         identity = os.fsencode(os.path.normcase(self.config_dir.resolve()))
-        self.state = host.state_dir / hashlib.sha256(identity).hexdigest()[:12]
+        self.state = host.lasting_state_dir / hashlib.sha256(identity).hexdigest()[:12]
 
     def command(self, words: str) -> str:
         """A `gamemcp games` command for the user to run, which must find this config and its state."""

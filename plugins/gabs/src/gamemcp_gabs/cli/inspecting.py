@@ -99,7 +99,8 @@ def doctor(invocation: Invocation, game_id: str, show_last_good: bool) -> None:
         if game.config_file.error is not None:
             checks.insert(0, Check("config", "fail", str(game.config_file.error), f"Edit {game.config_file.path}"))
         history = game.session.store.read(History) or History()
-        return checks, {profile: tally.last_good for profile, tally in history.profiles.items() if tally.last_good}
+        last_good = {profile: tally.last_good for profile, tally in history.profiles.items() if tally.last_good}
+        return checks, {profile: _without_secrets(settings) for profile, settings in last_good.items()}
 
     checks, last_good = invocation.run(examine)
     warn_of_taken_id(invocation, game_id)
@@ -116,6 +117,20 @@ def doctor(invocation: Invocation, game_id: str, show_last_good: bool) -> None:
         if not last_good:
             click.echo("It has never started, so there are no last good settings.")
     sys.exit(any(check.status == "fail" for check in checks))
+
+
+def _without_secrets(settings: dict[str, Any]) -> dict[str, Any]:
+    """Of a launch or of one of its hooks. Assistants run this command too."""
+    from gamemcp_gabs.config import secrets
+
+    env = settings.get("env", {})
+    secret_names = {name for _, name in secrets.of_command((), env)}
+    shown = {
+        "args": secrets.shown_arguments(settings.get("args", ())),
+        "env": env | dict.fromkeys(secret_names, secrets.HIDDEN),
+        "lifecycle": {name: _without_secrets(hook) for name, hook in settings.get("lifecycle", {}).items()},
+    }
+    return {key: shown.get(key, value) for key, value in settings.items()}
 
 
 def _as_text(value: Any) -> str:

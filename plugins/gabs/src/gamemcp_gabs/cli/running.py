@@ -9,9 +9,10 @@ import rich_click as click
 
 from gamemcp import Runtime, ToolError
 from gamemcp_gabs.cli.shared import Invocation, configured_game, game_argument, json_option, with_invocation
-from gamemcp_gabs.game import ConfiguredGame
+from gamemcp_gabs.game import END_OTHERS, ConfiguredGame
 
 _DONE = ("started_attachment_deferred", "already_running", "terminated")
+_end_others_option = click.option("--end-others", is_flag=True, help="End it even if game-mcp did not start it.")
 
 
 @click.command()
@@ -38,19 +39,21 @@ def start(
 @click.command()
 @game_argument
 @json_option
+@_end_others_option
 @with_invocation
-def stop(invocation: Invocation, game_id: str) -> None:
+def stop(invocation: Invocation, game_id: str, end_others: bool) -> None:
     """Ask a game to quit, and check that it did."""
-    _conclude(invocation, invocation.call("games_stop", {"gameId": game_id}))
+    _end(invocation, "games_stop", game_id, end_others)
 
 
 @click.command()
 @game_argument
 @json_option
+@_end_others_option
 @with_invocation
-def kill(invocation: Invocation, game_id: str) -> None:
+def kill(invocation: Invocation, game_id: str, end_others: bool) -> None:
     """End a game by force."""
-    _conclude(invocation, invocation.call("games_kill", {"gameId": game_id}))
+    _end(invocation, "games_kill", game_id, end_others)
 
 
 @click.command()
@@ -82,6 +85,20 @@ def attach(invocation: Invocation, game_id: str, port: int, token: str) -> None:
         return game.id
 
     invocation.say(f"{invocation.run(adopt)} answers on port {port}. A server connects to it on its first call.")
+
+
+def _end(invocation: Invocation, tool: str, reference: str, end_others: bool) -> None:
+    async def capability(runtime: Runtime) -> str:
+        return f"{configured_game(runtime, reference).id}.{END_OTHERS.name}"
+
+    grants = [invocation.run(capability)] if end_others else []
+    try:
+        result = invocation.run(lambda runtime: invocation.call_in(runtime, tool, {"gameId": reference}), allow=grants)
+    except ToolError as error:
+        if error.code == "capability_required" and not end_others:
+            raise ToolError(error.code, f"{error.message} Or, for this once, add --end-others.") from None
+        raise
+    _conclude(invocation, result)
 
 
 def _typed_inputs(game: ConfiguredGame, assignments: Sequence[str]) -> dict[str, Any]:

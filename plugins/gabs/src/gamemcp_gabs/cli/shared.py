@@ -3,7 +3,7 @@
 import functools
 import json
 import sys
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,10 +56,10 @@ class Invocation:
     log_level: str = "info"
     json: bool = False
 
-    def run(self, work: Callable[[Runtime], Awaitable[T]]) -> T:
+    def run(self, work: Callable[[Runtime], Awaitable[T]], allow: Sequence[str] = ()) -> T:
         async def with_runtime() -> T:
             settings = {} if self.folder is None else {"gabs.config_dir": self.folder}
-            async with open_runtime(Options(only=["gabs"], settings=settings)) as runtime:
+            async with open_runtime(Options(only=["gabs"], settings=settings, allow=allow)) as runtime:
                 return await work(runtime)
 
         return anyio.run(with_runtime)

@@ -1,5 +1,6 @@
 """Changing the user's config.json. Keys that we do not know stay as they are."""
 
+import contextlib
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -33,6 +34,10 @@ def edit_games(folders: Folders, change: Callable[[Games], None]) -> Path | None
         content = json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
         try:
             backup = files.back_up(path) if path.exists() else None
+            if backup is not None:
+                # The file may hold an apiKey and passwords. Some file systems have no permissions.
+                with contextlib.suppress(OSError):
+                    backup.chmod(0o600)
             files.write_atomic(path, content, private=True)
         except OSError as error:
             raise ToolError("os_error", f"{path} was not changed: {error.strerror}.", cause="environment") from None

@@ -33,8 +33,7 @@ def read_document(content: bytes) -> dict[str, Any]:
     try:
         document = json.loads(content, object_pairs_hook=_without_duplicates)
     except json.JSONDecodeError as error:
-        hint = " In a Windows path, write each backslash twice or use /." if "escape" in error.msg else ""
-        raise _unreadable(f"It is not JSON at line {error.lineno}, column {error.colno}: {error.msg}.{hint}") from None
+        raise _unreadable(_syntax_problem(error)) from None
     except UnicodeDecodeError:
         raise _unreadable("It is not UTF-8. Save it again as UTF-8.") from None
     except (ValueError, RecursionError):
@@ -61,6 +60,18 @@ def check(document: Mapping[str, Any]) -> Config:
     if issues := list(rules.errors(config)):
         raise ConfigError(issues, ids)
     return config
+
+
+def _syntax_problem(error: json.JSONDecodeError) -> str:
+    before = error.doc[: error.pos].rstrip()
+    if before.endswith(",") and error.doc.startswith(("}", "]"), error.pos):
+        # Before Python 3.13 the parser points at the bracket, which is often a line further on.
+        error = json.JSONDecodeError("trailing comma", error.doc, len(before) - 1)
+    place = f"It is not JSON at line {error.lineno}, column {error.colno}"
+    if "trailing comma" in error.msg:
+        return f"{place}: a trailing comma. Remove it."
+    hint = " In a Windows path, write each backslash twice or use /." if "escape" in error.msg else ""
+    return f"{place}: {error.msg}.{hint}"
 
 
 def _unreadable(message: str) -> ConfigError:

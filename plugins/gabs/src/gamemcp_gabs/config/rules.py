@@ -71,12 +71,7 @@ def general_warnings(config: Config) -> list[str]:
         "portRanges.": config.port_ranges,
         "toolNormalization.": config.tool_normalization,
     }
-    warnings = [line for path, section in sections.items() if section for line in _unknown_keys(section, path)]
-    if config.api_key:
-        warnings.append(
-            "apiKey does not guard game-mcp's HTTP server; http_token does. 'gamemcp setup gabs' copies it."
-        )
-    return warnings
+    return [line for path, section in sections.items() if section for line in _unknown_keys(section, path)]
 
 
 def entry_warnings(game_id: str, entry: Entry) -> list[str]:

@@ -75,6 +75,11 @@ def resolve(plan: Plan, steam_dir: Path | None) -> Command:
     return Command(argv, cwd, Lifecycle.model_validate(pinned))
 
 
+def program_of(entry: Entry) -> str:
+    """The program that an entry without a store names. Raises LookupError."""
+    return _find_program(entry.target, _path(entry.working_dir).absolute() if entry.working_dir else None)
+
+
 def launcher_url(entry: Entry) -> str:
     # An Epic id is often copied from a shortcut, with its colons already written as %3A.
     target = quote(entry.target, safe="%:")

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 import anyio
@@ -15,9 +15,10 @@ import psutil
 
 from gamemcp_gabs.config.model import Hook, HookName
 from gamemcp_gabs.config.rules import variable_key
+from gamemcp_gabs.launch.hiding import hide_variables
 from gamemcp_gabs.launch.plan import identity_env, inherited_env
 
-TAIL_BYTES = 16 * 1024
+_TAIL_BYTES = 16 * 1024
 
 if sys.platform == "win32":
     _NO_CONSOLE = subprocess.CREATE_NO_WINDOW
@@ -51,7 +52,8 @@ async def run_hook(hook: Hook, name: HookName, game_id: str, profile: str | None
     env |= {variable_key(key): fill_in(value, game_id, profile) for key, value in hook.env.items()}
     argv = [hook.command, *(fill_in(argument, game_id, profile) for argument in hook.args)]
     cwd = fill_in(hook.working_dir, game_id, profile) or None
-    return await run_program(argv, env | identity_env(game_id, profile), cwd, hook.seconds(name))
+    run = await run_program(argv, env | identity_env(game_id, profile), cwd, hook.seconds(name))
+    return replace(run, output=hide_variables({key: env[variable_key(key)] for key in hook.env}, run.output))
 
 
 async def run_program(argv: Sequence[str], env: Mapping[str, str], cwd: str | None, seconds: float) -> Run:
@@ -72,18 +74,18 @@ async def run_program(argv: Sequence[str], env: Mapping[str, str], cwd: str | No
             return Run(None, str(error))
         try:
             with anyio.move_on_after(seconds):
-                return Run(await process.wait(), tail(output))
+                return Run(await process.wait(), _tail(output))
         finally:
             if process.returncode is None:
                 _kill_tree(process.pid)
             with anyio.move_on_after(5, shield=True):
                 await process.aclose()
-        return Run(None, tail(output), timed_out=True)
+        return Run(None, _tail(output), timed_out=True)
 
 
-def tail(stream: IO[bytes]) -> str:
-    stream.seek(max(0, stream.seek(0, os.SEEK_END) - TAIL_BYTES))
-    return stream.read(TAIL_BYTES).decode(errors="replace")
+def _tail(stream: IO[bytes]) -> str:
+    stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
+    return stream.read(_TAIL_BYTES).decode(errors="replace")
 
 
 def _kill_tree(pid: int) -> None:

@@ -2,15 +2,16 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from gamemcp import did_you_mean
+from gamemcp.processes import child_environment
 from gamemcp_gabs.config import patterns
 from gamemcp_gabs.config.model import Entry, LaunchInput, Lifecycle, Profile
 from gamemcp_gabs.config.rules import MANAGED_PREFIXES, VALUE, is_passable, variable_key
+from gamemcp_gabs.config.secrets import is_secret_input
 from gamemcp_gabs.outcomes import outcome
 from gamemcp_gabs.state.records import Context, Endpoint
 
@@ -34,6 +35,11 @@ class Plan:
     env: dict[str, str] = field(default_factory=dict)
     absent: set[str] = field(default_factory=set)
     inputs: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def secret_inputs(self) -> list[str]:
+        declared = self.entry.launch_inputs
+        return [name for name, value in self.inputs.items() if is_secret_input(name, declared[name], value)]
 
     def add(self, args: Iterable[str], env: Mapping[str, str], unset: Iterable[str] = ()) -> None:
         self.args += args
@@ -61,9 +67,9 @@ def identity_env(game_id: str, profile: str | None) -> dict[str, str]:
 
 
 def inherited_env(without: Iterable[str]) -> dict[str, str]:
-    """Our own environment, less `without` and whatever an outer launcher put there."""
+    """Our own environment, less `without`, the server's keys, and whatever an outer launcher put there."""
     dropped = set(map(variable_key, without))
-    inherited = {variable_key(name): value for name, value in os.environ.items()}
+    inherited = {variable_key(name): value for name, value in child_environment().items()}
     return {
         name: value
         for name, value in inherited.items()

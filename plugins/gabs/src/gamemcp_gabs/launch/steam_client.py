@@ -28,7 +28,7 @@ async def wait_for_steam(host: Host[GabsSettings], game_id: str, app_id: str, se
         return []
     if await host.in_thread(_is_running):
         return []
-    if _open_client():
+    if await host.in_thread(_open_client):
         with anyio.move_on_after(seconds):
             while not await host.in_thread(_is_running):
                 await anyio.sleep(_POLL_SECONDS)
@@ -85,7 +85,7 @@ async def _prove_ready(host: Host[GabsSettings], game_id: str, app_id: str, seco
                 del libraries[0]
                 continue
             stage = _STAGES.get(run.exit_code or 0, stage)
-            opened = opened or _open_client()
+            opened = opened or await host.in_thread(_open_client)
             await anyio.sleep(_POLL_SECONDS)
         raise not_ready("probe_unavailable", f"Steam cannot be asked whether it is ready. {detail} Reinstall Steam.")
     message = f"Steam was not ready within {seconds:g} s, so nothing was started. Repeat the call once it has settled."

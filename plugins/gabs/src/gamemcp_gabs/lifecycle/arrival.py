@@ -1,11 +1,10 @@
 """Seeing a launch through: from the spawn until the game is connected, is running, has exited or has not shown up."""
 
-import contextlib
 from typing import Any
 
 import anyio
 
-from gamemcp import ToolError
+from gamemcp import ToolError, processes
 from gamemcp_gabs.lifecycle import claims, inspection
 from gamemcp_gabs.lifecycle.exits import describe_exit
 from gamemcp_gabs.lifecycle.link import Link
@@ -29,7 +28,7 @@ class Arrival:
         self._claim = claim
         self._operation = operation
         self._warnings = warnings
-        self._child = session.children[claim.launch_id]
+        self._child = session.launches[claim.launch_id]
         self._began = anyio.current_time()
         self._seen_beyond_child = False
 
@@ -85,7 +84,7 @@ class Arrival:
         elif exit_code != 0 or self._seen_beyond_child or (overdue and has_hook):
             raise await self._exited(evidence)
         elif overdue or not (has_hook or claim.process_name):
-            if not await self._session.host.in_thread(inspection.left_behind, claim, self._session.store.log):
+            if not (await self._session.survey(claim)).ours:
                 raise await self._exited(evidence)
             if overdue:
                 raise await self._unobserved(evidence)
@@ -123,8 +122,7 @@ class Arrival:
         session, claim = self._session, self._claim
         if claim.child is not None and self._child.returncode is None:
             # The status hook has the last word, and the launcher must not outlive its claim.
-            with contextlib.suppress(OSError):
-                await session.host.in_thread(claim.child.terminate)
+            await processes.end((await session.survey(claim)).ours, seconds=_SETTLE_SECONDS)
         ended = await claims.retire(session, claim.launch_id, self._operation)
         how = describe_exit(ended) if ended and ended.exit_code is not None else "stopped"
         message = f"{session.id} {how} while starting. outputTail has its last lines: read them before trying again."

@@ -4,15 +4,15 @@ import contextlib
 import time
 from dataclasses import dataclass
 
-from gamemcp import ToolError
-from gamemcp_gabs.launch import delivery
-from gamemcp_gabs.launch.hooks import tail
+from gamemcp import ToolError, processes
 from gamemcp_gabs.lifecycle import exits
 from gamemcp_gabs.lifecycle.liveness import Evidence, assess
 from gamemcp_gabs.lifecycle.session import Session
 from gamemcp_gabs.outcomes import outcome
 from gamemcp_gabs.state.records import Claim, Exit, Lease, Operation, timestamp
 
+# So many that the limit in bytes decides.
+_TAIL_LINES = 10_000
 _NO_CLAIM = Evidence("stopped", "claim", "It has not been started, or has ended.")
 
 
@@ -65,6 +65,8 @@ async def create(session: Session, claim: Claim, *, replacing: Claim | None = No
 def mark_running(session: Session, claim: Claim, evidence: Evidence) -> None:
     """For `Store.update`. A launch counts towards the track record here, once."""
     claim.adopted = claim.adopted or _launcher_is_gone(claim, evidence)
+    if evidence.named_and_ours:
+        claim.found_by_name = list(evidence.processes)
     if claim.phase == "starting":
         claim.phase, claim.unobserved_until = "active", None
         session.track_record.count_start(claim)
@@ -95,6 +97,9 @@ async def end_operation(session: Session, launch_id: str, operation: Operation, 
 
 async def retire(session: Session, launch_id: str, operation: Operation | None = None) -> Exit | None:
     """Remove the claim of a game that has ended, noting how. None if that is no longer ours to do."""
+    requested = operation is not None and operation.action != "start"
+    stored = session.store.readable_claim()
+    code = await exits.exit_code(session, stored) if stored and not requested else None
 
     def remove() -> Exit | None:
         claim = session.store.claim()
@@ -102,13 +107,8 @@ async def retire(session: Session, launch_id: str, operation: Operation | None =
             return None
         if (claim.operation and claim.operation.id) != (operation and operation.id):
             return None
-        requested = operation is not None and operation.action != "start"
-        child = session.children.get(launch_id)
-        code = None if child is None or claim.opens_url else child.returncode
-        if claim.adopted and code == 0:
-            # That was the launcher's, and says nothing of the game.
-            code = None
         ended = Exit(launch_id=launch_id, requested=requested, exit_code=code, output_tail=output_tail(session, claim))
+        ended.launch = None if claim.opens_url else claim.launch
         # Removing files needs no room on the disk, so a full one must not keep a dead game claimed.
         with contextlib.suppress(OSError):
             session.store.write(ended)
@@ -125,10 +125,9 @@ async def retire(session: Session, launch_id: str, operation: Operation | None =
 
 def output_tail(session: Session, claim: Claim) -> str:
     """The end of what the game printed. It reads the disk."""
-    if claim.source == "launched":
-        with contextlib.suppress(OSError), session.store.log.open("rb") as log:
-            return delivery.without_secrets(claim, tail(log), session.input_texts.get(claim.launch_id))
-    return ""
+    if claim.source != "launched":
+        return ""
+    return session.secrets_of(claim).hide(processes.log_tail(session.store.log, _TAIL_LINES))
 
 
 def in_progress(game_id: str, operation: Operation) -> ToolError:

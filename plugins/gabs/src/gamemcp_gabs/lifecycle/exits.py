@@ -17,12 +17,21 @@ _EVENT_TAIL = 1500
 
 async def await_exit(session: Session, claim: Claim) -> None:
     """Give a game whose link has dropped a moment to finish dying."""
-    child = session.children.get(claim.launch_id) if claim.child else None
     with anyio.move_on_after(EXIT_GRACE_SECONDS):
-        while not session.is_linked and (
-            (child is not None and child.returncode is None) or any(process.alive() for process in claim.tracked)
-        ):
+        while not session.is_linked and any(process.alive() for process in claim.tracked):
             await anyio.sleep(0.002)
+
+
+async def exit_code(session: Session, claim: Claim) -> int | None:
+    """Of a game that has ended. Its output is in the log by the time that this is known."""
+    if (launch := session.launch_of(claim)) is None:
+        return None
+    with anyio.move_on_after(EXIT_GRACE_SECONDS):
+        while launch.exit_code() is None:
+            await anyio.sleep(0.002)
+    code = launch.exit_code() or launch.returncode
+    # A launcher's success says nothing of the game.
+    return None if claim.adopted and code == 0 else code
 
 
 async def note_end(session: Session, launch_id: str, ended: Exit | None = None) -> None:
@@ -45,12 +54,7 @@ async def note_end(session: Session, launch_id: str, ended: Exit | None = None) 
 
 def last_exit(session: Session) -> Exit | None:
     known = [ended for ended in (session.latest_exit, session.store.read(Exit)) if ended is not None]
-    ended = max(known, key=lambda candidate: candidate.at, default=None)
-    child = session.children.get(ended.launch_id) if ended else None
-    if ended is not None and ended.exit_code is None and child is not None and child.returncode:
-        # Another process noticed first, and only we are told the code.
-        ended.exit_code = child.returncode
-    return ended
+    return max(known, key=lambda candidate: candidate.at, default=None)
 
 
 def not_running(session: Session, *, may_have_run: bool = False) -> ToolError:
@@ -70,7 +74,7 @@ def describe_exit(ended: Exit) -> str:
     """To follow the game's name."""
     code = ended.exit_code
     if code is None:
-        return "has exited (only the server that started it is told the exit code)"
+        return "has exited, with a code that is not known"
     if code < 0:
         with contextlib.suppress(ValueError):
             return f"was ended by {signal.Signals(-code).name}"

@@ -3,16 +3,11 @@
 import contextlib
 import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import psutil
 
 from gamemcp.processes import Process
-from gamemcp_gabs import system
-from gamemcp_gabs.state.records import Claim, Endpoint
-
-# A process's start time is rounded to the system's clock tick, and drifts with the clock.
-_START_SLACK_SECONDS = 2
+from gamemcp_gabs.state.records import Endpoint
 
 
 def find_workload(endpoint: Endpoint, child: Process | None) -> Process | None:
@@ -37,22 +32,14 @@ def listens(pid: int, port: int) -> bool:
     return False
 
 
-def left_behind(claim: Claim, log: Path) -> list[Process]:
-    """What a launcher started before it exited. Windows remembers the parent; elsewhere they still hold its log."""
-    log_name = str(log.resolve())
-    found = []
-    for pid in psutil.pids():
+def given_texts(processes: Iterable[Process]) -> list[str]:
+    """Their arguments and the values of their variables, as far as the system shows them."""
+    texts = []
+    for process in processes:
+        texts += process.command_line()
         with contextlib.suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            if pid == os.getpid() or process.create_time() < claim.created_at - _START_SLACK_SECONDS:
-                continue
-            if system.NAME == "windows":
-                descends = claim.child is not None and process.ppid() == claim.child.pid
-            else:
-                descends = any(item.path == log_name and item.fd in (1, 2) for item in process.open_files())
-            if descends:
-                found.append(Process(pid, process.create_time()))
-    return found
+            texts += psutil.Process(process.pid).environ().values()
+    return texts
 
 
 def bridge_environment(processes: Sequence[Process], endpoint: Endpoint) -> dict[str, object]:

@@ -54,7 +54,12 @@ class Link:
     async def attach(self, claim: Claim) -> None:
         """One attempt to connect."""
         session = self.session
+        secrets = session.secrets_of(claim)
+        if secrets.lacks_a_secret:
+            # Another server launched it. Its process still has the inputs, which saves searching every message.
+            await session.host.in_thread(lambda: list(map(secrets.learn, inspection.given_texts(claim.tracked))))
         await session.bridge.aim(claim.launch_id, claim.endpoint)
+        session.bridge.screen = secrets.screen
         self.watcher.follow(claim.launch_id)
         await session.bridge.connect()
         async with self._preparing:

@@ -47,15 +47,15 @@ async def find(session: Session, warnings: list[str]) -> Sighting | None:
     if len(running) == 1:
         return _claim(session, running[0][0], source="external"), running[0][1]
     if running:
-        _refuse_to_guess(session, "The status hooks of several profiles say running", [p.profile for p, _ in running])
+        refuse_to_guess(session, "The status hooks of several profiles say running", [p.profile for p, _ in running])
     if not entry.stop_process_name:
         return None
-    evidence = await liveness.look_for_name(session, [entry.stop_process_name])
+    evidence = await liveness.look_for_name(session, entry.stop_process_name)
     if evidence.verdict == "unknown":
         warnings.append(evidence.detail)
     if len(evidence.processes) > 1:
         pids = [process.pid for process in evidence.processes]
-        _refuse_to_guess(session, f"Several processes are named {entry.stop_process_name}", pids)
+        refuse_to_guess(session, f"Several processes are named {entry.stop_process_name}", pids)
     if not evidence.processes:
         return None
     # Its profile is not known, so no profile's hooks are right for it.
@@ -90,7 +90,7 @@ async def _ask_status_hooks(session: Session, plans: Iterable[Plan]) -> list[tup
     return sorted(answers, key=lambda answer: answer[0].profile or "")
 
 
-def _refuse_to_guess(session: Session, finding: str, candidates: list[Any]) -> None:
+def refuse_to_guess(session: Session, finding: str, candidates: list[Any]) -> None:
     message = f"{finding}, and none was started here. Ask the user to end those that are not wanted."
     error = outcome("external_instance_detected", session.id, message, candidates=candidates)
     error.next_actions = error.next_actions[:1]

@@ -1,22 +1,23 @@
 """What this server holds for one game."""
 
 import os
-import subprocess
 
 import anyio
 import psutil
 
 from gamemcp import Game, ToolError
-from gamemcp.processes import Process
+from gamemcp.processes import Launch, Process
 from gamemcp_gabs.config.file import ConfigFile
 from gamemcp_gabs.config.model import Config, Entry
+from gamemcp_gabs.launch.hiding import LaunchSecrets
 from gamemcp_gabs.launch.plan import context_of
+from gamemcp_gabs.lifecycle.survey import Survey, launch_of, survey
 from gamemcp_gabs.protocol.bridge import GabpBridge
 from gamemcp_gabs.protocol.connection import Connection
 from gamemcp_gabs.protocol.mirror import CallTool, Mirror
 from gamemcp_gabs.settings import Folders
 from gamemcp_gabs.state.ownership import Ownership
-from gamemcp_gabs.state.records import Context, Exit, Owner, new_id
+from gamemcp_gabs.state.records import Claim, Context, Exit, Owner, new_id
 from gamemcp_gabs.state.store import Store
 from gamemcp_gabs.state.track_record import TrackRecord
 
@@ -28,8 +29,8 @@ class Session:
         call_tool: What the game's mirrored tools do.
 
     Attributes:
-        children: The process of our latest launch, by launch id.
-        input_texts: What to hide in the output of our latest launch, by launch id.
+        launches: The latest launch that this server made, by launch id.
+        launch_secrets: What to hide for the latest launch that this server has dealt with.
         operations: The ids of the operations that this server is carrying out.
         reconciling: Held while the claim is compared with the evidence.
         prepared: The latest connection for which the launch was recorded and the tools were fetched.
@@ -47,15 +48,15 @@ class Session:
         self.store = Store(game.host, game.id, folders)
         self.track_record = TrackRecord(self.store)
         self.ownership = Ownership(self.store, self.me, lambda: self.config.lease_seconds)
-        self.children: dict[str, subprocess.Popen[bytes]] = {}
-        self.input_texts: dict[str, set[str]] = {}
+        self.launches: dict[str, Launch] = {}
+        self.launch_secrets: LaunchSecrets | None = None
         self.operations: set[str] = set()
         self.reconciling = anyio.Lock(fast_acquire=True)
         self.prepared: Connection | None = None
         self.ended_launch: str | None = None
         self.latest_exit: Exit | None = None
         self.bridge = GabpBridge(lambda: self.entry.event_channels if self.entry else None)
-        self.mirror = Mirror(self.bridge, lambda: self.config, call_tool)
+        self.mirror = Mirror(game, self.bridge, lambda: self.config, call_tool)
         game.add_bridge(self.bridge)
 
     @property
@@ -72,6 +73,20 @@ class Session:
     @property
     def entry(self) -> Entry | None:
         return self.config.games.get(self.id)
+
+    def launch_of(self, claim: Claim) -> Launch | None:
+        """For its exit code, so None where that would be only a URL opener's."""
+        return None if claim.opens_url else self.launches.get(claim.launch_id) or launch_of(claim)
+
+    def secrets_of(self, claim: Claim) -> LaunchSecrets:
+        known = self.launch_secrets
+        if known is None or claim.sent is None or known.sent != claim.sent:
+            known = LaunchSecrets(claim, self.host.secrets)
+            self.launch_secrets = known if claim.sent else self.launch_secrets
+        return known
+
+    async def survey(self, claim: Claim) -> Survey:
+        return await self.host.in_thread(survey, claim, self.entry, self.host.steam_dir)
 
     def context(self, profile: str | None) -> Context | None:
         """The profile's context in the current config, or the default profile's if there is no such profile."""

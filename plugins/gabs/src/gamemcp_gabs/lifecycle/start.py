@@ -9,9 +9,9 @@ from typing import Any
 
 from gamemcp import NextAction, ToolError, files, processes
 from gamemcp_gabs.config.model import Entry
-from gamemcp_gabs.launch import command, delivery, steam_app, steam_client
+from gamemcp_gabs.launch import command, delivery, hiding, steam_app, steam_client
 from gamemcp_gabs.launch.plan import Plan, apply_inputs, context_of, every_plan, inherited_env, plan_for
-from gamemcp_gabs.lifecycle import claims, endpoints, outside
+from gamemcp_gabs.lifecycle import claims, endpoints, outside, survey
 from gamemcp_gabs.lifecycle.arrival import LONGEST_BRIDGE_WAIT, Arrival
 from gamemcp_gabs.lifecycle.link import Link
 from gamemcp_gabs.lifecycle.liveness import Evidence
@@ -45,6 +45,7 @@ async def start(link: Link, request: Request) -> dict[str, Any]:
     session = link.session
     plan = plan_for(session.id, _usable_entry(session), request.profile)
     apply_inputs(plan, request.inputs)
+    hiding.register_inputs(plan, session.host.secrets)
     launch = _Launch(link, plan, request)
     record, context = session.track_record, launch.context
     notes = {"editNotice": notice} if (notice := record.edit_notice(context)) else {}
@@ -190,7 +191,8 @@ class _Launch:
         command.check_size(session.id, resolved.argv, env)
         claim.endpoint, claim.hooks = endpoint, resolved.hooks
         claim.sent = delivery.record(plan, resolved, managed)
-        session.input_texts = {claim.launch_id: set(delivery.telling_texts(plan))}
+        claim.opens_url |= survey.is_store_program(resolved.argv[0])
+        session.launch_secrets = hiding.LaunchSecrets(claim, session.host.secrets, hiding.telling_texts(plan))
         await session.store.locked(lambda: self._create_process(claim, endpoint, resolved, env))
         return claim
 
@@ -216,18 +218,22 @@ class _Launch:
         # A new file, since something from the last launch may still be writing to the old one.
         with contextlib.suppress(PermissionError):
             files.write_atomic(store.log, "", private=True, sync=False)
+            store.older_log.unlink(missing_ok=True)
         store.remove(Exit)
         claim.spawn_state = "spawning"
         store.write(claim)
         try:
-            child = processes.launch(resolved.argv, cwd=resolved.cwd, env=env, log=store.log)
+            marks = session.secrets_of(claim).marks
+            launch = processes.launch(resolved.argv, cwd=resolved.cwd, env=env, log=store.log, secrets=marks)
         except OSError as error:
             store.remove(Claim)
             elevated = getattr(error, "winerror", None) == _ELEVATION_REQUIRED
             hint = " It asks for administrator rights, which game-mcp does not give." if elevated else ""
             message = f"The system would not start {resolved.argv[0]}: {error.strerror}.{hint}"
             raise outcome("spawn_failed", session.id, message, osError=str(error)) from None
-        session.children = {claim.launch_id: child}
-        claim.spawn_state = "spawned"
-        claim.child = None if claim.opens_url else processes.Process.of(child.pid)
+        session.launches = {claim.launch_id: launch}
+        if not launch.survives_client:
+            self._warnings.append(processes.ENDS_WITH_CLIENT)
+        claim.spawn_state, claim.launch = "spawned", launch.as_json()
+        claim.child = None if claim.opens_url else launch.process
         store.write(claim)

@@ -112,7 +112,7 @@ def _environment_advice(session: Session, claim: Claim) -> str:
 
 
 async def _unclaimed(session: Session, seen: Observation) -> dict[str, Any]:
-    stale = seen.cleared is not None and seen.cleared.launch_id not in session.children
+    stale = seen.cleared is not None and seen.cleared.launch_id not in session.launches
     report: dict[str, Any] = {
         "status": "stale-runtime-cleaned" if stale else "stopped",
         "evidence": seen.evidence.as_json(),
@@ -131,7 +131,7 @@ async def _unclaimed(session: Session, seen: Observation) -> dict[str, Any]:
     if warnings:
         return report | {"status": "unknown", "detail": " ".join(warnings), "evidence": _unknown(warnings[0])}
     if (ended := exits.last_exit(session)) is not None and not ended.requested:
-        report["detail"] = f"It {exits.describe_exit(ended)}. Its whole output is in {session.store.log}"
+        report["detail"] = f"It {exits.describe_exit(ended)}. Its output is in {session.store.log}"
         report["lastExit"] = ended.as_json() | {"outputTail": ended.output_tail[-_TAIL_SHOWN:]}
     return report
 

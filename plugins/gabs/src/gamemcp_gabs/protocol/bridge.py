@@ -34,6 +34,7 @@ class GabpBridge(Bridge):
 
     Attributes:
         on_end: Called when a link that was ready has ended.
+        screen: Given each message before it is used, to take secrets out of it.
         connection: The current connection, once the game has welcomed it.
         departures: Ways in which the game has left the specification.
     """
@@ -47,6 +48,7 @@ class GabpBridge(Bridge):
         self._endpoint: Endpoint | None = None
         self._wanted_channels = wanted_channels
         self.on_end: Callable[[], None] = lambda: None
+        self.screen: Callable[[wire.Message], None] = lambda _message: None
         self._call_slots: anyio.Semaphore | None = None
         self._announces_attention = False
         self._attention_changes = 0
@@ -135,10 +137,15 @@ class GabpBridge(Bridge):
     def _receive(self, message: wire.Message) -> None:
         if (problem := wire.departure(message)) and len(self.departures) < _MOST_DEPARTURES:
             self.departures.add(problem)
+        too_deep = is_too_deep(message)
+        if not too_deep:
+            self.screen(message)
         if message["type"] == "event":
+            if too_deep:
+                message["payload"] = f"A payload nested more than {MAX_NESTING} deep was left out."
             self._record_event(str(message.get("channel")), message.get("payload"))
         elif message["type"] == "response":
-            if is_too_deep(message):
+            if too_deep:
                 text = f"The answer is nested more than {MAX_NESTING} deep, so it cannot be passed on."
                 self.reject(message["id"], ToolError("protocol_error", text, cause="game", executed=True))
             elif message.get("error") is not None:
@@ -150,8 +157,6 @@ class GabpBridge(Bridge):
         if channel in wire.ATTENTION_CHANNELS:
             self._attention_changes += 1
             self._calm_until = -math.inf
-        if is_too_deep(payload):
-            payload = f"A payload nested more than {MAX_NESTING} deep was left out."
         fields = as_object(payload)
         worded = (payload, *(fields.get(key) for key in ("message", "text", "summary")))
         text = next((value for value in worded if isinstance(value, str)), None)

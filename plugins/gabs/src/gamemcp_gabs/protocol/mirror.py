@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from gamemcp import Context, NextAction, Result, Tool, ToolError, did_you_mean
+from gamemcp import Context, Game, NextAction, Result, Tool, ToolError, did_you_mean
 from gamemcp_gabp._wire import TOOL_NAME
 from gamemcp_gabs.config.model import Config
 from gamemcp_gabs.protocol import descriptors
@@ -21,8 +21,9 @@ MAX_TOOLS = 5000
 class Mirror:
     """The tools stay through a disconnect or a crash, so that a call says what happened and not that it is unknown."""
 
-    def __init__(self, bridge: GabpBridge, config: Callable[[], Config], call_tool: CallTool) -> None:
+    def __init__(self, game: Game, bridge: GabpBridge, config: Callable[[], Config], call_tool: CallTool) -> None:
         self.tools: list[Tool] = []
+        self._game = game
         self._bridge = bridge
         self._config = config
         self._call_tool = call_tool
@@ -30,7 +31,7 @@ class Mirror:
 
     async def refresh(self) -> None:
         listed = as_object(await self._bridge.request("tools/list")).get("tools")
-        game, config = self._bridge.game, self._config()
+        game, config = self._game, self._config()
         if (inputs := (listed, config.longest_tool_name, config.names_originals)) == self._made_from:
             return
         entries = map(as_object, listed if isinstance(listed, list) else [])
@@ -51,7 +52,7 @@ class Mirror:
         """A listed tool, or else one that sends a slash or dotted name as it is: a bridge need not list every tool."""
         if listed := next((tool for tool in self.tools if name in (tool.name, *tool.aliases)), None):
             return listed
-        game_id = self._bridge.game.id
+        game_id = self._game.id
         bare = name[len(game_id) + 1 :] if name.startswith((f"{game_id}/", f"{game_id}.")) else name
         spellings = (text.replace(".", "/") for text in (bare, name))
         if (gabp_name := next(filter(TOOL_NAME.fullmatch, spellings), None)) is None:
@@ -62,13 +63,13 @@ class Mirror:
 
     def _publish(self, tools: list[Tool], made_from: object) -> None:
         self.tools, self._made_from = tools, made_from
-        self._bridge.game.set_live_tools(tools)
+        self._game.set_live_tools(tools)
 
     def _hint(self, gabp_name: str) -> str:
         return did_you_mean(gabp_name, [tool.details["gabpName"] for tool in self.tools])
 
     def _tool(self, name: str, descriptor: Mapping[str, Any]) -> Tool:
-        game_id = self._bridge.game.id
+        game_id = self._game.id
         gabp_name = descriptor["name"]
         local_name = gabp_name.replace("/", ".")
         original = f"{game_id}.{local_name}"
@@ -108,7 +109,7 @@ class Mirror:
     def _suggest_others(self, error: ToolError, gabp_name: str) -> None:
         others = {tool.details["gabpName"]: tool.name for tool in self.tools if tool.details["gabpName"] != gabp_name}
         error.details |= {"requested": gabp_name, "candidates": _closest(gabp_name, others)}
-        search = {"gameId": self._bridge.game.id, "query": gabp_name}
+        search = {"gameId": self._game.id, "query": gabp_name}
         error.next_actions = [NextAction("games_tool_names", "Search the game's tools.", search)]
 
 

@@ -61,7 +61,9 @@ class Ownership:
                 "is idle, or take the game with games_connect and forceTakeover if the user wants that."
             )
             code = "blocked_by_active_runtime_owner"
-            raise outcome(code, self._store.game_id, message, status=code, executed=False, **describe(rival))
+            error = outcome(code, self._store.game_id, message, status=code, **describe(rival))
+            error.executed = False
+            raise error
 
     async def take(self, launch_id: str, *, force: bool = False) -> Lease | None:
         """Gives the lease of the server that it was taken from, if any."""

@@ -1,5 +1,6 @@
 """The files in a game's state folder. Each is JSON with a `version`; times are seconds since 1970."""
 
+import hashlib
 import time
 import uuid
 from datetime import UTC, datetime
@@ -20,6 +21,10 @@ def new_id() -> str:
 
 def timestamp(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def salted_digest(salt: str, text: str) -> str:
+    return hashlib.sha256((salt + text).encode(errors="replace")).hexdigest()[:32]
 
 
 class Record(BaseModel):
@@ -72,7 +77,10 @@ class Context(Record):
 
 
 class Sent(Record):
-    """Salted digests of what a launch was given. A variable's None means unset; `inputs` holds each value's length."""
+    """Salted digests of what a launch was given. A variable's None means unset; `inputs` holds each value's length.
+
+    `secret_inputs` names those of `inputs` that are secret.
+    """
 
     salt: str
     argv: str | None
@@ -81,6 +89,10 @@ class Sent(Record):
     managed_env: dict[str, str]
     context_env: dict[str, str | None]
     inputs: dict[str, int]
+    secret_inputs: dict[str, str] = {}
+
+    def digest(self, text: str) -> str:
+        return salted_digest(self.salt, text)
 
 
 class Claim(File):
@@ -88,7 +100,10 @@ class Claim(File):
 
     Attributes:
         source: Whether we `launched` it, `attached` by its port and token, or only found it (`external`).
-        child: The process that we started, unless that only opened a URL.
+        opens_url: We only asked a store to start it.
+        launch: The core's record of what we started, by which all that it led to can be found.
+        child: The process that we started, unless that only asked a store.
+        found_by_name: The processes of our launch that had the game's name. No later one can be a store's answer.
         workload: The process that turned out to serve the bridge.
         unobserved_until: Nothing has been seen of the launch. From this time on a new start may replace it.
         reports_attention: None until the bridge has answered once.
@@ -103,7 +118,9 @@ class Claim(File):
     operation: Operation | None = None
     last_action_result: dict[str, Any] | None = None
     opens_url: bool = False
+    launch: dict[str, Any] | None = None
     child: Process | None = None
+    found_by_name: list[Process] = []
     workload: Process | None = None
     adopted: bool = False
     unobserved_until: float | None = None
@@ -137,13 +154,14 @@ class Lease(File):
 
 
 class Exit(File):
-    """How the latest launch ended. Only the process that started a game is told its exit code."""
+    """How the latest launch ended. `launch` is the claim's, for finding what the game left behind."""
 
     launch_id: str
     at: float = Field(default_factory=time.time)
     requested: bool
     exit_code: int | None
     output_tail: str
+    launch: dict[str, Any] | None = None
 
     def as_json(self) -> dict[str, Any]:
         return {"exitCode": self.exit_code, "exitedAt": timestamp(self.at), "outputTail": self.output_tail}

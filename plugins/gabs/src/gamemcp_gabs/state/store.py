@@ -37,6 +37,7 @@ class Store:
         self.folders = folders
         self.folder = folders.of_game(game_id)
         self.log = self.folder / "launch.log"
+        self.older_log = self.folder / "launch.log.1"
         self.paths = {kind: self.folder / name for kind, name in _FILE_NAMES.items()}
         self._host = host
 
