@@ -87,7 +87,7 @@ async def test_check_tools_passes_good_tools_and_lists_every_fault(home):
 
     with pytest.raises(AssertionError) as raised:
         await check_tools(home, "sloppy", hooks=Sloppy())
-    for fault in ("say what it does", "requires 'magic'", "neither a type", "the name must match"):
+    for fault in ("say what it does", "requires 'magic'", "the name must match"):
         assert fault in str(raised.value)
 
 
@@ -102,3 +102,32 @@ async def test_a_bug_in_a_tool_costs_one_call(serve):
 async def test_the_server_runs_with_no_plugin(home):
     async with connect(home) as client:
         assert (await client.ok("games_status"))["games"] == []
+
+
+@pytest.mark.parametrize("square", [{"x": 1, "y": 2}, {"Y": 2, "X": 1}, "1,2", "(1, 2)", "1 2", "[1, 2]"])
+async def test_a_vector_is_taken_in_every_form_that_has_one_meaning(serve, square):
+    async with serve() as client:
+        placed = await client.ok("chess_place", pieces=[{"kind": "pawn", "square": square}])
+        assert placed["placed"][0]["square"] == [1, 2]
+        point = {"type": "object", "properties": {"x": {"type": "number"}, "y": {"type": "number"}}}
+        schema = {"properties": {"at": point, "id": {"type": "integer"}}}
+        await client.ok("chess_learn", tools=[{"name": "go", "schema": schema}])
+        if "Y" not in square:
+            got = await client.ok("chess_go", at=square, id="76561198000000001")
+            assert got == {"got": {"at": {"x": 1, "y": 2}, "id": 76561198000000001}}
+
+
+@pytest.mark.parametrize("square", ["e4", 4, [1], [1, 2, 3], {"file": 1, "rank": 2}])
+async def test_a_wrong_form_is_shown_the_right_one(serve, square):
+    async with serve() as client:
+        error = await client.fails("chess_place", pieces=[{"kind": "pawn", "square": square}])
+        assert error["message"] == "chess_place: pieces[0].square: Write it as [integer, integer]."
+
+
+def test_every_schema_node_has_a_type():
+    def untyped(node):
+        below = [*node.get("properties", {}).values(), *node.get("anyOf", ()), *filter(None, [node.get("items")])]
+        return (not node.keys() & {"type", "anyOf"}) + sum(map(untyped, below)) + (node.get("items") == {})
+
+    loose = {"any": {}, "list": {"type": "array"}, "level": {"enum": [1, 2]}, "box": {"properties": {"a": {}}}}
+    assert untyped(Tool("t", "", print, arguments={"properties": loose}).input_schema) == 0

@@ -28,7 +28,7 @@ async def test_the_starter_listing_is_bounded_fair_and_steady(serve):
         tools = (await client.mcp.list_tools()).tools
         names = [item.name for item in tools]
         assert len(names) == 40
-        assert len(json.dumps([item.model_dump(exclude_none=True) for item in tools], separators=",:")) < 42_000
+        assert len(json.dumps([item.model_dump(exclude_none=True) for item in tools], separators=",:")) < 30_000
         assert {"games_tool_names", "games_call_tool", "big_t3", "chess_hint"} <= set(names)
         await client.ok("chess_learn", tools=[{"name": "castle"}])
         assert await client.listed() == names
@@ -161,3 +161,62 @@ async def test_resources_and_prompts(serve):
         assert (json.loads(state.text)["status"], guide.text, board.blob) == ("ready", "# Open with e4", "AAE=")
         prompt = await client.mcp.get_prompt("chess_open", {"opening": "$icilian"})
         assert prompt.messages[0].content.text == "Play the $icilian."
+
+
+async def test_games_that_are_not_set_up_get_a_line_and_no_slot(serve):
+    class Absent(Game):
+        def in_use(self):
+            return False
+
+    class Plugin:
+        @hookimpl
+        def gamemcp_games(self):
+            return [Absent("absent", tools=named("absent", "wave").tools)]
+
+        @hookimpl
+        def gamemcp_instructions(self):
+            return "Wave first."
+
+    class Wordy:
+        @hookimpl
+        def gamemcp_games(self):
+            return [
+                Game("wordy", tools=[Tool("later", "Needs a server.", lambda: "ran", available=lambda _game: False)])
+            ]
+
+        @hookimpl
+        def gamemcp_instructions(self):
+            return "Read this sentence first. " + "And then another. " * 200
+
+    async with serve(plugins={"absent": Plugin(), "wordy": Wordy(), "chess": chess}) as client:
+        listed, text = await client.listed(), client.mcp.instructions
+        assert {"games_start", "games_stop", "chess_learn"} <= set(listed)
+        assert not {"absent_wave", "wordy_later"} & set(listed)
+        assert (await client.ok("absent_wave"), await client.ok("wordy_later")) == ("absent", "ran")
+        assert (len(text.encode()) <= 1000, "Wave first" in text) == (True, False)
+        for said in ("Not set up, but searchable: absent", "Read this sentence first.", "white moves first"):
+            assert said in text
+        assert (await client.ok("games_show", gameId="wordy"))["instructions"].count("another") == 200
+    async with serve(plugins={"absent": Plugin()}, only=["absent"]) as client:
+        assert "absent_wave" in await client.listed()
+
+
+async def test_one_search_is_enough_to_call_a_tool(serve):
+    async with serve(
+        plugins={"big": plugin_of([named("big", *(f"text_{n}" for n in range(30)))]), "chess": chess}
+    ) as client:
+        best, *others = (await client.ok("games_tool_names", query="repeat a text"))["tools"]
+        assert (best["name"], best["readOnly"], best["inputSchema"]["required"]) == ("chess_echo", True, ["text"])
+        assert (len(others), "inputSchema" in others[0]) == (9, False)
+        index = await client.ok("games_tool_names", gameId="chess")
+        assert (index["groups"]["board"], index["total"]) == (["chess_place", "chess_script"], len(chess.TOOLS))
+        assert (await client.ok("games_tool_names"))["games"]["chess"] == index["groups"]
+
+
+async def test_the_read_only_twin_calls_only_what_reads(serve):
+    async with serve() as client:
+        (twin,) = [item for item in (await client.mcp.list_tools()).tools if item.name == "games_call_read_only"]
+        assert (twin.annotations.read_only_hint, twin.annotations.destructive_hint) == (True, False)
+        assert await client.ok("games_call_read_only", tool="echo", arguments={"text": "a"}) == {"text": "a"}
+        for name in ("chess_hint", "games_call_tool", "games_batch"):
+            assert (await client.fails("games_call_read_only", tool=name))["code"] == "not_read_only"

@@ -3,7 +3,7 @@ import anyio
 from gamemcp import Game, Tool
 from gamemcp._jobs import jobs
 from tests.core.test_discovery import plugin_of
-from tests.support import eventually
+from tests.support import eventually, run_cli
 
 
 async def in_background(client, tool, **arguments):
@@ -74,3 +74,24 @@ async def test_a_plain_handler_can_start_a_job(serve):
         plugins={"slow": plugin_of([Game("slow", tools=[Tool("begin", "Starts a job.", begin)])])}
     ) as client:
         assert await client.ok("job_collect", job_id=(await client.ok("slow_begin"))["job_id"]) == "done"
+
+
+async def test_only_a_wait_that_the_caller_gave_holds_a_call(serve):
+    async def launch(wait: float = 180, map: str = ""):
+        await anyio.sleep(0.5)
+        return "up"
+
+    slow = Game("slow", tools=[Tool("launch", "Waits.", launch, asked_wait=lambda arguments: arguments["wait"])])
+    async with serve(plugins={"slow": plugin_of([slow])}, settings={"job_after_seconds": 0.01}) as client:
+        assert (await client.ok("slow_launch", map="a"))["status"] == "running"
+        assert await client.ok("slow_launch", wait=180) == "up"
+
+
+def test_the_command_line_waits_for_jobs(home, installed):
+    flags = ["--only", "chess", "async=true"]
+    done = run_cli(home, "call", "games_call_tool", "tool=think", 'arguments={"seconds":0.2}', *flags, env=installed)
+    assert (done.returncode, done.stdout.strip()) == (0, '{"move":"e4"}')
+    done = run_cli(
+        home, "call", "games_call_tool", "tool=misbehave", 'arguments={"how":"refuse"}', *flags, env=installed
+    )
+    assert (done.returncode, "illegal_move" in done.stdout) == (1, True)

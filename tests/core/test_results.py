@@ -4,6 +4,8 @@ import json
 import anyio
 from PIL import Image
 
+from gamemcp.testing import FakeGame
+
 
 async def test_a_long_result_is_a_preview_whose_parts_make_the_whole(serve):
     text = 'é"\n' * 2000
@@ -84,3 +86,20 @@ async def test_an_error_printed_every_frame_is_one_event_with_a_count(serve):
         events.emit("error", "nil value", line=3)
         again = await client.ok("games_events", gameId="chess", cursor=cursor)
         assert ([event["count"] for event in again["events"]], again["dropped"]) == ([3001], 0)
+
+
+async def test_the_default_limit_is_what_clients_pass_whole(serve):
+    async with serve() as client:
+        assert await client.ok("chess_echo", text="a" * 31_900) == {"text": "a" * 31_900}
+        cut = await client.ok("chess_echo", text="a" * 32_000)
+        assert (cut["truncated"], cut["nextActions"][0]["tool"]) == (True, "games_read_result")
+
+
+async def test_structured_content_holds_no_number_that_javascript_would_round(serve):
+    nested = json.loads("[" * 150 + "]" * 150)
+    methods = {"who": lambda: {"ids": [76561198000000001, 2**53 - 1]}, "deep": lambda: nested}
+    async with FakeGame(methods) as game, serve(settings={"chess.port": game.port}) as client:
+        reply = await client.call("games_call_tool", tool="ask", arguments={"method": "who"})
+        assert reply.value == {"ids": [76561198000000001, 2**53 - 1]}
+        assert reply.structured == {"ids": ["76561198000000001", 2**53 - 1]}
+        assert await client.ok("games_call_tool", tool="ask", arguments={"method": "deep"}) == nested

@@ -51,7 +51,7 @@ class Settings(BaseModel):
 
 class CoreSettings(Settings):
     workspace: UserPath | None = Field(None, description="Where worlds, exports and notes go. Per user by default.")
-    max_result_bytes: int = Field(65_536, ge=1024, description="A longer result comes back as a preview and a handle.")
+    max_result_bytes: int = Field(32_000, ge=1024, description="A longer result comes back as a preview and a handle.")
     job_after_seconds: float = Field(45, gt=0, description="An MCP call that takes longer turns into a job.")
     steam_dir: UserPath | None = Field(None, description="Steam's own folder, where it is not found unaided.")
     http_token: SecretStr | None = Field(

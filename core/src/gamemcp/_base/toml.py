@@ -8,7 +8,7 @@ from typing import Any
 from gamemcp._base.errors import config_error
 
 MAX_BYTES = 8 * 1024 * 1024
-_BASIC_STRING_WITH_DRIVE = re.compile(r"""^[^#']*?"([A-Za-z]:\\[^\\][^"]*)\"""")
+_BASIC_STRING_WITH_DRIVE = re.compile(r"""^[^#']*?"([A-Za-z]:\\[^\\][^"?*<>|]*)\"""")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -6,10 +6,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from gamemcp import ToolError, tool
+from gamemcp import NextAction, ServedTool, ToolError, tool
 from gamemcp._builtin.core_game import LONGEST_WAIT, CoreContext, OptionalGameId
 from gamemcp._builtin.discovery import ToolName
 from gamemcp._builtin.queries import run_query
+
+ToolArguments = Annotated[dict[str, Any] | None, Field(description="As its inputSchema describes them.")]
 
 
 @tool(
@@ -22,7 +24,7 @@ from gamemcp._builtin.queries import run_query
 async def games_call_tool(
     ctx: CoreContext,
     tool: ToolName,
-    arguments: Annotated[dict[str, Any] | None, Field(description="As games_tool_detail describes them.")] = None,
+    arguments: ToolArguments = None,
     game_id: OptionalGameId = None,
     timeout: Annotated[
         float | None, Field(gt=0, le=LONGEST_WAIT, description="Seconds until the call is ended. Default: the tool's.")
@@ -30,10 +32,7 @@ async def games_call_tool(
     in_background: Annotated[bool, Field(alias="async", description="Return a job_id at once.")] = False,
 ) -> Any:
     """Call any tool by name, listed or not. The result is that tool's own."""
-    server = ctx.game.server
-    # As with a call by name, the games are looked at again only if the game or the tool is unknown.
-    game = None if game_id is None else server.games.get(game_id) or await server.games.find_now(game_id)
-    entry = await server.tools.resolve(tool, game)
+    entry = await _resolve(ctx, tool, game_id)
 
     async def call(context: CoreContext) -> Any:
         return await context.call(entry, arguments, timeout=timeout)
@@ -41,8 +40,28 @@ async def games_call_tool(
     return ctx.start_job(call, timeout=math.inf, name=entry.name).still_running() if in_background else await call(ctx)
 
 
+@tool(read_only=True, routes=True, group="calling", timeout=math.inf)
+async def games_call_read_only(
+    ctx: CoreContext, tool: ToolName, arguments: ToolArguments = None, game_id: OptionalGameId = None
+) -> Any:
+    """games_call_tool for a tool that is readOnly. Prefer it for those: it needs no approval."""
+    entry = await _resolve(ctx, tool, game_id)
+    if not entry.tool.read_only:
+        instead = NextAction("games_call_tool", "Call it this way, with the same arguments.", {"tool": entry.name})
+        raise ToolError("not_read_only", f"{entry.name} can change things.", next_actions=[instead], executed=False)
+    return await ctx.call(entry, arguments)
+
+
+async def _resolve(ctx: CoreContext, name: str, game_id: str | None) -> ServedTool:
+    server = ctx.game.server
+    # As with a call by name, the games are looked at again only if the game or the tool is unknown.
+    game = None if game_id is None else server.games.get(game_id) or await server.games.find_now(game_id)
+    return await server.tools.resolve(name, game)
+
+
 @tool(
     read_only=True,
+    recorded=False,
     group="calling",
     keywords="rest remainder cut off page large continue clipped shortened overflow chunk",
 )

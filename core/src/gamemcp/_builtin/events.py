@@ -15,6 +15,7 @@ _PAGE_FIELDS_BYTES = 200
 @tool(
     read_only=True,
     group="events",
+    verdict=["length(events) > `0`"],
     asked_wait=lambda arguments: arguments["wait"],
     keywords="log output print messages watch happened tail stream feed chat spam warnings exceptions recent "
     "debug listen monitor notifications red callback activity traceback said",

@@ -62,6 +62,7 @@ async def games_show(ctx: CoreContext, game_id: GameId) -> dict[str, Any]:
         "plugin": game.host.name,
         "settings": game.host.settings.model_dump(mode="json"),
         "capabilities": capabilities,
+        **({"instructions": text} if (text := await ctx.game.server.instructions(game.host.name)) else {}),
         **({"startArguments": start_arguments} if start_arguments else {}),
         **({"status": "denied"} if games.is_blocked(game) else await games.ask(game, "show")),
     }

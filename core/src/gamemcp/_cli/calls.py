@@ -1,10 +1,13 @@
 """`gamemcp tools` and `gamemcp call`."""
 
 import json
+import math
 import mimetypes
+import re
 import secrets
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,7 @@ from click import get_current_context
 from click.core import ParameterSource
 
 from gamemcp import files
+from gamemcp._base.errors import ToolError
 from gamemcp._base.results import Media, Result, encode_json
 from gamemcp._cli.shared import CommandWithPluginOptions, print_table, runtime_options, with_runtime
 from gamemcp._jobs.call import Call
@@ -54,20 +58,33 @@ def tools(options: Options, query: tuple[str, ...], as_json: bool) -> None:
 
 @click.command(cls=CommandWithPluginOptions)
 @click.argument("tool")
-@click.argument("arguments", metavar="[JSON]", default="{}")
+@click.argument("arguments", metavar="[KEY=VALUE... | JSON]", nargs=-1)
 @runtime_options
-def call(options: Options, tool: str, arguments: str) -> None:
-    """Make one call and print its result. Exits with 1 if the tool fails.
+def call(options: Options, tool: str, arguments: tuple[str, ...]) -> None:
+    """Make one call, wait for any job that it starts, and print its result. Exits with 1 if the tool fails.
 
-    JSON is an object of arguments; '-' reads it from stdin. Pictures are saved in the workspace. Their paths, progress
-    and the game's events go to stderr.
+    Give each argument as KEY=VALUE, such as name=door position=1,0,2, or all as one JSON object; '-' reads that from
+    stdin. Pictures are saved in the workspace. Their paths, progress and the game's events go to stderr.
     """
-    given = _parse_arguments(sys.stdin.buffer.read() if arguments == "-" else arguments)
+    pairs = [word.partition("=") for word in arguments]
+    as_pairs = all(equals and re.fullmatch(r"[\w.-]+", key) for key, equals, _ in pairs)
+    text = " ".join(arguments)
+    given = {} if as_pairs else _parse_json(sys.stdin.buffer.read() if text == "-" else text)
 
     async def run(runtime: Runtime) -> Result:
         report_problems(runtime)
+        if as_pairs:
+            declared: dict[str, Any] = {}
+            with suppress(ToolError):
+                declared = (await runtime.server.tools.resolve(tool)).tool.input_schema["properties"]
+            given.update((key, _typed_value(value, declared.get(key, {}))) for key, _, value in pairs)
         made = Call("cli", show_progress)
         result = await runtime.dispatcher.call(tool, given, made)
+        for job in runtime.server.jobs.all():
+            ended = await job.wait(math.inf) or result
+            made.games |= dict.fromkeys(job.games)
+            if ended.is_error or (isinstance(result.value, dict) and result.value.get("job_id") == job.id):
+                result = ended
         if events := take_events(made.games):
             click.echo(encode_json(events).decode(), err=True)
         for item in result.media:
@@ -75,13 +92,13 @@ def call(options: Options, tool: str, arguments: str) -> None:
         return result
 
     result = with_runtime(options, run)
-    text = result_text(result).decode()
+    printed = result_text(result).decode()
     if sys.stdout.isatty() and not isinstance(result.value, str):
         from rich import print_json
 
-        print_json(text)
+        print_json(printed)
     else:
-        click.echo(text)
+        click.echo(printed)
     sys.exit(1 if result.is_error else 0)
 
 
@@ -94,12 +111,20 @@ async def show_progress(done: float, total: float | None, message: str | None) -
     click.secho(f"{f'{done / total:4.0%}' if total else '    '} {message or ''}", err=True, dim=True)
 
 
-def _parse_arguments(text: str | bytes) -> dict[str, Any]:
+def _typed_value(text: str, schema: dict[str, Any]) -> Any:
+    """Text where the tool takes text, and otherwise JSON if it is that."""
+    if schema.get("type") != "string":
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+    return text
+
+
+def _parse_json(text: str | bytes) -> dict[str, Any]:
     try:
         arguments = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise click.UsageError(
-            f"The arguments are not JSON ({error}). If your shell strips the quotes, pipe the JSON in and pass '-'."
+            f"The arguments are not JSON ({error}). If your shell strips the quotes, write them as KEY=VALUE."
         ) from None
     if not isinstance(arguments, dict):
         raise click.UsageError('The arguments must be a JSON object, such as {"gameId": "bevy"}.')

@@ -1,7 +1,5 @@
 """`gamemcp run`."""
 
-import dataclasses
-import functools
 import shutil
 import sys
 import tempfile
@@ -13,44 +11,46 @@ import rich_click as click
 from gamemcp import files
 from gamemcp._base.errors import config_error
 from gamemcp._base.folders import Folders
-from gamemcp._builtin.scenarios.runner import Outcome, run_steps
-from gamemcp._builtin.scenarios.steps import Step
-from gamemcp._cli.calls import report_problems, save_media
+from gamemcp._cli.scenarios.html_report import event_line, html_report, is_report
 from gamemcp._cli.scenarios.junit import junit_report
-from gamemcp._cli.scenarios.reading import Scenario, read_scenario
-from gamemcp._cli.shared import CommandWithPluginOptions, runtime_options, with_runtime
-from gamemcp._jobs.call import Call
+from gamemcp._cli.scenarios.reading import read_scenario
+from gamemcp._cli.scenarios.replay import Replay, replay
+from gamemcp._cli.shared import CommandWithPluginOptions, runtime_options
 from gamemcp._runtime.options import Options
-from gamemcp._runtime.replies import take_events
-from gamemcp._runtime.runtime import Runtime
 
 _KEEP_SCRATCH_SECONDS = 24 * 3600
 _MARKS = {"passed": ("✓", "green"), "failed": ("✗", "red"), "skipped": ("-", "yellow")}
+_MOST_EVENTS_PRINTED = 50
+_REPORT_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command(cls=CommandWithPluginOptions)
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write a JUnit XML report here.")
+@click.option("--junit", type=_REPORT_FILE, help="Also write a JUnit XML report here.")
+@click.option("--report", type=_REPORT_FILE, help="Also write an HTML page here, with checks, events and pictures.")
 @click.option("--real-workspace", is_flag=True, help="Write to your own workspace and state, not to scratch folders.")
 @runtime_options
-def run(options: Options, paths: tuple[Path, ...], junit: Path | None, real_workspace: bool) -> None:
+def run(
+    options: Options, paths: tuple[Path, ...], junit: Path | None, report: Path | None, real_workspace: bool
+) -> None:
     """Replay scenarios, with no model. Exits with 1 if a step fails, and with 2 if a file is not a scenario.
 
     A folder stands for the .toml files in it. Each scenario gets a server and a scratch workspace of its own.
     """
     scenarios = [(path, read_scenario(path)) for given in paths for path in _files_meant(given)]
-    runs = []
+    if report is not None and report.exists() and not is_report(report):
+        raise config_error(f"{report} exists, and is not a report of gamemcp run. Choose another name.")
+    replays = []
     for path, scenario in scenarios:
         click.echo(f"{click.style(scenario.name, bold=True)} ({path})")
-        scratch = None if real_workspace else _new_scratch()
-        own = dataclasses.replace(options, scratch=scratch, read_from=path.absolute().parent)
-        outcomes, notes = with_runtime(own, functools.partial(_play, scenario))
-        _print(outcomes, notes)
-        runs.append((scenario.name, outcomes))
+        replays.append(replay(scenario, options, None if real_workspace else _new_scratch(), path.absolute().parent))
+        _print(replays[-1])
     if junit is not None:
-        files.write_atomic(junit, junit_report(runs))
-    failed = sum(any(outcome.status == "failed" for outcome in outcomes) for _, outcomes in runs)
-    click.secho(f"{len(runs) - failed} passed, {failed} failed", fg="red" if failed else "green", bold=True)
+        files.write_atomic(junit, junit_report([(one.name, one.outcomes) for one in replays]))
+    if report is not None:
+        files.write_atomic(report, html_report(replays).encode(errors="replace"))
+    failed = sum(one.failed for one in replays)
+    click.secho(f"{len(replays) - failed} passed, {failed} failed", fg="red" if failed else "green", bold=True)
     sys.exit(1 if failed else 0)
 
 
@@ -72,31 +72,16 @@ def _files_meant(path: Path) -> list[Path]:
     raise config_error(f"{path} holds no .toml file.")
 
 
-async def _play(scenario: Scenario, runtime: Runtime) -> tuple[list[Outcome], list[str]]:
-    report_problems(runtime)
-    made = Call("cli")
-
-    async def show(position: int, step: Step) -> None:
-        if sys.stderr.isatty():
-            click.secho(f"\r\x1b[K  {position + 1}/{len(scenario.steps)} {step.tool}", err=True, nl=False, dim=True)
-
-    outcomes = await run_steps(scenario.steps, functools.partial(runtime.dispatcher.call, call=made), on_step=show)
-    if sys.stderr.isatty():
-        click.echo("\r\x1b[K", err=True, nl=False)
-    media = [item for outcome in outcomes if outcome.result for item in outcome.result.media]
-    notes = [f"Saved {save_media(item, runtime.workspace)}" for item in media]
-    if any(outcome.status == "failed" for outcome in outcomes) and (events := take_events(made.games)):
-        notes += [f"The game's {event['kind']}: {event['text']}" for event in events["events"]]
-    return outcomes, notes
-
-
-def _print(outcomes: list[Outcome], notes: list[str]) -> None:
-    for number, outcome in enumerate(outcomes, 1):
+def _print(done: Replay) -> None:
+    for number, outcome in enumerate(done.outcomes, 1):
         mark, colour = _MARKS[outcome.status]
         timing = "skipped" if outcome.status == "skipped" else f"{outcome.seconds:.2f} s"
         name = outcome.step.tool + (f" as {outcome.step.id}" if outcome.step.id else "")
         click.echo(f"  {click.style(mark, fg=colour, bold=True)} {number}. {name} {click.style(timing, dim=True)}")
         for line in outcome.explanation():
             click.secho(f"      {line}", fg="red")
-    for note in notes:
+    events = [event for outcome in done.outcomes for event in outcome.events] if done.failed else []
+    # Errors are the last to be left out.
+    shown = sorted(events, key=lambda event: event["kind"] == "error")[-_MOST_EVENTS_PRINTED:]
+    for note in [*done.notes, *(f"The game's {event_line(event)}" for event in events if event in shown)]:
         click.echo(f"  {note}")

@@ -50,11 +50,13 @@ class Context(Generic[G_co]):
     Attributes:
         game: The game that the tool belongs to.
         tool_name: The name that the tool is served under.
+        paths_read: What `readable` has given so far. A saved scenario takes those in the workspace along.
     """
 
     def __init__(self, services: Services, game: G_co, tool_name: str, call: Call, depth: int) -> None:
         self.game = game
         self.tool_name = tool_name
+        self.paths_read: list[Path] = []
         self._services = services
         self._call = call
         self._depth = depth
@@ -88,7 +90,8 @@ class Context(Generic[G_co]):
 
         A relative path is in the first of `host.read_folders` that has it, or else in the workspace.
         """
-        return self._services.paths.readable(path)
+        self.paths_read.append(self._services.paths.readable(path))
+        return self.paths_read[-1]
 
     def writable(self, path: str | Path) -> Path:
         """Check a path that the caller asked us to write, and give it absolute, with links resolved.

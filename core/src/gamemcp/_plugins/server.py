@@ -1,6 +1,6 @@
 """The whole server, for a plugin that works across games."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from gamemcp._base.long_results import LongResults
@@ -15,6 +15,7 @@ class Server:
 
     Attributes:
         problems: Gives everything that is wrong with the server itself, each with a `subject` and a `problem`.
+        instructions: Gives a plugin's `gamemcp_instructions`, whole.
     """
 
     games: Games
@@ -22,3 +23,4 @@ class Server:
     jobs: Jobs
     long_results: LongResults
     problems: Callable[[], list[dict[str, str]]]
+    instructions: Callable[[str], Awaitable[str]]

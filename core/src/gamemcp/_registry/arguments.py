@@ -2,17 +2,20 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
 
 from gamemcp._base.errors import NextAction, ToolError, did_you_mean
+from gamemcp._registry.loose import as_declared, children, form_of
 from gamemcp._registry.schema import Schema, portable_schema
 
 _MAX_PROBLEMS = 5
+_WRONG_FORM = ("tuple_type", "list_type", "too_short", "too_long", "model_type", "model_attributes_type")
 Location = Sequence[str | int]
 
 
@@ -48,11 +51,11 @@ class Validator(ABC):
         try:
             return self._check(arguments)
         except _InvalidError as first:
-            # Some clients send null for what they leave out, and objects or arrays as JSON text.
+            # Some clients send null for what they leave out, and models spell a value in many ways.
             refused = {problem.location[0] for problem in first.problems if problem.location and not problem.unknown}
             given = {name: value for name, value in arguments.items() if value is not None or name not in refused}
             try:
-                return self._check(_decode_json_text(given, self.schema))
+                return self._check(as_declared(given, self.schema))
             except _InvalidError as second:
                 raise self._refusal(tool_name, second.problems) from None
 
@@ -92,17 +95,29 @@ class ModelValidator(Validator):
         try:
             validated = self._model.model_validate(arguments, extra=self._model.model_config.get("extra", "forbid"))
         except ValidationError as error:
-            raise _InvalidError(
-                [
-                    _Problem(item["loc"], item["msg"].removeprefix("Value error, "), item["type"] == "extra_forbidden")
-                    for item in error.errors(include_url=False, include_input=False)
-                ]
-            ) from None
+            found = error.errors(include_url=False, include_input=False)
+            # A list whose item was refused is then also called too short.
+            parents = {item["loc"][:-1] for item in found}
+            real = [item for item in found if not (item["type"] == "too_short" and item["loc"] in parents)]
+            raise _InvalidError(list(dict.fromkeys(map(self._problem, real)))) from None
         for name, value in arguments.items():
             # pydantic would read true as 1.
             if isinstance(value, bool) and self.schema["properties"].get(name, {}).get("type") in ("number", "integer"):
                 raise _InvalidError([_Problem([name], "Input should be a number, not true or false")])
         return validated
+
+    def _problem(self, item: ErrorDetails) -> _Problem:
+        location, kind = item["loc"], item["type"]
+        if kind == "missing" and isinstance(location[-1], int):
+            location, kind = location[:-1], "too_short"
+        if kind not in _WRONG_FORM or not location:
+            return _Problem(location, item["msg"].removeprefix("Value error, "), kind == "extra_forbidden")
+        # pydantic's name for the member of a union, such as tuple[float, float], means nothing to the caller.
+        location = tuple(step for step in location if isinstance(step, int) or "[" not in step)
+        schemas = _schemas_at(self.schema, location)
+        return _Problem(
+            location, f"Write it as {form_of({'anyOf': schemas})}. {schemas[0].get('description', '')}".strip()
+        )
 
 
 class SchemaValidator(Validator):
@@ -155,36 +170,16 @@ def _without_value(error: Any) -> str:
     return str(error.message).replace(repr(error.instance), "the value", 1)[:500]
 
 
-def _variants(schema: Schema) -> list[Schema]:
-    return [leaf for variant in schema["anyOf"] for leaf in _variants(variant)] if "anyOf" in schema else [schema]
-
-
-def _children(schemas: Iterable[Schema], step: str | int) -> list[Schema]:
-    found = (s.get("items") if isinstance(step, int) else s.get("properties", {}).get(step) for s in schemas)
-    return [leaf for child in found if child is not None for leaf in _variants(child)]
-
-
-def _decode_json_text(value: Any, *schemas: Schema) -> Any:
-    kinds = {str(schema.get("type")) for schema in schemas}
-    if isinstance(value, str) and kinds & {"object", "array"} and "string" not in kinds:
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            return value
-    if schemas and isinstance(value, dict):
-        return {name: _decode_json_text(item, *_children(schemas, name)) for name, item in value.items()}
-    if schemas and isinstance(value, list):
-        item_schemas = _children(schemas, 0)
-        return [_decode_json_text(item, *item_schemas) for item in value]
-    return value
-
-
-def _names_at(schema: Schema, location: Location) -> list[str]:
+def _schemas_at(schema: Schema, location: Location) -> list[Schema]:
     schemas = [schema]
     for step in location:
         # pydantic adds a step for the member of a union, which the schema does not have.
-        schemas = _children(schemas, step) or schemas
-    return list(dict.fromkeys(name for schema in schemas for name in schema.get("properties", {})))
+        schemas = children(schemas, step) or schemas
+    return schemas
+
+
+def _names_at(schema: Schema, location: Location) -> list[str]:
+    return list(dict.fromkeys(name for found in _schemas_at(schema, location) for name in found.get("properties", {})))
 
 
 def _path(location: Location) -> str:

@@ -10,23 +10,23 @@ from gamemcp._registry.catalogue import Catalogue, Entry, G
 
 CORE_ID = "core"
 STARTER_TOOLS = 40
-STARTER_BYTES = 40_000
+STARTER_BYTES = 30_000
 
 
 class Listing(Generic[G]):
     """The tools chosen by `--tools`: a comma-separated list of `starter`, `all`, `GAME` and `GAME.GROUP`.
 
     Args:
-        fixed: The tools that can never change, from which the starter set is taken.
+        candidates: What the starter set is taken from: the fixed tools that can work now, game by game.
         current: Gives all tools as they are now.
         problems: Where to note a tool that cannot be listed.
     """
 
     def __init__(
-        self, selection: str, fixed: Catalogue[G], current: Callable[[], Catalogue[G]], problems: dict[str, str]
+        self, selection: str, candidates: list[Entry[G]], current: Callable[[], Catalogue[G]], problems: dict[str, str]
     ) -> None:
         self._selectors = [part.strip() for part in selection.split(",") if part.strip()] or ["starter"]
-        self._fixed = fixed
+        self._candidates = candidates
         self._current = current
         self._problems = problems
         self._starter: list[Entry[G]] | None = None
@@ -43,7 +43,7 @@ class Listing(Generic[G]):
 
     def entries(self) -> list[Entry[G]]:
         catalogue = self._current()
-        chosen = self._starter_entries() if "starter" in self._selectors else _core_loop(catalogue)
+        chosen = self._starter_entries() if "starter" in self._selectors else _core_loop(catalogue.entries)
         if self.can_change:
             chosen = [*chosen, *(entry for entry in catalogue.entries if self._selects(entry))]
         return [entry for entry in {entry.name: entry for entry in chosen}.values() if self._size(entry)]
@@ -60,7 +60,7 @@ class Listing(Generic[G]):
         if self._starter is None:
             self._starter = []
             room = STARTER_BYTES - len("[]")
-            for entry in _by_priority(self._fixed):
+            for entry in _by_priority(self._candidates):
                 if 0 < (size := self._size(entry)) <= room:
                     self._starter.append(entry)
                     room -= size
@@ -78,17 +78,19 @@ class Listing(Generic[G]):
             return 0
 
 
-def _core_loop(catalogue: Catalogue[G]) -> list[Entry[G]]:
-    core = [entry for entry in catalogue.entries if entry.game.id == CORE_ID]
+def _core_loop(entries: list[Entry[G]]) -> list[Entry[G]]:
+    core = [entry for entry in entries if entry.game.id == CORE_ID]
     return core[: core[0].game.main_loop]
 
 
-def _by_priority(catalogue: Catalogue[G]) -> list[Entry[G]]:
-    """The core's main loop, each game's main loop, then the next most useful of each in turn."""
-    by_game = {game: list(entries) for game, entries in itertools.groupby(catalogue.entries, lambda entry: entry.game)}
-    main = [entries[: game.main_loop] for game, entries in by_game.items() if game.id != CORE_ID]
+def _by_priority(candidates: list[Entry[G]]) -> list[Entry[G]]:
+    """The core's main loop, each game's main loop, the games' other tools in turn, and the rest of the core's."""
+    by_game = {game: list(entries) for game, entries in itertools.groupby(candidates, lambda entry: entry.game)}
+    core_game = candidates[0].game
+    core = by_game.pop(core_game)
+    main = [entries[: game.main_loop] for game, entries in by_game.items()]
     rest = [entries[game.main_loop :] for game, entries in by_game.items()]
-    return [*_core_loop(catalogue), *_in_turn(main), *_in_turn(rest)]
+    return [*core[: core_game.main_loop], *_in_turn(main), *_in_turn(rest), *core[core_game.main_loop :]]
 
 
 def _in_turn(lists: list[list[Entry[G]]]) -> list[Entry[G]]:

@@ -28,7 +28,24 @@ def portable_schema(schema: Mapping[str, Any]) -> Schema:
         properties |= variant.get("properties", {})
     for key in ("description", "default", "enum", "items"):
         root.pop(key, None)
-    return {**root, "type": "object", "properties": properties}
+    return _typed({**root, "type": "object", "properties": properties})
+
+
+def _typed(schema: Schema) -> Schema:
+    """Gives every node a type or a choice of types, without which some clients refuse the tool."""
+    if "anyOf" in schema:
+        schema["anyOf"] = [_typed(variant) for variant in schema["anyOf"]]
+    elif "type" not in schema and "properties" in schema:
+        schema["type"] = "object"
+    elif "type" not in schema:
+        plain = [{"type": kind} for kind in ("string", "number", "boolean", "object")]
+        schema["anyOf"] = [*plain, {"type": "array", "items": {"anyOf": plain}}]
+    if schema.get("additionalProperties") == {}:
+        schema["additionalProperties"] = True
+    for child in (schema.get("items"), schema.get("additionalProperties"), *schema.get("properties", {}).values()):
+        if isinstance(child, dict):
+            _typed(child)
+    return schema
 
 
 class _Rewriter:
@@ -115,5 +132,7 @@ def _settle_enum(schema: Schema) -> None:
     if values and all(isinstance(value, str) for value in values):
         schema |= {"enum": values, "type": "string"}
     elif values:
+        if all(type(value) in (int, float) for value in values):
+            schema.setdefault("type", "number")
         choices = ", ".join(json.dumps(value) for value in values)
         schema["description"] = f"{schema.get('description', '')} One of {choices}.".strip()

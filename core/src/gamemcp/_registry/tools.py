@@ -3,6 +3,7 @@
 import inspect
 import types
 import typing
+from collections import UserDict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, TypedDict, Unpack
@@ -26,7 +27,7 @@ class ToolOptions(TypedDict, total=False):
         argument_requires: Capabilities needed only when an argument is given and is not null, false or empty.
         timeout: Seconds until the call is ended. 60 by default.
         asked_wait: Given the validated arguments as a dict, the seconds that the caller asked to wait, or None.
-            A longer wait extends the deadline, and the time before the call turns into a job.
+            A longer wait extends the deadline. If the caller gave it, it also delays the call's turning into a job.
         group: Selects it in `--tools GAME.GROUP`.
         tags: Free labels. Some, such as `diagnostic`, let a call through while the game needs attention.
         keywords: More words that search should find it by: what a user would say, where the description does not.
@@ -63,6 +64,16 @@ class ToolOptions(TypedDict, total=False):
     normalize: Callable[[dict[str, Any]], dict[str, Any]]
     verdict: Iterable[str]
     recorded: bool
+
+
+class _WatchedArguments(UserDict[str, Any]):
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        super().__init__(arguments)
+        self.read: set[str] = set()
+
+    def __getitem__(self, name: str) -> Any:
+        self.read.add(name)
+        return super().__getitem__(name)
 
 
 class Tool:
@@ -140,6 +151,16 @@ class Tool:
             validated = {field: getattr(validated, field) for field in validated.model_fields_set}
         value = validated.get(name)
         return value is not None and value is not False and value not in ("", [], {}, ())
+
+    def wait_in(self, validated: Any) -> tuple[float | None, bool]:
+        """What `asked_wait` gives, and whether that rests on an argument that the caller gave."""
+        is_model = isinstance(validated, BaseModel)
+        arguments = _WatchedArguments(vars(validated) if is_model else validated)
+        wait = self.asked_wait(arguments) if self.asked_wait else None
+        given = validated.model_fields_set if is_model else validated.keys()
+        return wait, any(
+            name in given and type(arguments.data[name]) not in (bool, type(None)) for name in arguments.read
+        )
 
     def invoke(self, context: Any, validated: Any) -> Any:
         """Call the handler. Await what this gives if `is_async`."""

@@ -114,11 +114,11 @@ class Dispatcher:
         if game.id != CORE_ID:
             call.games[game] = None
         seconds = tool.timeout if timeout is None else timeout
-        if tool.asked_wait and (
-            asked := tool.asked_wait(validated if isinstance(validated, dict) else vars(validated))
-        ):
-            seconds = max(seconds, asked + WAIT_GRACE)
-            call.asked_wait = max(call.asked_wait, asked + WAIT_GRACE)
+        if tool.asked_wait:
+            wait, is_the_callers = tool.wait_in(validated)
+            seconds = max(seconds, wait + WAIT_GRACE) if wait else seconds
+            if wait and is_the_callers:
+                call.asked_wait = max(call.asked_wait, wait + WAIT_GRACE)
         context = Context(self._services, game, entry.name, call, depth)
 
         def begin() -> Any:

@@ -15,6 +15,7 @@ from gamemcp._plugins.game import Game
 MAX_REPLY_BYTES = 1_000_000
 _ENVELOPE_BYTES = 4000
 _LEAST_MEDIA_BYTES = 100_000
+_MAX_STRUCTURED_DEPTH = 64
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,28 @@ async def shape_reply(result: Result, games: Iterable[Game], long_results: LongR
         return await _with_media(texts, result)
     content = None
     if structured:
-        value = texts[0] if plain_text else json.loads(encoded)
+        value = texts[0] if plain_text else json.loads(encoded, parse_int=_exact_in_javascript)
         content = value if isinstance(value, dict) else {"value": value}
         if events:
             # The result's own fields win: games_events has `events` of its own.
-            content = {"events": events["events"], "eventsDropped": events["dropped"], **content}
-    return Reply(texts, [], content, result.is_error)
+            riding = json.loads(texts[1], parse_int=_exact_in_javascript)
+            content = {"events": riding["events"], "eventsDropped": events["dropped"], **content}
+    return Reply(texts, [], None if _is_deep(content) else content, result.is_error)
+
+
+def _exact_in_javascript(digits: str) -> int | str:
+    """Clients show the model structured content after JavaScript has read it, which rounds a Steam id."""
+    return int(digits) if len(digits) < 20 and abs(int(digits)) < 2**53 else digits
+
+
+def _is_deep(content: Any) -> bool:
+    """Too deep for the SDK to send as structured content. The text has it all the same."""
+    level = [content]
+    for _ in range(_MAX_STRUCTURED_DEPTH):
+        inner = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        if not (level := [child for items in inner for child in items]):
+            return False
+    return True
 
 
 async def _with_media(texts: list[str], result: Result) -> Reply:

@@ -1,5 +1,6 @@
 """Puts the parts together: plugins, settings, games and the dispatcher, without any transport."""
 
+import functools
 import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, closing
@@ -23,11 +24,11 @@ from gamemcp._jobs.jobs import Jobs
 from gamemcp._plugins.call_wrappers import CallWrapper
 from gamemcp._plugins.game import Game, GameSource
 from gamemcp._plugins.games import Games, games_or_source
-from gamemcp._plugins.guard import Guard, Returns
+from gamemcp._plugins.guard import Guard, Returns, anything, one
 from gamemcp._plugins.host import Host
 from gamemcp._plugins.loading import Plugins
 from gamemcp._plugins.seniority import first_seen
-from gamemcp._plugins.served_tools import ServedTools
+from gamemcp._plugins.served_tools import ServedTool, ServedTools
 from gamemcp._plugins.server import Server
 from gamemcp._registry.listing import CORE_ID, Listing
 from gamemcp._runtime.audit import AuditLog
@@ -61,7 +62,8 @@ class Runtime:
         games = Games(group, self.guard, self.grants)
         self._seniority: dict[str, tuple[int, float]] = {}
         tools = ServedTools(games, self._seniority.__getitem__)
-        self.server = Server(games, tools, Jobs(group), LongResults(self.settings.max_result_bytes), self._problems)
+        long_results = LongResults(self.settings.max_result_bytes)
+        self.server = Server(games, tools, Jobs(group), long_results, self._problems, self._instructions)
         self._hosts: dict[str, Host[Any]] = {}
         self._warnings: list[str] = []
         self.dispatcher: Dispatcher
@@ -109,13 +111,27 @@ class Runtime:
         await self.server.games.refresh()
         for capability in self.options.allow:
             self._check_capability_name(capability)
-        fixed = [game for game in self.server.games.with_core if not self.server.games.is_from_source(game)]
-        self.listing = Listing(
-            self.options.tools,
-            self.server.tools.catalogue_of(fixed, fixed_only=True),
-            lambda: self.server.tools.catalogue,
-            self.guard.problems,
-        )
+        await self._choose_listing()
+
+    async def _choose_listing(self) -> None:
+        games = self.server.games
+        fixed = [game for game in games.with_core if not games.is_from_source(game)]
+        for game in fixed:
+            asked_for = game.host.name in (self.options.only or ())
+            if game.id != CORE_ID and (asked_for or await games.attempt(game, "in_use")):
+                games.in_use.append(game)
+        entries = self.server.tools.catalogue_of(fixed, fixed_only=True).entries
+        candidates: list[ServedTool] = []
+        for game in [games.find(CORE_ID), *games.in_use]:
+            own = [entry for entry in entries if entry.game is game]
+            subject = f"available in the tools of game {game.id} (plugin {game.host.name})"
+            candidates += await self.guard.attempt(subject, functools.partial(_available, own), anything) or ()
+        self.listing = Listing(self.options.tools, candidates, lambda: self.server.tools.catalogue, self.guard.problems)
+
+    async def _instructions(self, plugin_name: str) -> str:
+        plugin = next(plugin for plugin in self.plugins.all if plugin.name == plugin_name)
+        offered = {"host": self._hosts[plugin_name], "server": self.server}
+        return await self.plugins.ask(plugin, "gamemcp_instructions", one(str, None), **offered) or ""
 
     async def _declared_games(self) -> list[tuple[Game, Host[Any]]]:
         declared = []
@@ -185,6 +201,10 @@ class Runtime:
         problems |= self.guard.problems | self.server.tools.catalogue.problems
         pairs = [*problems.items(), *(("settings", warning) for warning in self._warnings)]
         return [{"subject": subject, "problem": self.secrets.mask(problem)} for subject, problem in pairs]
+
+
+def _available(entries: list[ServedTool]) -> list[ServedTool]:
+    return [entry for entry in entries if entry.tool.available is None or entry.tool.available(entry.game)]
 
 
 def _settings_model(answer: Any) -> type[Settings]:

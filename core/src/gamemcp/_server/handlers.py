@@ -1,6 +1,7 @@
 """Answers MCP requests from a runtime."""
 
 import base64
+import math
 import string
 from typing import Any
 
@@ -16,11 +17,12 @@ from gamemcp._base.results import Media, Result, failure
 from gamemcp._base.version import __version__
 from gamemcp._jobs.call import Call
 from gamemcp._plugins.game import Game
-from gamemcp._plugins.guard import anything, one, several
+from gamemcp._plugins.guard import anything, several
 from gamemcp._plugins.resources import Prompt, Resource
 from gamemcp._registry.listing import CORE_ID
 from gamemcp._runtime.replies import Reply, result_text, shape_reply
 from gamemcp._runtime.runtime import Runtime
+from gamemcp._server.instructions import instructions
 from gamemcp._server.protocol import Announcer, AnnouncingServer
 
 Request = ServerRequestContext[Any]
@@ -38,7 +40,7 @@ async def make_server(runtime: Runtime) -> Server[Any]:
     server = AnnouncingServer(
         "game-mcp",
         version=__version__,
-        instructions="\n\n".join(await runtime.ask_plugins("gamemcp_instructions", one(str, None))),
+        instructions=await instructions(runtime),
         # No schema of ours maps an argument to a header, so there is nothing for the SDK to check against.
         get_tool_input_schema=lambda _name: None,
         on_list_tools=handlers.list_tools,
@@ -94,7 +96,9 @@ class _Handlers:
             return _tool_result(
                 await shape_reply(runtime.secrets.mask_result(failure(error)), (), long_results, structured=False)
             )
-        result = await runtime.dispatcher.call_or_job(entry, params.arguments, call, runtime.settings.job_after_seconds)
+        # Waiting for a job must not make another.
+        patience = math.inf if entry.name == "job_collect" else runtime.settings.job_after_seconds
+        result = await runtime.dispatcher.call_or_job(entry, params.arguments, call, patience)
         return _tool_result(await shape_reply(result, call.games, long_results, structured=entry.game.id == CORE_ID))
 
     async def list_resources(self, _ctx: Request, _params: Page) -> types.ListResourcesResult:

@@ -79,6 +79,4 @@ def _schema_faults(schema: Mapping[str, Any], path: str) -> Iterator[str]:
     children += [(path + "|", variant) for variant in schema.get("anyOf", [])]
     children += [(f"{path}[]", schema["items"])] if "items" in schema else []
     for child_path, child in children:
-        if not child.keys() & {"type", "anyOf", "description"} and not child_path.endswith("[]"):
-            yield f"{child_path} has neither a type nor a description"
         yield from _schema_faults(child, child_path)

@@ -1,7 +1,7 @@
-"""Runs steps in order and judges each."""
+"""Runs a step and judges it."""
 
 import json
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -9,7 +9,7 @@ import anyio
 
 from gamemcp import Result, ToolError, encode_json
 from gamemcp._builtin.queries import run_query
-from gamemcp._builtin.scenarios.steps import Step, replace_references
+from gamemcp._builtin.scenarios.steps import Step, is_literal, replace_references
 
 UNTIL_SECONDS = 30.0
 UNTIL_INTERVAL = 0.25
@@ -22,15 +22,27 @@ class CallTool(Protocol):
 
 @dataclass
 class Outcome:
-    """What became of a step. `calls` is 0 if it was skipped, or failed before its tool could be called."""
+    """What became of a step.
+
+    Attributes:
+        calls: 0 if it was skipped, or failed before its tool could be called.
+        resolved: The step with its references replaced.
+        checks: Each query with what was `expected` and the `actual` value.
+    """
 
     step: Step
     status: Literal["passed", "failed", "skipped"] = "skipped"
     calls: int = 0
     seconds: float = 0.0
+    resolved: Step | None = None
     result: Result | None = None
     problem: str = ""
-    mismatches: list[dict[str, Any]] = field(default_factory=list)
+    checks: list[dict[str, Any]] = field(default_factory=list)
+    events: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def mismatches(self) -> list[dict[str, Any]]:
+        return [check for check in self.checks if not _same(check["expected"], check["actual"])]
 
     def explanation(self) -> list[str]:
         """Why it failed, with what was expected beside what came."""
@@ -41,39 +53,30 @@ class Outcome:
         return [self.problem, *lines] if self.problem else lines
 
 
-async def run_steps(
-    steps: Sequence[Step],
-    call: CallTool,
-    *,
-    keep_going: bool = False,
-    on_step: Callable[[int, Step], Awaitable[None]] | None = None,
-) -> list[Outcome]:
-    outcomes = [Outcome(step) for step in steps]
-    results: dict[str, Any] = {}
-    for position, outcome in enumerate(outcomes):
-        if on_step is not None:
-            await on_step(position, outcome.step)
-        started = anyio.current_time()
-        try:
-            await _run_step(outcome, call, results)
-        except ToolError as error:
-            outcome.problem = error.message
-        outcome.seconds = anyio.current_time() - started
-        outcome.status = "failed" if outcome.explanation() else "passed"
-        if outcome.status == "failed" and not keep_going:
-            break
-        # Steps that never wait would otherwise hold up every other call.
-        await anyio.sleep(0)
-    return outcomes
+async def run_step(step: Step, call: CallTool, results: dict[str, Any]) -> Outcome:
+    """`results` has the earlier results by id, and gains this one."""
+    outcome = Outcome(step)
+    started = anyio.current_time()
+    try:
+        await _run(outcome, call, results)
+    except ToolError as error:
+        outcome.problem = error.message
+    outcome.seconds = anyio.current_time() - started
+    outcome.status = "failed" if outcome.explanation() else "passed"
+    # Steps that never wait would otherwise hold up every other call.
+    await anyio.sleep(0)
+    return outcome
 
 
-async def _run_step(outcome: Outcome, call: CallTool, results: dict[str, Any]) -> None:
+async def _run(outcome: Outcome, call: CallTool, results: dict[str, Any]) -> None:
     step = outcome.step
-    arguments, expect, until = replace_references(
-        [step.arguments or {}, step.expect or {}, step.until or {}], lambda query: _earlier(query, results)
+    arguments, expect, until = (
+        replace_references(part or {}, lambda query: _earlier(query, results))
+        for part in (step.arguments, step.expect, step.until)
     )
     if not isinstance(arguments, dict) or not isinstance(expect, dict) or not isinstance(until, dict):
         raise ToolError("invalid_argument", "A reference that stands for all of arguments must find an object.")
+    outcome.resolved = step.model_copy(update={"arguments": arguments, "expect": expect, "until": until})
     seconds = step.timeout or (UNTIL_SECONDS if until else None)
     interval = step.interval or UNTIL_INTERVAL
     deadline = anyio.current_time() + (seconds or 0)
@@ -81,28 +84,32 @@ async def _run_step(outcome: Outcome, call: CallTool, results: dict[str, Any]) -
         result = outcome.result = await call(step.tool, arguments, timeout=seconds)
         outcome.calls += 1
         value = json.loads(encode_json(result.value))
-        unmet = [] if result.is_error else _mismatches(until, value)
-        again = until and (_may_pass_later(value) if result.is_error else unmet)
+        outcome.checks = [] if result.is_error else _checks(until, value)
+        again = until and (_may_pass_later(value) if result.is_error else outcome.mismatches)
         if not again or anyio.current_time() + interval > deadline:
             break
         await anyio.sleep(interval)
-    failure = value if isinstance(value, dict) else {"message": value}
-    code = failure.get("code", "error") if result.is_error else None
-    if code != step.expect_error:
+    if (code := result.error_code) != step.expect_error:
         wanted = f"Expected the error {step.expect_error}, but " if step.expect_error else ""
-        came = f"it failed with {code}: {failure.get('message', _shown(value))}" if code else "it succeeded."
+        came = f"it failed with {code}: {message_of(value)}" if code else "it succeeded."
         outcome.problem = wanted + came if wanted else came[0].upper() + came[1:]
         return
     if step.id is not None:
         results[step.id] = value
-    if unmet:
+    if outcome.mismatches:
         outcome.problem = f"The condition did not come true in {seconds:g} s ({outcome.calls} calls)."
-    outcome.mismatches = unmet or _mismatches(expect, value)
+    else:
+        outcome.checks += _checks(expect, value)
+
+
+def message_of(failure: Any) -> str:
+    return str(failure.get("message", _shown(failure)) if isinstance(failure, dict) else failure)
 
 
 def _earlier(query: str, results: dict[str, Any]) -> Any:
-    found = run_query(query, results)
-    if found is None and query.strip() != "`null`":
+    if is_literal(query):
+        return json.loads(query[1:-1])
+    if (found := run_query(query, results)) is None and query.strip() != "`null`":
         ids = ", ".join(results) or "none"
         raise ToolError("reference_not_found", f"$from {query!r} found nothing. Ids with a result so far: {ids}.")
     return found
@@ -116,12 +123,10 @@ def _may_pass_later(failure: Any) -> bool:
     return not hopeless and failure.get("executed") != "unknown"
 
 
-def _mismatches(expectations: Mapping[str, Any], value: Any) -> list[dict[str, Any]]:
-    found = [(query, expected, run_query(query, value)) for query, expected in expectations.items()]
+def _checks(expectations: Mapping[str, Any], value: Any) -> list[dict[str, Any]]:
     return [
-        {"query": query, "expected": expected, "actual": actual}
-        for query, expected, actual in found
-        if not _same(expected, actual)
+        {"query": query, "expected": expected, "actual": run_query(query, value)}
+        for query, expected in expectations.items()
     ]
 
 

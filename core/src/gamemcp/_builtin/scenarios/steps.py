@@ -1,5 +1,6 @@
 """What a step is, and how it refers to earlier results."""
 
+import json
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from gamemcp._builtin.queries import check_query
 MAX_STEPS = 1000
 MAX_NESTING = 64
 REFERENCE = "$from"
+SECRET = "$env"
 
 
 class Step(Arguments):
@@ -34,10 +36,20 @@ class Step(Arguments):
         try:
             for query in [*(self.expect or {}), *(self.until or {})]:
                 check_query(query)
-            replace_references([self.arguments, self.expect, self.until], check_query)
+            for part in (self.arguments, self.expect, self.until):
+                replace_references(part, lambda query: is_literal(query) or check_query(query))
         except ToolError as error:
             raise ValueError(error.message) from None
         return self
+
+
+def is_literal(query: str) -> bool:
+    """Whether it is just JSON in backticks, which may be of any length."""
+    try:
+        json.loads(query[1:-1])
+    except (ValueError, RecursionError):
+        return False
+    return query[0] == query[-1] == "`" and query.count("`") == 2
 
 
 def check_ids(steps: Sequence[Step]) -> None:

@@ -11,14 +11,15 @@ from pydantic import Field
 from gamemcp._base.errors import ToolError, config_error
 from gamemcp._base.settings import SECRET_PREFIX
 from gamemcp._base.toml import check_version, read_toml
-from gamemcp._builtin.scenarios.steps import MAX_STEPS, Step, check_ids
-from gamemcp._builtin.scenarios.writing import SECRET, VERSION
+from gamemcp._builtin.scenarios.steps import MAX_STEPS, SECRET, Step, check_ids
+from gamemcp._builtin.scenarios.writing import VERSION
 from gamemcp._registry.arguments import Arguments, ModelValidator
 
 
 class Scenario(Arguments):
     name: str
     steps: list[Step] = Field(min_length=1, max_length=MAX_STEPS)
+    teardown: list[Step] = Field([], max_length=MAX_STEPS)
 
 
 def read_scenario(path: Path) -> Scenario:
@@ -32,8 +33,8 @@ def read_scenario(path: Path) -> Scenario:
     except ToolError as error:
         raise config_error(error.message.replace("Unknown argument", "Unknown key")) from None
     try:
-        check_ids(scenario.steps)
-        for step in scenario.steps if version != 1 else ():
+        check_ids(steps := scenario.steps + scenario.teardown)
+        for step in steps if version != 1 else ():
             step.arguments = _with_secrets(step.arguments)
     except ToolError as error:
         raise config_error(f"{path}: {error.message}") from None
