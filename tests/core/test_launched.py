@@ -30,7 +30,7 @@ def leave(code, words=""):
     os._exit(code)
 
 def ignore_requests_to_stop():
-    signal.signal(getattr(signal, "SIGBREAK", signal.SIGTERM), signal.SIG_IGN)
+    signal.signal(signal.SIGINT if os.name == "nt" else signal.SIGTERM, signal.SIG_IGN)
 
 exec(sys.argv[1])
 bridge = GameBridge({{"run": lambda code: eval(code)}})

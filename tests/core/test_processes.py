@@ -20,6 +20,7 @@ from gamemcp.processes._keeper import LOG_BYTES, Masker
 PYTHON = getattr(sys, "_base_executable", sys.executable)
 SLEEPER = "import os, time; print('pid', os.getpid(), flush=True); time.sleep(300)"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals or permissions")
+windows_only = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows consoles or jobs")
 
 
 def python(code):
@@ -247,3 +248,74 @@ async def test_the_exit_code_is_the_games_when_its_wrapper_has_left(launch):
 def test_anything_but_a_record_is_refused(record):
     with pytest.raises(ValueError, match="record"):
         Launch.from_json(record)
+
+
+# It says that it was asked, which a forced end would not let it do.
+POLITE = """
+import os, signal, time
+signal.signal(signal.SIGINT if os.name == "nt" else signal.SIGTERM, lambda *_: (os.write(1, b"saved"), os._exit(0)))
+print("pid", os.getpid(), flush=True)
+time.sleep(300)
+"""
+
+
+@pytest.mark.parametrize("wrapper", [None, "waits", "exits"])
+async def test_a_game_with_no_window_is_asked_to_quit(launch, log, wrapper):
+    started = launch(f"import subprocess; game = {python(POLITE)!r}; {WRAPPERS[wrapper]}" if wrapper else POLITE)
+    game = await printed_process(log)
+    if wrapper:
+        assert (await restored(started).end(seconds=60)).remaining == []
+    else:
+        game.terminate()
+    await until(lambda: b"saved" in log.read_bytes())
+    assert await game.wait(60)
+
+
+@windows_only
+async def test_ctrl_c_is_not_pressed_in_a_console_that_others_use(launch, log):
+    shell = launch(f"import subprocess; subprocess.run({python(POLITE)!r})")
+    game = await printed_process(log)
+    with pytest.raises(OSError, match="other programs"):
+        game.terminate()
+    assert "other programs" in (await processes.end([game])).refusals[0]
+    assert (game.alive(), shell.process.alive()) == (True, True)
+
+
+SERVER_THAT_LAUNCHES = """
+import json, pathlib, sys
+from gamemcp import processes
+if sys.argv[2] == "no other parent":
+    from gamemcp.processes import _windows_jobs
+    _windows_jobs.parents_outside_jobs = list
+launch = processes.launch(json.loads(sys.stdin.readline()), log=pathlib.Path(sys.argv[1]))
+print(json.dumps(launch.as_json()), flush=True)
+sys.stdin.readline()
+"""
+
+
+@windows_only
+@pytest.mark.parametrize("case", ["breakaway", "no breakaway", "no other parent"])
+async def test_a_game_outlives_the_clients_job_or_we_say_that_it_will_not(log, case):
+    import win32api
+    import win32con
+    import win32job
+
+    job = win32job.CreateJobObject(None, "")
+    limits = win32job.QueryInformationJobObject(job, win32job.JobObjectExtendedLimitInformation)
+    limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | (
+        win32job.JOB_OBJECT_LIMIT_BREAKAWAY_OK if case == "breakaway" else 0
+    )
+    win32job.SetInformationJobObject(job, win32job.JobObjectExtendedLimitInformation, limits)
+    command, env = [PYTHON, "-c", SERVER_THAT_LAUNCHES, log, case], os.environ | {"PYTHONPATH": ";".join(sys.path)}
+    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        win32job.AssignProcessToJobObject(job, win32api.OpenProcess(win32con.PROCESS_ALL_ACCESS, False, server.pid))
+        server.stdin.write(json.dumps(python(SLEEPER)).encode() + b"\n")
+        server.stdin.flush()
+        started = Launch.from_json(json.loads(server.stdout.readline()))
+        game = await printed_process(log)
+        win32job.TerminateJobObject(job, 1)
+    try:
+        assert started.survives_client == (case != "no other parent")
+        assert await game.wait(1 if started.survives_client else 60) != started.survives_client
+    finally:
+        await started.end(force=True)

@@ -1,13 +1,13 @@
 """Starting the keeper where the end of the server, or of its client, does not reach it."""
 
+import contextlib
 import subprocess
 import sys
 import threading
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO
 
-from gamemcp.processes._environment import child_environment
+from gamemcp.processes._environment import child_environment, script_command
 from gamemcp.processes._process import Process
 
 
@@ -20,16 +20,24 @@ class Keeper:
 
 
 def start_keeper() -> Keeper:
-    # In a Windows virtual environment, `sys.executable` is a launcher with a job of its own.
-    python = getattr(sys, "_base_executable", sys.executable) if sys.platform == "win32" else sys.executable
-    command = [python, "-I", "-S", str(Path(__file__).with_name("_keeper.py"))]
+    command = script_command("_keeper.py")
     if sys.platform == "win32":
-        detached = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.DETACHED_PROCESS
-        try:
-            # MCP clients put their servers in a job that ends with them. Not every job lets a child leave.
-            return _start_child(command, detached | subprocess.CREATE_BREAKAWAY_FROM_JOB)
-        except PermissionError:
-            return _start_child(command, detached, survives_client=False)
+        from gamemcp.processes import _windows_jobs as jobs
+
+        # MCP clients put their servers in a job that ends with them. Not every job lets a child leave.
+        with contextlib.suppress(PermissionError):
+            keeper = _start_child(command, subprocess.DETACHED_PROCESS | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+            # Of nested jobs, it leaves only the inner ones that allow it, and no error says so.
+            if not jobs.is_in_a_job(keeper.process.pid):
+                return keeper
+            keeper.orders.close()
+            keeper.reports.close()
+        for parent in jobs.parents_outside_jobs():
+            with contextlib.suppress(OSError):
+                pid, orders, reports = jobs.start_under(parent, command, child_environment())
+                if (process := Process.of(pid)) is not None:
+                    return Keeper(process, orders, reports, survives_client=True)
+        return _start_child(command, subprocess.DETACHED_PROCESS, survives_client=False)
     return _start_child(command, 0)
 
 

@@ -5,6 +5,7 @@ and capped, and reports the pid and then the exit codes as JSON lines on stdout.
 """
 
 import contextlib
+import ctypes
 import json
 import os
 import re
@@ -101,11 +102,13 @@ def start(orders: dict[str, Any]) -> "subprocess.Popen[bytes]":
     output = subprocess.PIPE if orders["log"] else subprocess.DEVNULL
     options: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.STDOUT}
     if sys.platform == "win32":
+        # Else the program could inherit deafness to Ctrl+C from whatever started us.
+        ctypes.WinDLL("kernel32").SetConsoleCtrlHandler(None, False)
         if orders["console"]:
             options = {"creationflags": subprocess.CREATE_NEW_CONSOLE}
         else:
             # A hidden console of its own, through which a program with no window can be asked to quit.
-            options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+            options["creationflags"] = subprocess.CREATE_NO_WINDOW
     else:
         # With SIGPIPE left ignored, the program survives even if this process is killed.
         options |= {"process_group": 0, "restore_signals": not orders["log"]}
@@ -119,8 +122,6 @@ def stay_until_the_end() -> None:
             # A handler, since the program would inherit SIG_IGN.
             signal.signal(getattr(signal, name), lambda *_: None)
     if sys.platform == "linux":
-        import ctypes
-
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
@@ -146,7 +147,9 @@ def report(message: dict[str, Any], note: str | None = None) -> None:
 
 
 def main() -> None:
-    orders = json.loads(sys.stdin.buffer.readline())
+    if not (line := sys.stdin.buffer.readline()):
+        return
+    orders = json.loads(line)
     stay_until_the_end()
     try:
         log = Log(orders["log"], orders["older_log"]) if orders["log"] else None

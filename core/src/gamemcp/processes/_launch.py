@@ -23,8 +23,8 @@ from gamemcp.processes._log import exit_note, older_log
 from gamemcp.processes._process import Process
 
 ENDS_WITH_CLIENT = (
-    "The game will be ended when this MCP client quits: Windows would not let it leave the client's job. Save first, "
-    "or start it from a terminal with `gamemcp call games_start`."
+    "Expect the game to be ended when this MCP client quits: Windows would not let it leave the client's job. Save "
+    "first, or start it from a terminal with `gamemcp call games_start`."
 )
 _FORMAT = 1
 _POLL_SECONDS = 0.01

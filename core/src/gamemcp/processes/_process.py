@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -64,14 +63,16 @@ class Process:
             return []
 
     def terminate(self) -> None:
-        """Ask it to quit: SIGTERM, or on Windows a request to close its windows. Raises OSError if that is refused."""
+        """Ask it to quit. Raises OSError if that is refused.
+
+        That is SIGTERM. On Windows it is a request to close its windows, or with none Ctrl+C, unless its console has
+        programs other than its descendants.
+        """
         if sys.platform == "win32":
-            if self.alive() is not False:
-                # psutil's terminate() is a forced kill on Windows.
-                command = ["taskkill", "/PID", str(self.pid)]
-                done = subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
-                if done.returncode and self.alive() is not False:
-                    raise OSError(done.stderr.decode("oem", errors="replace").strip())
+            from gamemcp.processes._windows_quitting import close_windows, press_ctrl_c
+
+            if self.alive() is not False and not close_windows(self.pid) and self.alive() is not False:
+                press_ctrl_c(self.pid, [process.pid for process in (self, *self.descendants())])
         else:
             self._signal("terminate")
 
