@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -54,8 +55,7 @@ async def until(condition):
 
 
 async def printed_process(log):
-    line = await until(lambda: processes.log_tail(log, 1))
-    return Process.of(int(line.split()[1]))
+    return Process.of(int((await until(lambda: re.search(rb"pid (\d+)\s", log.read_bytes())))[1]))
 
 
 def restored(launch):

@@ -116,6 +116,7 @@ class LaunchedGame(Game):
         """
         run, facts = await self._supervisor.start(program, self.stop_timeout)
         await self._link.close()
+        self._is_attached = False
         seconds = self.start_timeout if timeout is None else timeout
         problem = None
         with anyio.move_on_after(seconds) as waiting:

@@ -63,7 +63,9 @@ class End:
             return "its exit code is not known"
         if code >= _FIRST_WINDOWS_EXCEPTION:
             return f"exit code 0x{code:X}"
-        return next((f"signal {each.name}" for each in signal.Signals if each == -code), f"exit code {code}")
+        if code < 0:
+            return next((f"signal {each.name}" for each in signal.Signals if each == -code), f"signal {-code}")
+        return f"exit code {code}"
 
 
 def failure(

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 import anyio
+from anyio.to_thread import run_sync
 
 from gamemcp import processes
 from gamemcp._base.errors import ToolError
@@ -23,7 +24,10 @@ _LINES_WITH_A_CAUSE = 200
 
 
 class Supervisor:
-    """Knows nothing of the bridge. It watches a run from the moment it first sees it running."""
+    """Knows nothing of the bridge. It watches a run from the moment it first sees it running.
+
+    It uses none of the plugin's own threads: a stalled game may be holding them all.
+    """
 
     def __init__(self, game: Game, on_output: Callable[[str], None], crash_reason: Callable[[str], str | None]) -> None:
         self._game = game
@@ -37,7 +41,7 @@ class Supervisor:
 
     async def look(self) -> tuple[Run | None, bool]:
         """The latest run, and whether it is running."""
-        run, running = await self._host.in_thread(self._latest)
+        run, running = await run_sync(self._latest)
         if run is not None and running:
             self._follow(run)
         return run, running
@@ -71,7 +75,7 @@ class Supervisor:
             if looks_secret(name):
                 self._host.secrets.add(value, name)
         try:
-            run = await self._host.in_thread(self._runs.start, program, self._host.secrets.values)
+            run = await run_sync(self._runs.start, program, self._host.secrets.values)
         except OSError as error:
             message = f"{game.name} could not be started: {error}."
             raise failure(game, "launch_failed", message, "games_show", cause="environment") from error
@@ -85,7 +89,7 @@ class Supervisor:
         """Ask in the game's own way, then by signal. Gives the processes that ended."""
         if (run := await self._run_to_end()) is None:
             return []
-        names = await self._host.in_thread(lambda: {process: process.name() for process in run.launch.processes()})
+        names = await run_sync(lambda: {process: process.name() for process in run.launch.processes()})
         if ask_to_quit is not None:
             with anyio.move_on_after(seconds):
                 if await _was_asked(ask_to_quit):
@@ -108,12 +112,12 @@ class Supervisor:
         """The game has answered, and so is past starting."""
         run, running = await self.look()
         if run is not None and running and not run.answered:
-            await self._host.in_thread(lambda: self._runs.note(run, answered=True))
+            await run_sync(lambda: self._runs.note(run, answered=True))
 
     async def forget_ended_run(self) -> None:
         run, running = await self.look()
         if run is not None and not running:
-            await self._host.in_thread(self._runs.forget, run)
+            await run_sync(self._runs.forget, run)
 
     async def end_of(self, run: Run) -> End:
         await run.launch.settle()
@@ -139,7 +143,7 @@ class Supervisor:
     async def _run_to_end(self) -> Run | None:
         run, running = await self.look()
         if run is not None and running:
-            await self._host.in_thread(lambda: self._runs.note(run, stop_requested=True))
+            await run_sync(lambda: self._runs.note(run, stop_requested=True))
         return run
 
     def _follow(self, run: Run) -> None:
