@@ -78,11 +78,13 @@ class Games:
     Attributes:
         listeners: Called whenever the games or their tools have changed.
         in_use: The fixed games that are set up, found on this machine or asked for by name. Settled at the start.
+        called: The ids of those whose tools have been called.
     """
 
     def __init__(self, group: TaskGroup, guard: Guard, grants: Grants) -> None:
         self.listeners: list[Callable[[], None]] = []
         self.in_use: list[Game] = []
+        self.called: set[str] = set()
         self._group = group
         self._guard = guard
         self._grants = grants

@@ -7,7 +7,7 @@ the wrong type costs only its own plugin.
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -80,6 +80,16 @@ class Hooks:
     @hookspec
     def gamemcp_prompts(self, host: Host[Any], server: Server) -> Iterable[Prompt]:
         """MCP prompts. Called on each listing and read."""
+        raise NotImplementedError
+
+    @hookspec
+    def gamemcp_similarity(
+        self, host: Host[Any], server: Server
+    ) -> Callable[[str, Sequence[str]], Awaitable[Sequence[float]]] | None:
+        """A model for the search for tools: given a query and texts, the cosine of the query with each.
+
+        Asked at each search until some plugin has one. The texts seldom change, so keep their vectors.
+        """
         raise NotImplementedError
 
     @hookspec

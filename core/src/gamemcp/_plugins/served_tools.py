@@ -8,10 +8,15 @@ import anyio
 from gamemcp._base.errors import NextAction, ToolError, nearest
 from gamemcp._plugins.game import Game
 from gamemcp._plugins.games import Games
+from gamemcp._plugins.search_model import SearchModel
 from gamemcp._registry.catalogue import Catalogue, Entry
+from gamemcp._registry.listing import CORE_ID
 from gamemcp._registry.search import SearchIndex
 
 ServedTool = Entry[Game]
+
+_IDLE_GAME_WEIGHT = 0.8
+_UNUSED_GAME_WEIGHT = 0.5
 
 
 class ServedTools:
@@ -21,9 +26,15 @@ class ServedTools:
         seniority: Orders plugins, by name, for a tool name that several want.
     """
 
-    def __init__(self, games: Games, seniority: Callable[[str], tuple[int, float]]) -> None:
+    def __init__(
+        self,
+        games: Games,
+        seniority: Callable[[str], tuple[int, float]],
+        model: SearchModel,
+    ) -> None:
         self._games = games
         self._seniority = seniority
+        self._model = model
         self._catalogue: Catalogue[Game] | None = None
         self._index: SearchIndex[Game] | None = None
         games.listeners.append(self._forget)
@@ -49,9 +60,8 @@ class ServedTools:
 
     async def search(self, query: str) -> list[ServedTool]:
         """The tools that fit a request in plain words, best first."""
-        if self._index is None:
-            self._index = SearchIndex(self.catalogue.entries)
-        return self._index.search(query)
+        index = self._current_index()
+        return index.search(query, self._weight_of, await self._model.similarities(query, index.passages))
 
     async def resolve(self, name: str, game: Game | None = None, *, forward: bool = True) -> ServedTool:
         """The tool that a name means, within `game` if one is given. Raises ToolError with candidates.
@@ -68,11 +78,15 @@ class ServedTools:
         for owner in owners if forward else ():
             if (tool := await self._games.ask(owner, "forward", name)) is not None:
                 return Entry.of(owner, tool, live=True)
-        raise await self._not_found(name[:200], game)
+        raise self._not_found(name[:200], game)
 
-    async def _not_found(self, name: str, game: Game | None) -> ToolError:
+    def _not_found(self, name: str, game: Game | None) -> ToolError:
         names = [entry.name for entry in self if game in (None, entry.game)]
-        found = [entry.name for entry in await self.search(name) if game in (None, entry.game)]
+        found = [
+            entry.name
+            for entry in self._current_index().search(name, self._weight_of, None)
+            if game in (None, entry.game)
+        ]
         candidates = list(dict.fromkeys([*nearest(name, names, 3), *found]))[:5]
         details: dict[str, Any] = {"requested": name, "candidates": candidates}
         return ToolError(
@@ -81,6 +95,18 @@ class ServedTools:
             next_actions=[NextAction("games_tool_names", "Search by what you want to do.", {"query": name})],
             details=details,
         )
+
+    def _current_index(self) -> SearchIndex[Game]:
+        self._index = self._index or SearchIndex(self.catalogue.entries)
+        return self._index
+
+    def _weight_of(self, game: Game) -> float:
+        games = self._games
+        if game.id == CORE_ID or game.id in games.called:
+            return 1.0
+        if game in games.in_use or games.is_from_source(game):
+            return _IDLE_GAME_WEIGHT if games.called else 1.0
+        return _UNUSED_GAME_WEIGHT
 
     def _forget(self) -> None:
         self._catalogue = self._index = None

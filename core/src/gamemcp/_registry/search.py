@@ -1,17 +1,23 @@
 """Ranks tools against a request in plain words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Generic
 
 from gamemcp._registry.catalogue import Entry, G
 
 _MAX_WORDS = 64
-# BM25 weights, in the order of the columns: name, keywords, first sentence, description, game.
-_WEIGHTS = "6.0, 3.0, 2.0, 1.0, 1.5"
+# BM25 weights, in the order of the columns: name, keywords, first sentence, description, game, arguments.
+_WEIGHTS = "4.0, 3.0, 2.0, 1.0, 1.5, 0.4"
+# What a point of BM25 is worth beside a cosine. These figures were chosen on tests/together/requests.toml.
+_WORD_WEIGHT = 0.04
+_NAME_PART_SCORE = 0.4
+_NAMED_GAME_WEIGHT = 1.3
+_LEAST_SIMILARITY = 0.15
 _FILLER = frozenset(
-    """a about am an and any are as at be been but by can could did do does for from has have how i if in into is it
-    its just me my of on or our please should so some than that the their them then there these they this to us want
+    """a about am an and any are as at be been but by can could did do does for from get has have how i if in into is
+    it its just me my of on or our please should so some than that the their them then there these they this to us want
     was we were what when which while who why will with would you your""".split()  # noqa: SIM905
 )
 
@@ -28,39 +34,70 @@ class SearchIndex(Generic[G]):
         self._entries = entries
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         self._database.execute(
-            "CREATE VIRTUAL TABLE tools USING fts5(name, keywords, summary, description, game,"
+            "CREATE VIRTUAL TABLE tools USING fts5(name, keywords, summary, description, game, arguments,"
             " tokenize='porter unicode61 remove_diacritics 2')"
         )
         self._database.executemany(
-            "INSERT INTO tools (rowid, name, keywords, summary, description, game) VALUES (?, ?, ?, ?, ?, ?)",
-            [(number, *map(_indexed, _texts(entry))) for number, entry in enumerate(entries)],
+            "INSERT INTO tools (rowid, name, keywords, summary, description, game, arguments) VALUES (?,?,?,?,?,?,?)",
+            [(number, *(" ".join(_words(text)) for text in _columns(entry))) for number, entry in enumerate(entries)],
         )
 
     def __del__(self) -> None:
         self._database.close()
 
-    def search(self, query: str) -> list[Entry[G]]:
-        """Best first: a tool of exactly that name, then names that contain it, then the rest by relevance."""
+    @cached_property
+    def passages(self) -> list[str]:
+        """Two texts for each tool, for a model to compare with a request."""
+        return [
+            f"{' '.join(_words(entry.name))}: {text}"
+            for entry in self._entries
+            for text in (entry.tool.description, entry.tool.keywords or entry.summary)
+        ]
+
+    def search(
+        self, query: str, weight_of: Callable[[G], float], similarities: Sequence[float] | None
+    ) -> list[Entry[G]]:
+        """Best first: a tool of exactly that name, then the rest by relevance.
+
+        Args:
+            weight_of: From 0 to 1, how likely a game is meant. It is not asked about one that the query names.
+            similarities: The cosine of the query with each of `passages`, if there is a model.
+        """
+        needle, said = query.strip().casefold(), f" {' '.join(_words(query))} "
+        weights = {}
+        for game in {entry.game.id: entry.game for entry in self._entries}.values():
+            # All of a game's tools have its name, so those words say which game and nothing more.
+            rest = said
+            for name in (game.name, game.id):
+                rest = rest.replace(f" {' '.join(_words(name))} ", " ")
+            weights[game.id] = weight_of(game) if rest == said else _NAMED_GAME_WEIGHT
+            said = rest if rest.strip() else said
+        scores = self._word_scores(said)
+        ranked = []
+        for number, entry in enumerate(self._entries):
+            names = [name.casefold() for name in (entry.name, *entry.aliases)]
+            score = _WORD_WEIGHT * scores.get(number, 0) + _NAME_PART_SCORE * any(needle in name for name in names)
+            similarity = sum(similarities[2 * number : 2 * number + 2]) / 2 if similarities else 0
+            if score or similarity > _LEAST_SIMILARITY:
+                ranked.append((needle not in names, -(score + max(similarity, 0)) * weights[entry.game.id], number))
+        return [self._entries[number] for *_, number in sorted(ranked)]
+
+    def _word_scores(self, query: str) -> dict[int, float]:
         words = list(dict.fromkeys(_words(query)))[:_MAX_WORDS]
-        words = [word for word in words if word not in _FILLER] or words
-        ranked: list[Entry[G]] = []
-        if words:
-            expression = " OR ".join(f'"{word}"' for word in words)
-            sql = f"SELECT rowid FROM tools WHERE tools MATCH ? ORDER BY bm25(tools, {_WEIGHTS}), rowid"
-            ranked = [self._entries[number] for (number,) in self._database.execute(sql, [expression])]
-        needle = query.strip().casefold()
-        candidates = list(dict.fromkeys([*ranked, *self._entries]))
-        names = {entry: [name.casefold() for name in (entry.name, *entry.aliases)] for entry in candidates}
-        exact = [entry for entry in candidates if needle in names[entry]]
-        partial = [entry for entry in candidates if any(needle in name for name in names[entry])]
-        return list(dict.fromkeys([*exact, *partial, *ranked]))
+        words = [word for word in words if word not in _FILLER and len(word) > 1] or words
+        sql = f"SELECT rowid, -bm25(tools, {_WEIGHTS}) FROM tools WHERE tools MATCH ?"
+        return dict(self._database.execute(sql, [" OR ".join(f'"{word}"' for word in words)])) if words else {}
 
 
-def _texts(entry: Entry[G]) -> tuple[str, ...]:
+def _columns(entry: Entry[G]) -> tuple[str, ...]:
     tool, game = entry.tool, entry.game
-    keywords = " ".join([tool.keywords, tool.group or "", *tool.tags])
-    return entry.name, keywords, entry.summary, tool.description, f"{game.id} {game.name}"
-
-
-def _indexed(text: str) -> str:
-    return " ".join(_words(text))
+    keywords = " ".join(map(str, [tool.keywords, tool.group or "", *tool.tags]))
+    try:
+        declared = tool.input_schema["properties"]
+    except Exception:
+        # The listing reports a tool that is ill-declared.
+        declared = {}
+    arguments = " ".join(
+        f"{name} {item.get('description', '')} {item.get('enum', '')}" for name, item in declared.items()
+    )
+    return entry.name, keywords, entry.summary, tool.description, f"{game.id} {game.name}", arguments

@@ -113,6 +113,7 @@ class Dispatcher:
         self._check_capabilities(entry, validated)
         if game.id != CORE_ID:
             call.games[game] = None
+            self._server.games.called.add(game.id)
         seconds = tool.timeout if timeout is None else timeout
         if tool.asked_wait:
             wait, is_the_callers = tool.wait_in(validated)

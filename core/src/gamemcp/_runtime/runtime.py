@@ -27,6 +27,7 @@ from gamemcp._plugins.games import Games, games_or_source
 from gamemcp._plugins.guard import Guard, Returns, anything, one
 from gamemcp._plugins.host import Host
 from gamemcp._plugins.loading import Plugins
+from gamemcp._plugins.search_model import SearchModel
 from gamemcp._plugins.seniority import first_seen
 from gamemcp._plugins.served_tools import ServedTool, ServedTools
 from gamemcp._plugins.server import Server
@@ -61,7 +62,7 @@ class Runtime:
         self.plugins = Plugins(self.guard)
         games = Games(group, self.guard, self.grants)
         self._seniority: dict[str, tuple[int, float]] = {}
-        tools = ServedTools(games, self._seniority.__getitem__)
+        tools = ServedTools(games, self._seniority.__getitem__, SearchModel(self.guard, self.ask_plugins))
         long_results = LongResults(self.settings.max_result_bytes)
         self.server = Server(games, tools, Jobs(group), long_results, self._problems, self._instructions)
         self._hosts: dict[str, Host[Any]] = {}
@@ -84,13 +85,15 @@ class Runtime:
             raise config_error(f"The {plugin_name} plugin is not loaded: {reason}")
         return self._hosts[plugin_name]
 
-    async def ask_plugins(self, hook_name: str, returns: Returns) -> list[Any]:
-        """The answer to a hook of each working plugin that has one."""
-        answers = [
-            await self.plugins.ask(plugin, hook_name, returns, host=self._hosts[plugin.name], server=self.server)
+    async def ask_plugins(self, hook_name: str, returns: Returns) -> dict[str, Any]:
+        """The answer to a hook of each working plugin that has one, by the plugin's name."""
+        answers = {
+            plugin.name: await self.plugins.ask(
+                plugin, hook_name, returns, host=self._hosts[plugin.name], server=self.server
+            )
             for plugin in self.plugins.working
-        ]
-        return [answer for answer in answers if answer]
+        }
+        return {name: answer for name, answer in answers.items() if answer}
 
     def capabilities(self) -> dict[str, str]:
         """What each capability allows, by its full name."""

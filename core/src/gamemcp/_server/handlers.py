@@ -158,7 +158,7 @@ class _Handlers:
 
     async def _prompts(self) -> dict[str, Prompt]:
         answers = await self._runtime.ask_plugins("gamemcp_prompts", several(Prompt))
-        return {prompt.name: prompt for prompts in answers for prompt in prompts}
+        return {prompt.name: prompt for prompts in answers.values() for prompt in prompts}
 
     async def _resources(self) -> list[Resource]:
         games = self._runtime.server.games
@@ -172,7 +172,7 @@ class _Handlers:
             for game in live:
                 group.start_soon(ask, game)
         answers = await self._runtime.ask_plugins("gamemcp_resources", several(Resource))
-        return [item for items in (*answers, *live.values()) for item in items]
+        return [item for items in (*answers.values(), *live.values()) for item in items]
 
     def usable_games(self) -> list[Game]:
         """No game, while the grants cannot be read."""

@@ -1,5 +1,7 @@
 """game-mcp plugin: notes that outlast a conversation, and the web. Every submodule is private."""
 
+from collections.abc import Awaitable, Callable, Sequence
+
 from gamemcp import Game, Host, Prompt, hookimpl
 from gamemcp_memory.game import Memory
 from gamemcp_memory.settings import MemorySettings
@@ -14,6 +16,18 @@ def gamemcp_settings() -> type[MemorySettings]:
 @hookimpl
 def gamemcp_games(host: Host[MemorySettings]) -> list[Game]:
     return [Memory(host, TOOLS)]
+
+
+@hookimpl
+def gamemcp_similarity(host: Host[MemorySettings]) -> Callable[[str, Sequence[str]], Awaitable[list[float]]] | None:
+    from gamemcp_memory import model_files
+
+    # A search for tools never starts a download.
+    if not (host.settings.embeddings and (model := model_files.find(model_files.folder_for(host)))):
+        return None
+    from gamemcp_memory.tool_search import ToolSimilarity
+
+    return ToolSimilarity(host, model)
 
 
 @hookimpl

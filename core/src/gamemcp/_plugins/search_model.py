@@ -1,0 +1,30 @@
+"""The model that a plugin may lend to the search for tools."""
+
+import functools
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from gamemcp._plugins.guard import Guard, Returns, one
+
+# The first search embeds every tool.
+_SECONDS = 30.0
+
+
+class SearchModel:
+    def __init__(self, guard: Guard, ask_plugins: Callable[[str, Returns], Awaitable[Mapping[str, Any]]]) -> None:
+        self._guard = guard
+        self._ask_plugins = ask_plugins
+        self._models: Mapping[str, Any] = {}
+
+    async def similarities(self, query: str, texts: list[str]) -> list[float] | None:
+        """The cosine of the query with each text, or None if no plugin has a model that works."""
+
+        def one_for_each(answer: Any) -> list[float]:
+            return [float(cosine) for cosine, _ in zip(answer, texts, strict=True)]
+
+        self._models = self._models or await self._ask_plugins("gamemcp_similarity", one(Callable, None))
+        for plugin_name, model in self._models.items():
+            subject, work = f"the search model in plugin {plugin_name}", functools.partial(model, query, texts)
+            if cosines := await self._guard.attempt(subject, work, one_for_each, _SECONDS):
+                return list(cosines)
+        return None
