@@ -67,8 +67,8 @@ async def games_stop(ctx: CoreContext, game_id: GameId) -> Any:
 @tool(
     group="lifecycle",
     timeout=_LIFECYCLE_SECONDS,
-    keywords="force quit terminate frozen froze rid hung unresponsive stuck sigkill taskkill nuke murder hang freeze locked "
-    "deadlock zombie pid responding forcibly hard infinite loop softlock f4",
+    keywords="force quit terminate frozen froze rid hung unresponsive stuck sigkill taskkill nuke murder hang "
+    "freeze locked deadlock zombie pid responding forcibly hard infinite loop softlock f4",
 )
 async def games_kill(ctx: CoreContext, game_id: GameId) -> Any:
     """End a game's process by force, losing whatever is unsaved. Choose it when games_stop did not work."""

@@ -73,10 +73,12 @@ class SearchIndex(Generic[G]):
             weights[game.id] = weight_of(game) if rest == said else _NAMED_GAME_WEIGHT
             said = rest if rest.strip() else said
         scores = self._word_scores(said)
+        parts = {needle, "_".join(said.split()) or needle}
         ranked = []
         for number, entry in enumerate(self._entries):
             names = [name.casefold() for name in (entry.name, *entry.aliases)]
-            score = _WORD_WEIGHT * scores.get(number, 0) + _NAME_PART_SCORE * any(needle in name for name in names)
+            is_in_name = any(part in name for part in parts for name in names)
+            score = _WORD_WEIGHT * scores.get(number, 0) + _NAME_PART_SCORE * is_in_name
             similarity = sum(similarities[2 * number : 2 * number + 2]) / 2 if similarities else 0
             if score or similarity > _LEAST_SIMILARITY:
                 ranked.append((needle not in names, -(score + max(similarity, 0)) * weights[entry.game.id], number))
