@@ -1,15 +1,17 @@
-"""Queries on a saved scene of 50,000 objects, over stdio, beside `json.load` of the same file."""
+"""Queries on a saved scene of 50,000 objects, and on a project, over stdio, beside `json.load` of the same files."""
 
 import json
 import os
 import random
 import statistics
+import time
 import uuid
 from functools import partial
 
 import anyio.to_thread
 
 from tests.benchmarks.harness import Figure, RawClient, interleaved, milliseconds
+from tests.sbox.large_project import write_large_project
 
 GROUPS = 500
 GROUP_SIZE = 100
@@ -21,6 +23,12 @@ LATER_QUERIES = {
     "details": ("get_game_object_details", {"name": "Prop 99"}),
     "whole hierarchy": ("get_scene_hierarchy", {}),
 }
+
+
+USAGES = {"asset": "props/prop_7.prefab", "componentType": "Behaviour7", "tag": "team7"}
+PROJECT_ROUNDS = 5
+# A file is trusted to be as it was read only when it is this old.
+SETTLING_SECONDS = 2.1
 
 
 def write_scenes(folder):
@@ -97,11 +105,39 @@ def measure_scene(client, label, path):
         yield Figure(f"{label}: later query, {name}", later, baseline, "ms", at_most=0.5)
 
 
+def measure_project(client, folder):
+    projects = [write_large_project(folder / f"project {number}") for number in range(PROJECT_ROUNDS + 1)]
+    time.sleep(SETTLING_SECONDS)
+
+    def load(files):
+        for path in files:
+            with path.open() as stream:
+                json.load(stream)
+
+    def check(project):
+        return milliseconds(lambda: client.call("sbox_check_references", {"project": str(project)}))
+
+    # Each check is of a project that the server has never read. The first only loads the code.
+    check(projects.pop()[0])
+    rounds = [(milliseconds(partial(load, files)), check(project)) for project, files in projects]
+    baseline, checked = (statistics.median(column) for column in zip(*rounds, strict=True))
+    yield Figure("project: check, nothing read before", checked, baseline, "ms", at_most=4)
+    project, files = projects[-1]
+    searches = [partial(client.call, "sbox_find_usages", {"project": str(project), key: USAGES[key]}) for key in USAGES]
+    for search in searches:
+        search()
+    baseline, *repeated = interleaved(*(partial(milliseconds, work) for work in (partial(load, files), *searches)))
+    for key, measured in zip(USAGES, repeated, strict=True):
+        yield Figure(f"project: repeated usage search, {key}", measured, baseline, "ms", at_most=0.3)
+
+
 def measure_all(folder):
     (assets := folder / "Assets").mkdir()
     scenes = list(write_scenes(assets))
-    with RawClient.gamemcp(folder / "home", "--only", "sbox", settings={"sbox.fallback_urls": "[]"}) as client:
-        return [figure for label, path in scenes for figure in measure_scene(client, label, path)]
+    settings = {"sbox.fallback_urls": "[]", "steam_dir": folder / "no-steam"}
+    with RawClient.gamemcp(folder / "home", "--only", "sbox", settings=settings) as client:
+        figures = list(measure_project(client, folder))
+        return figures + [figure for label, path in scenes for figure in measure_scene(client, label, path)]
 
 
 async def measure(folder):

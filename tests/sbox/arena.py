@@ -49,6 +49,21 @@ def instance(prefab, label, ids=None, overrides=(), **patch):
     }
 
 
+def by_id(label, path):
+    """A resource as newer editors name it."""
+    return {"Id": guid(label), "Path": path}
+
+
+def give_id(asset, label):
+    asset.with_name(f"{asset.name}.meta").write_text(json.dumps({"guid": guid(label)}))
+
+
+def put(path, content=""):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2), encoding="utf-8")
+    return path
+
+
 def link_to(label):
     return {"_type": "gameobject", "go": guid(label)}
 
@@ -95,6 +110,7 @@ def write_project(folder):
         saved("Terrain (MCP IGNORE)", saved("Tile")),
         saved(ODD_NAME, NetworkMode=0),
     )
+    put(folder / "Code/Combat.cs", "public sealed class Health : Component {}\npublic class Weapon : Component {}\n")
     (folder / "arena.sbproj").write_text('{"Type": "game"}')
     return folder
 
@@ -148,9 +164,12 @@ class Thing:
 
 @dataclass
 class Tab:
+    """A prefab's tab is itself an object, `root`, whose children are `roots`."""
+
     name: str
     roots: list
     kind: str = "Scene"
+    root: Thing | None = None
 
     @property
     def path(self):

@@ -34,8 +34,8 @@ def built(dotnet, tmp_path_factory):
 
 
 @pytest.fixture
-def editor(dotnet, built):
-    with dotnet.run(*built) as process, BuiltinEditor(partial(CompiledLibrary, process)) as running:
+def editor(dotnet, built, engine):
+    with dotnet.run(*built) as process, BuiltinEditor(engine, partial(CompiledLibrary, process)) as running:
         yield running
 
 

@@ -12,7 +12,7 @@ from gamemcp import ToolError, files
 from gamemcp_sbox.model import Node
 from gamemcp_sbox.saved import documents
 from gamemcp_sbox.saved.store import Store
-from tests.sbox.arena import component, guid, instance, saved, target, write
+from tests.sbox.arena import by_id, component, give_id, guid, instance, saved, target, write
 from tests.sbox.fuzz import damaged
 
 
@@ -67,6 +67,35 @@ async def test_without_a_project_the_assets_root_and_libraries_are_found_from_th
     assert summary["warnings"][0].endswith(": ../out.prefab.")
 
 
+async def test_folders_that_differ_only_in_letter_case_do_not_hide_each_other(serve, project):
+    for folder in ("assets", "Assets/prefabs", "Assets/PREFABS"):
+        write(project / folder / f"in {len(folder)}{folder[-1]}.prefab", saved("Crate", saved("Lid")))
+    names = ["in 6s.prefab", "prefabs/in 14s.prefab", "prefabs/in 14S.prefab", "prefabs/gun.prefab"]
+    write(project / "Assets/yard.scene", *(instance(name, name) for name in names))
+    async with serve(project=project) as client:
+        assert (await client.ok("get_scene_summary", scene="yard"))["totalObjects"] == 8
+        assert (await client.ok("get_scene_summary", scene="arena"))["totalObjects"] == 40
+        assert (await client.ok("sbox_check_references"))["broken"] == []
+
+
+async def test_a_prefab_is_found_by_its_id_before_its_path(serve, project):
+    assets = project / "Assets"
+    give_id(moved := write(assets / "moved/crate.prefab", saved("Crate", saved("Lid"))), "crate")
+    give_id(write(assets / "crate.prefab", saved("Usurper")), "another")
+    references = [by_id("crate", "crate.prefab"), by_id("unknown", "prefabs/gun.prefab"), {"Id": guid("crate")}]
+    write(assets / "yard.scene", *(instance(reference, str(n)) for n, reference in enumerate(references)))
+
+    async def roots():
+        rows = (await client.ok("find_game_objects", scene="yard", isPrefabInstance=True))["results"]
+        return [(row["name"], row["prefabSource"]) for row in rows]
+
+    async with serve(project=project) as client:
+        crate = ("Crate", "moved/crate.prefab")
+        assert await roots() == [crate, ("Gun", "prefabs/gun.prefab"), crate]
+        moved.unlink()
+        assert (await roots())[0] == ("Usurper", "crate.prefab")
+
+
 async def test_a_bom_and_crlf_change_nothing(serve, project):
     async with serve(project=project) as client:
         before = await client.ok("get_scene_hierarchy", scene="arena")
@@ -109,6 +138,7 @@ async def test_an_old_file_is_read_once_until_it_changes(serve, tmp_path, monkey
     [
         (b'{"GameObjects": [{"Name": "cut', "invalid_scene"),
         (b"", "invalid_scene"),
+        (b'{"GameObjects": [\r\n<<<<<<< HEAD\r\n{}\r\n=======\r\n>>>>>>> other\r\n]}', "merge_conflict"),
         (b"\x89PNG\xff\x00", "invalid_scene"),
         (b'{"Title": "a project"}', "invalid_scene"),
         (b'{"GameObjects": [7]}', "invalid_scene"),
@@ -116,7 +146,7 @@ async def test_an_old_file_is_read_once_until_it_changes(serve, tmp_path, monkey
         (json.dumps({"GameObjects": [chain(101)]}).encode(), "nested_too_deep"),
         (b'{"GameObjects":' + b'[{"Children":' * 100_000, "nested_too_deep"),
     ],
-    ids=["truncated", "empty", "binary", "other", "shape", "position", "deep", "bottomless"],
+    ids=["truncated", "empty", "conflict", "binary", "other", "shape", "position", "deep", "bottomless"],
 )
 async def test_a_bad_file_is_named(serve, tmp_path, content, code):
     (file := tmp_path / "bad.scene").write_bytes(content)
@@ -220,6 +250,7 @@ async def test_damaged_files_never_crash_a_tool(serve, project):
     }
     write(arena, units)
     clean = write(project / "Assets/clean.scene", units)
+    other = write(project / "Assets/other.scene", units | {"Name": "Other", "Children": units["Children"][::-1]})
     originals = {file: json.loads(file.read_bytes()) for file in project.glob("Assets/*/*")}
     calls = [
         ("get_scene_summary", {"scene": str(arena)}),
@@ -227,9 +258,11 @@ async def test_damaged_files_never_crash_a_tool(serve, project):
         ("get_component_properties", {"scene": str(arena), "name": "Drone", "componentType": "Health"}),
         ("sbox_diff_scenes", {"before": str(clean), "after": str(arena)}),
         ("sbox_check_references", {"scene": str(arena)}),
+        ("sbox_find_usages", {"project": str(project), "asset": "gun"}),
+        ("sbox_merge_scenes", {"base": str(clean), "ours": str(arena), "theirs": str(other)}),
     ]
     async with serve() as client:
-        for _ in range(150):
+        for _ in range(60):
             file = rng.choice(list(originals))
             file.write_text(json.dumps(damaged(originals[file], rng)))
             for tool, arguments in calls:

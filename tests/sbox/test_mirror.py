@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gamemcp_sbox.editor import policy
-from tests.sbox.arena import guid
+from tests.sbox.arena import Tab, Thing, guid
 
 builtin = pytest.mark.parametrize("kind", ["library"])
 GRAPH = {"Nodes": [{"Type": "call"}], "Links": []}
@@ -41,7 +41,7 @@ async def test_ozmiums_text_failures_are_errors(serve, editor):
     async with serve(editor, allow=["sbox.write"], tools="sbox") as client:
         error = await client.fails("sbox_editor_destroy_game_object", id=guid("nothing"))
         assert (error["code"], error["message"].endswith("Object not found.")) == ("editor_error", True)
-        assert await client.ok("sbox_editor_batch_transform") == "Moved 0 objects."
+        assert await client.ok("sbox_editor_batch_transform") == "Moved 0 objects.\nScene: arena"
         for text in (
             "Property 'Bounds' is read-only.",
             "No selection to frame.",
@@ -61,6 +61,7 @@ async def test_ozmiums_text_failures_are_errors(serve, editor):
 async def test_commands_packages_and_code_need_unsafe_by_every_route(serve, editor):
     unsafe = [
         ("console_command", {"command": "quit"}),
+        ("instance_console_command", {"command": "quit"}),
         ("install_package", {"ident": "a.b"}),
         ("create_asset", {"type": "prefab", "path": "../Code/Cheat.CS. "}),
         ("create_asset", {"type": "shader", "path": "glow"}),
@@ -131,7 +132,7 @@ async def test_tools_follow_hot_reloads(serve, editor):
         await client.ok("games_connect", gameId="sbox")
         editor.tools["wave"] = lambda: "Waved"
         del editor.tools["play_start"]
-        assert await client.ok("sbox_editor_wave") == "Waved"
+        assert await client.ok("sbox_editor_wave") == "Waved\nScene: arena (scenes/arena.scene)"
         assert "sbox_editor_play_start" not in await client.listed()
 
 
@@ -142,12 +143,32 @@ async def test_with_no_editor_a_mirrored_tool_says_that(serve, editor):
     assert (error["code"], error["executed"]) == ("not_connected", False)
 
 
-@builtin
-async def test_console_lines_become_events(serve, editor):
+@pytest.mark.parametrize("kind", ["library", "builtin"])
+async def test_an_edit_names_the_scene_that_it_changed(serve, editor):
+    menu = editor.open(Tab("menu", [Thing("Logo")]))
     async with serve(editor, allow=["sbox.write"]) as client:
-        events = (await client.call("sbox_editor_play_start")).events
-        assert [(event["kind"], event["text"]) for event in events] == [
-            ("error", "NullReferenceException in Health.OnStart")
-        ]
-        editor.console.append(("Warn", "Compiled with warnings"))
-        assert "Compiled with warnings" in (await client.call("games_events", gameId="sbox")).text
+        created = await client.ok("sbox_editor_create_game_object", name="Box")
+        assert created["scene"] == {"name": "menu", "path": "scenes/menu.scene", "playing": False}
+        # The editor finds an id in any tab.
+        editor.destroy = lambda thing: None
+        assert (await client.ok("sbox_editor_delete_game_object", id=guid("Sun"))).endswith(
+            "Scene: arena (scenes/arena.scene)"
+        )
+        by_component = await client.ok("sbox_editor_set_component", id=guid("light"), properties={})
+        assert "does not tell which" in by_component["warnings"][0]
+        editor.play()
+        played = await client.ok("sbox_editor_create_game_object", name="Box")
+        assert (played["scene"]["playing"], "ends with play mode" in played["warnings"][0]) == (True, True)
+        # The library reads the running game, but an edit goes to the active tab.
+        editor.active = menu
+        assert (await client.ok("sbox_editor_create_game_object"))["scene"] == created["scene"]
+        assert "scene" not in await client.ok("sbox_editor_create_asset", type="prefab", path="a.prefab")
+
+
+@builtin
+async def test_a_vector_is_taken_as_models_send_it(serve, editor):
+    async with serve(editor, allow=["sbox.write"]) as client:
+        angles = {"pitch": 0, "yaw": 90, "roll": 0}
+        await client.ok("sbox_editor_create_game_object", position=[1, 2.5, 3], angles=angles, scale=2)
+        await client.fails("sbox_editor_create_game_object", position=[1, 2])
+    assert editor.ran("create_game_object") == [{"position": "1,2.5,3", "angles": "0,90,0", "scale": "2,2,2"}]

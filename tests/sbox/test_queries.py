@@ -30,7 +30,7 @@ async def test_every_upstream_name_and_argument_is_there(serve):
     upstream = json.loads(shared_data("upstream-tools.json").read_text())["sbox"]
     async with serve() as client:
         schemas = {tool.name: tool.input_schema for tool in (await client.mcp.list_tools()).tools}
-    assert {name: sorted(schemas[name]["properties"].keys() - {"scene"}) for name in upstream} == upstream
+    assert {name: sorted(schemas[name]["properties"].keys() - {"scene", "instance"}) for name in upstream} == upstream
 
 
 async def test_summary_counts_disabled_subtrees_large_parents_and_instance_roots(ask, project):

@@ -1,10 +1,7 @@
 """Files that the real editor saved, against the figures in their SOURCES.md."""
 
-from pathlib import Path
-
 import pytest
 
-from gamemcp_sbox.saved.store import Store
 from tests.support import shared_data
 
 NPCS = "sandbox/Assets/scenes/npc_testing.scene"
@@ -70,9 +67,9 @@ async def test_a_patch_adds_objects_whose_references_reach_the_instance(serve):
 
 
 @pytest.mark.parametrize(("name", "stale"), [(NPCS, 14), (VENT, 1)])
-def test_stale_patch_entries_are_skipped(name, stale):
-    store = Store(None)
-    assert store.open(Path(sample(name))).stale_overrides == stale
+async def test_stale_patch_entries_are_counted(serve, name, stale):
+    async with serve() as client:
+        assert (await client.ok("sbox_check_references", scene=sample(name)))["staleOverrides"] == stale
 
 
 async def test_what_the_editor_saved_has_no_broken_references(serve):

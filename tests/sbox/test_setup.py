@@ -10,6 +10,7 @@ import pytest
 from gamemcp.testing import spawn
 from gamemcp_sbox import installation
 from tests.sbox.rig import rig
+from tests.sbox.standins.builtin import BuiltinEditor
 from tests.support import ROOT, run_cli
 
 only_library = pytest.mark.parametrize("kind", ["library"])
@@ -59,7 +60,7 @@ async def test_setup_again_keeps_a_copy_of_what_the_user_edited(serve, project):
 
 @only_library
 async def test_setup_offers_the_project_that_the_editor_has_open(serve, editor, project):
-    editor.project_root = str(project)
+    editor.project = project
     async with serve(editor) as client:
         with pytest.raises(Exception, match=r"--set sbox\.project="):
             await client.runtime.game("sbox").setup(User(agrees=False))
@@ -107,6 +108,22 @@ async def test_doctor_reads_the_scene_and_gives_a_fix_for_each_fault(serve, edit
         assert "Open your project" in (await checks(client))["editor"].fix
 
 
+async def test_setup_names_the_editors_when_there_are_several(serve, engine, project):
+    with BuiltinEditor(engine, project=project) as first, BuiltinEditor(engine, project="C:\\b\\b.sbproj"):
+        async with serve(first) as client:
+            with pytest.raises(Exception, match=r"arena\.sbproj.*b\.sbproj.*--set sbox\.project"):
+                await client.runtime.game("sbox").setup(User())
+
+
+async def test_doctor_names_what_keeps_sbox_cli_from_the_editor(serve, engine, project):
+    (project / "arena.sbproj").write_text('{"AI": {"EnableMcpCommunication": false}}')
+    async with serve(project=project, settings={"sbox.cli": str(engine.cli), "sbox.url": "127.0.0.1:1/mcp"}) as client:
+        found = await checks(client)
+        assert (found["sbox-cli"].status, found["MCP switch"].status, found["url"].status) == ("ok", "warn", "warn")
+        engine.cli.unlink()
+        assert (await checks(client))["sbox-cli"].status == "fail"
+
+
 @only_library
 async def test_what_the_first_library_answers_is_still_read(serve, editor):
     """A project keeps its copy of the library when game-mcp is upgraded."""
@@ -121,12 +138,15 @@ async def test_what_the_first_library_answers_is_still_read(serve, editor):
     assert (health["properties"]["Max"], list(health["unreadable"])) == (250, ["Broken"])
 
 
-async def test_the_example_scenario_passes(home, tmp_path):
-    async with rig(tmp_path) as running:
-        settings = [f"--set={key}={value}" for key, value in running.settings.items()]
-        scenario = ROOT / "docs/examples/scenarios/sbox.toml"
-        done = run_cli(home, "run", "--only", "sbox", "--allow", "sbox.write", *settings, scenario)
-    assert done.returncode == 0, done.stdout + done.stderr
+@only_library
+@pytest.mark.parametrize("broken", [False, True])
+def test_the_example_scenario_passes_unless_the_code_is_broken(home, editor, broken):
+    editor.diagnostics = [{"Severity": "Error"}] * broken
+    scenario = ROOT / "docs/examples/scenarios/sbox.toml"
+    done = run_cli(
+        home, "run", "--only", "sbox", "--allow", "sbox.write", f"--set=sbox.cli={editor.engine.cli}", scenario
+    )
+    assert (done.returncode, "local.arena" in done.stdout + done.stderr) == (broken, broken), done.stdout + done.stderr
 
 
 async def test_over_stdio_with_its_guide_and_prompts(home, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 from gamemcp_sbox.editor import ozmium, stock
 from tests.sbox.agreement import assert_agrees_with_the_file
-from tests.sbox.arena import Tab, Thing, guid
+from tests.sbox.arena import Part, Tab, Thing, guid
 
 only_library = pytest.mark.parametrize("kind", ["library"])
 only_stock = pytest.mark.parametrize("kind", ["builtin"])
@@ -53,6 +53,29 @@ async def test_switching_tabs_during_a_query_is_an_error(serve, editor, step):
     editor.before[step] = lambda: editor.open(Tab("menu", [Thing("Sun")]))
     async with serve(editor) as client:
         assert (await client.fails("get_game_object_details", name="Sun"))["code"] == "scene_changed"
+
+
+@only_stock
+async def test_a_prefabs_tab_has_its_root(serve, editor):
+    root = Thing("door", parts=[Part("Hinge", "hinge", {"Angle": 90})], own_tags=("solid",), children=[Thing("Handle")])
+    tab = editor.open(Tab("door", root.children, "Prefab", root))
+    async with serve(editor) as client:
+        rows = (await client.ok("find_game_objects"))["results"]
+        assert [(row["id"], row["path"], row["components"]) for row in rows] == [
+            (root.id, "door/door", ["Hinge"]),
+            (guid("Handle"), "door/door/Handle", []),
+        ]
+        assert (await client.ok("get_component_properties", name="door", componentType="Hinge"))["properties"] == {
+            "Angle": 90
+        }
+        # A new prefab has no file to take the id from.
+        tab.root = None
+        summary = await client.ok("get_scene_summary")
+    assert (summary["totalObjects"], summary["rootObjects"], "root has no saved id" in summary["warnings"][0]) == (
+        2,
+        1,
+        True,
+    )
 
 
 async def test_play_mode_reads_the_running_scene_afresh_and_says_so(serve, editor):
@@ -142,7 +165,7 @@ async def test_a_saved_file_never_stands_in_for_the_editor(serve, editor, projec
         editor.stop()
         error = await client.fails("get_scene_summary")
     assert (error["code"], error["savedScenes"]) == ("not_connected", ["Assets/scenes/arena.scene"])
-    assert editor.url in error["message"]
+    assert "editor was not reached" in error["message"]
 
 
 async def test_console(serve, editor, kind):

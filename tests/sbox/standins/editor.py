@@ -1,11 +1,11 @@
-"""What both stand-in servers share: an editor's state, and an HTTP server that can be killed, stalled and garbled."""
+"""What both stand-in servers share: an editor's state, and a server that can be killed, stalled and garbled."""
 
 import copy
 import json
 import socket
+import socketserver
 import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.sbox.arena import Thing, arena_tab
 
@@ -14,13 +14,10 @@ class Refusal(Exception):
     pass
 
 
-class _Server(ThreadingHTTPServer):
+class _Server(socketserver.ThreadingTCPServer):
+    allow_reuse_address = True
+    daemon_threads = True
     request_queue_size = 128
-
-    def server_bind(self):
-        """Without the look-up of the host's name."""
-        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self.socket.bind(self.server_address)
 
     def handle_error(self, request, client_address):
         """Clients hang up on purpose."""
@@ -32,8 +29,6 @@ class Editor:
     faults: By tool name, what to do to its next answer: `stall`, `drop`, `garble`, `misaddress` or a function.
     without_handler: Tools that are advertised but cannot be called.
     """
-
-    path = ""
 
     def __init__(self):
         self.tabs = [arena_tab()]
@@ -53,32 +48,21 @@ class Editor:
         self._stopped = threading.Event()
         self._index = {}
 
-    @property
-    def url(self):
-        return f"http://127.0.0.1:{self.port}{self.path}"
-
     def start(self):
         editor = self
 
-        class Handler(BaseHTTPRequestHandler):
-            disable_nagle_algorithm = True
-
-            def serve(self):
-                editor._connections.add(self.connection)
-                try:
-                    editor.serve(self, self.rfile.read(int(self.headers.get("Content-Length", 0))))
-                finally:
-                    editor._connections.discard(self.connection)
-
-            do_GET = do_POST = serve
-
-            def log_message(self, *_):
-                pass
+        def handle(connection, address, server):
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            editor._connections.add(connection)
+            try:
+                editor.handle(connection, address, server)
+            finally:
+                editor._connections.discard(connection)
 
         if self._reservation:
             self._reservation.close()
         self._stopped = threading.Event()
-        self._server = _Server(("127.0.0.1", self.port), Handler)
+        self._server = _Server(("127.0.0.1", self.port), handle)
         self.port = self._server.socket.getsockname()[1]
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
 
@@ -106,26 +90,21 @@ class Editor:
         self.unblocked.set()
         self._reservation.close()
 
-    @staticmethod
-    def respond(request, status, body=b""):
-        request.send_response(status)
-        request.send_header("Content-Type", "application/json")
-        request.send_header("Content-Length", str(len(body)))
-        request.end_headers()
-        request.wfile.write(body)
-
     def encode(self, message, answer):
         """The bytes of an answer, after any fault. None drops the connection."""
         answer = {"jsonrpc": "2.0", "id": message["id"], **answer}
         fault = self.faults.pop(message.get("params", {}).get("name"), None)
         if fault == "stall":
-            self._stopped.wait()
+            self.stall()
         if fault in ("stall", "drop"):
             return None
         if fault == "misaddress":
             answer["id"] -= 1
         body = json.dumps(fault(answer) if callable(fault) else answer).encode()
         return body[: len(body) // 2] if fault == "garble" else body
+
+    def stall(self):
+        self._stopped.wait()
 
     def ran(self, name):
         return [arguments for called, arguments in self.calls if called == name]
@@ -135,7 +114,7 @@ class Editor:
         for tab in sorted(self.tabs, key=lambda tab: tab is not self.active):
             index = self._index.get(id(tab), {})
             if object_id not in index:
-                index = self._index[id(tab)] = {thing.id: thing for thing in tab.things()}
+                index = self._index[id(tab)] = {thing.id: thing for thing in (tab.root, *tab.things()) if thing}
             if object_id in index:
                 return tab, index[object_id]
         return None, None

@@ -5,6 +5,7 @@ import queue
 import select
 import threading
 import uuid
+from http.server import BaseHTTPRequestHandler
 
 from tests.sbox.standins.editor import Editor, Refusal
 
@@ -41,10 +42,9 @@ class OzmiumEditor(Editor):
     overlapped: Two calls were under way on one session, which would have mixed their answers.
     """
 
-    path = "/sse"
-
     def __init__(self):
         super().__init__()
+        self.name = "SboxMcpServer"
         self.overlapped = False
         self._sessions = {}
         self._busy = set()
@@ -52,6 +52,34 @@ class OzmiumEditor(Editor):
     def stop(self):
         super().stop()
         self._sessions = {}
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/sse"
+
+    @property
+    def settings(self):
+        return {"sbox.url": self.url}
+
+    def handle(self, connection, address, server):
+        editor = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def serve(self):
+                editor.serve(self, self.rfile.read(int(self.headers.get("Content-Length", 0))))
+
+            do_GET = do_POST = serve
+
+            def log_message(self, *_):
+                pass
+
+        Handler(connection, address, server)
+
+    @staticmethod
+    def respond(request, status):
+        request.send_response(status)
+        request.send_header("Content-Length", "0")
+        request.end_headers()
 
     def serve(self, request, body):
         if (request.command, request.path) == ("GET", "/sse"):
@@ -87,7 +115,7 @@ class OzmiumEditor(Editor):
 
     def _answer(self, method, params):
         if method == "initialize":
-            return {"result": {"protocolVersion": "2024-11-05", "serverInfo": {"name": "SboxMcpServer"}}}
+            return {"result": {"protocolVersion": "2024-11-05", "serverInfo": {"name": self.name}}}
         if method == "tools/list":
             schemas = {name: {key: {"description": key} for key in keys} for name, keys in _ARGUMENTS.items()}
             tools = [{"name": n, "description": n, "inputSchema": {"properties": keys}} for n, keys in schemas.items()]

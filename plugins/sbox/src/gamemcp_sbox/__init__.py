@@ -1,9 +1,14 @@
 """game-mcp plugin: the s&box editor and its saved scenes. Every submodule is private."""
 
+from typing import TYPE_CHECKING
+
 from gamemcp import Game, Host, Prompt, hookimpl
 from gamemcp_sbox.game import Sbox
 from gamemcp_sbox.settings import SboxSettings
 from gamemcp_sbox.tools import TOOLS
+
+if TYPE_CHECKING:
+    import click
 
 
 @hookimpl
@@ -18,10 +23,14 @@ def gamemcp_games(host: Host[SboxSettings]) -> list[Game]:
 
 @hookimpl
 def gamemcp_instructions() -> str:
-    return (
-        "s&box: start with get_scene_summary, then find_game_objects. Pass scene to read a saved file with no editor. "
-        "To edit, play or take screenshots, search for the editor's own tools, named sbox_editor_*."
-    )
+    return "s&box: start with get_scene_summary. After saving C#, call sbox_verify_edit. To edit, search sbox_editor_*."
+
+
+@hookimpl
+def gamemcp_commands() -> "list[click.Command]":
+    from gamemcp_sbox.commands import sbox
+
+    return [sbox]
 
 
 @hookimpl

@@ -18,7 +18,7 @@ def checked_project(given: str | Path | None) -> Path:
 
 
 def _targets(folder: Path) -> dict[Path, bytes]:
-    library = (project.child(folder, "Libraries") or folder / "Libraries") / "gamemcp"
+    library = next(iter(project.children(folder, "Libraries")), folder / "Libraries") / "gamemcp"
     shipped = sorted([*_SHIPPED.glob("Editor/*.cs"), *_SHIPPED.glob("*.sbproj")])
     return {library / file.relative_to(_SHIPPED): file.read_bytes() for file in shipped}
 

@@ -1,4 +1,4 @@
-"""The fixed tools."""
+"""The tools for a scene and the editor."""
 
 from __future__ import annotations
 
@@ -6,15 +6,18 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
-from gamemcp import Context, ToolError, tool
+from gamemcp import Context, Result, ToolError, tool
 from gamemcp_sbox.convars import hide_secret_readings, hide_secret_value, note_secrets
 from gamemcp_sbox.game import Sbox
+from gamemcp_sbox.project_tools import sbox_check_references, sbox_diff_scenes, sbox_find_usages, sbox_merge_scenes
+from gamemcp_sbox.settings import INSTANCE_HELP
 
 Json = dict[str, Any]
 SavedScene = Annotated[
     str | None,
     Field(description="Read this saved .scene or .prefab, with no editor: a path, or a name in the project."),
 ]
+Instance = Annotated[int | str | None, Field(description=INSTANCE_HELP)]
 ObjectId = Annotated[str | None, Field(alias="id", description="The object's GUID.")]
 ObjectName = Annotated[str | None, Field(description="Its whole name, in any case, if you lack the id.")]
 HasTag = Annotated[str | None, Field(alias="hasTag", description="A tag, its own or inherited.")]
@@ -35,10 +38,10 @@ def _in_any_case(order: Any) -> Any:
     keywords="s&box sbox overview statistics count level map rundown glance gist stats totals breakdown census "
     "big size complexity contents loaded current summarize orient tour recap many describe",
 )
-async def get_scene_summary(ctx: Context[Sbox], scene: SavedScene = None) -> Json:
+async def get_scene_summary(ctx: Context[Sbox], scene: SavedScene = None, instance: Instance = None) -> Json:
     """Overview of the scene open in the s&box editor: object counts, tags, component types, prefabs, network modes
     and root objects. Start here. Every s&box result names its source and scene; null means the source cannot know."""
-    async with ctx.game.query(ctx, scene) as query:
+    async with ctx.game.query(ctx, scene, instance) as query:
         return await query.summary()
 
 
@@ -65,13 +68,14 @@ async def find_game_objects(
     y: Annotated[float | None, Field(alias="sortOriginY")] = None,
     z: Annotated[float | None, Field(alias="sortOriginZ")] = None,
     scene: SavedScene = None,
+    instance: Instance = None,
 ) -> Json:
     """Search the s&box scene for GameObjects, disabled ones included. Filters combine and ignore case. Gives ids,
     paths, tags, components and world positions in inches. Sorting by distance needs sortOriginX, Y and Z."""
     origin = None if x is None or y is None or z is None else (x, y, z)
     if origin is None and (order == "distance" or (x, y, z) != (None, None, None)):
         raise ToolError("invalid_argument", "Distances need all of sortOriginX, sortOriginY and sortOriginZ.")
-    async with ctx.game.query(ctx, scene) as query:
+    async with ctx.game.query(ctx, scene, instance) as query:
         nodes = await query.matching(
             name=name,
             component=component,
@@ -97,11 +101,12 @@ async def get_game_object_details(
     name: ObjectName = None,
     recursive: Annotated[bool, Field(alias="includeChildrenRecursive")] = False,
     scene: SavedScene = None,
+    instance: Instance = None,
 ) -> Json:
     """One s&box GameObject in full: world and local transform (inches, degrees), components, tags, parent, children,
     prefab and network mode. If several share the name, the first is described and otherMatches lists the rest."""
     _need_id_or_name(object_id, name)
-    async with ctx.game.query(ctx, scene) as query:
+    async with ctx.game.query(ctx, scene, instance) as query:
         return await query.details(object_id, name, recursive)
 
 
@@ -119,11 +124,12 @@ async def get_component_properties(
     object_id: ObjectId = None,
     name: ObjectName = None,
     scene: SavedScene = None,
+    instance: Instance = None,
 ) -> Json:
     """The property values of one component on an s&box GameObject, such as a unit's health. propertyValues says
     whether they are all the live ones, or only those that a scene saves."""
     _need_id_or_name(object_id, name)
-    async with ctx.game.query(ctx, scene) as query:
+    async with ctx.game.query(ctx, scene, instance) as query:
         return await query.properties(object_id, name, type_name)
 
 
@@ -145,10 +151,11 @@ async def get_scene_hierarchy(
     include_disabled: Annotated[bool, Field(alias="includeDisabled")] = True,
     root_id: Annotated[str | None, Field(alias="rootId", description="Only the subtree of this GUID.")] = None,
     scene: SavedScene = None,
+    instance: Instance = None,
 ) -> str:
     """The s&box scene as an indented tree of names, ids, tags and components. For a large scene use rootOnly,
     rootId or find_game_objects."""
-    async with ctx.game.query(ctx, scene) as query:
+    async with ctx.game.query(ctx, scene, instance) as query:
         return await query.hierarchy(root_id, root_only=root_only, include_disabled=include_disabled)
 
 
@@ -171,9 +178,10 @@ async def find_game_objects_in_radius(
     enabled_only: EnabledOnly = False,
     limit: MaxResults = 50,
     scene: SavedScene = None,
+    instance: Instance = None,
 ) -> Json:
     """The s&box GameObjects within a radius of a world position, nearest first. Inches; +x is forward, +z up."""
-    async with ctx.game.query(ctx, scene) as query:
+    async with ctx.game.query(ctx, scene, instance) as query:
         nodes = await query.matching(component=component, enabled_only=enabled_only, tag=tag)
         return await query.nearby(nodes, (x, y, z), radius, limit)
 
@@ -191,10 +199,11 @@ async def get_prefab_instances(
     enabled_only: EnabledOnly = False,
     limit: MaxResults = 100,
     scene: SavedScene = None,
+    instance: Instance = None,
 ) -> Json:
     """The instances of a prefab in the s&box scene, each counted once, by its root. Without prefabPath: every
     prefab in use, with its count."""
-    async with ctx.game.query(ctx, scene) as query:
+    async with ctx.game.query(ctx, scene, instance) as query:
         return await query.instances(prefab_path, enabled_only, limit)
 
 
@@ -208,10 +217,11 @@ async def get_prefab_instances(
 async def list_console_commands(
     ctx: Context[Sbox],
     wanted: Annotated[str | None, Field(alias="filter", description="Part of the name, in any case.")] = None,
+    instance: Instance = None,
 ) -> Json:
     """The s&box editor's convars and console commands, with value, help, flags and declaring type. Use it to find
     names for run_console_command."""
-    async with ctx.game.editor.visit(ctx.tool_name) as source:
+    async with ctx.game.editor.visit(ctx.tool_name, instance) as source:
         entries, skipped = await source.convars(wanted or "")
     entries = [hide_secret_value(entry) for entry in entries]
     return source.provenance(source.info) | {
@@ -231,56 +241,36 @@ async def list_console_commands(
 async def run_console_command(
     ctx: Context[Sbox],
     command: Annotated[str, Field(pattern=r"\S", max_length=10_000, description="Such as 'sv_cheats 1'.")],
+    instance: Instance = None,
 ) -> str:
     """Run a command in the s&box editor's console and get what it printed. A convar's name alone reads it; with a
     value, sets it."""
     note_secrets(ctx.game.host, command)
-    async with ctx.game.editor.visit(ctx.tool_name) as source:
+    async with ctx.game.editor.visit(ctx.tool_name, instance, changes=True) as source:
         output = hide_secret_readings(await source.run(command.strip()))
     return "\n".join([output, "", *source.provenance_lines(source.info)])
 
 
 @tool(
-    read_only=True,
-    group="files",
-    keywords="s&box compare changes changed review git merge versions prefab difference delta modified edited "
-    "touched old new commit branch revision backup conflict pr teammate yesterday versus regression identical "
-    "changelog moved",
+    argument_requires={"playSeconds": "write"},
+    destructive=False,
+    group="code",
+    timeout=480,
+    verdict=["ok"],
+    keywords="s&box did my edit work compile build errors hotload hot reload c# script saved changed broke "
+    "exception crash null reference test try run smoke playtest screenshot diagnostics",
 )
-def sbox_diff_scenes(
+async def sbox_verify_edit(
     ctx: Context[Sbox],
-    before: Annotated[str, Field(min_length=1, description="A path, or a name in the project.")],
-    after: Annotated[str, Field(min_length=1, description="Likewise.")],
-    limit: Annotated[int, Field(alias="maxResults", ge=1, le=100_000, description="For each list.")] = 100,
-) -> Json:
-    """Compare two saved s&box scenes or prefabs: the objects added and removed, and each changed property with both
-    values. Objects are matched by id, with prefab instances expanded. Needs no editor."""
-    from gamemcp_sbox.saved.diff import diff_files
+    play_seconds: Annotated[float, Field(alias="playSeconds", ge=0, le=120, description="Needs sbox.write.")] = 0,
+    instance: Instance = None,
+) -> Result:
+    """Call after saving C# or Razor in an s&box project. Waits for the editor's build and hot reload, and gives the
+    errors with file and line. With playSeconds it then plays, and adds new exceptions and a picture."""
+    from gamemcp_sbox.editor.verify import verify_edit
 
-    return diff_files(ctx, ctx.game.saved, before, after, limit)
-
-
-@tool(
-    read_only=True,
-    group="files",
-    timeout=300,
-    keywords="s&box missing dangling deleted prefab asset validate lint links null unresolved orphaned dead "
-    "invalid corrupt renamed guid refs dependencies integrity audit verify unassigned stale warnings busted "
-    "refactor load vanished",
-)
-def sbox_check_references(
-    ctx: Context[Sbox],
-    project: Annotated[str | None, Field(description="A project's folder, if not the configured one.")] = None,
-    scene: Annotated[str | None, Field(description="Check only this scene or prefab: a path or a name.")] = None,
-    limit: Annotated[int, Field(alias="maxResults", ge=1, le=100_000, description="For each list.")] = 100,
-) -> Json:
-    """Find broken references in the saved scenes and prefabs of an s&box project: missing prefabs, objects and
-    components, and unreadable files. Use it after deleting, moving or merging. Needs no editor, so a prefab from a
-    cloud package counts as missing too."""
-    from gamemcp_sbox.saved.project import given_project
-    from gamemcp_sbox.saved.references import check_references
-
-    return check_references(ctx, given_project(ctx, project) if project else ctx.game.settings.project, scene, limit)
+    async with ctx.game.editor.visit(ctx.tool_name, instance, changes=bool(play_seconds)) as source:
+        return await verify_edit(ctx, source, play_seconds)
 
 
 TOOLS = [
@@ -288,11 +278,14 @@ TOOLS = [
     find_game_objects,
     get_game_object_details,
     get_component_properties,
+    sbox_verify_edit,
+    sbox_find_usages,
+    sbox_check_references,
     get_scene_hierarchy,
+    sbox_diff_scenes,
+    run_console_command,
     find_game_objects_in_radius,
     get_prefab_instances,
-    run_console_command,
     list_console_commands,
-    sbox_check_references,
-    sbox_diff_scenes,
+    sbox_merge_scenes,
 ]

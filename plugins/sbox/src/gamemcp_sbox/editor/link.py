@@ -4,33 +4,30 @@ The SDK's client is not used: it cannot say whether a failed request left this p
 """
 
 import base64
-import itertools
 import json
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import anyio
-import httpx2
 
-from gamemcp import Media, NextAction, ToolError, __version__
+from gamemcp import Bridge, Media, NextAction, ToolError, __version__
 from gamemcp_sbox.model import SHAPE_ERRORS, as_text
 
 MAX_REQUEST_BYTES = 8 * 2**20
-MAX_REPLY_BYTES = 256 * 2**20
-# A request gives up this much before its call does, because it can say more about what happened.
-_DEADLINE_MARGIN = 0.05
+MAX_REPLY_BYTES = 64 * 2**20
+# A wait gives up this much before its call does, because it can say more about what happened.
+_DEADLINE_MARGIN = 0.1
 STATUS = NextAction("games_status", "See whether the editor answers.", {"gameId": "sbox"})
 SEARCH = NextAction("games_tool_names", "See which tools the editor has now.", {"gameId": "sbox"})
-
-
-@dataclass
-class Request:
-    id: int
-    body: bytes
-    may_have_arrived: bool = False
+HANDSHAKE_ID = 0
+HANDSHAKE = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "game-mcp", "version": __version__},
+}
 
 
 @dataclass(frozen=True)
@@ -67,86 +64,97 @@ def reply_too_large() -> ToolError:
     return ToolError("reply_too_large", message, cause="game")
 
 
-def new_client() -> httpx2.AsyncClient:
-    # No connection is reused: on one that the editor had just closed, a write's fate would be unknown.
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
-    return httpx2.AsyncClient(limits=limits, trust_env=False)
+def encode_request(request_id: int, method: str, params: Mapping[str, Any]) -> bytes:
+    try:
+        request = {"jsonrpc": "2.0", "id": request_id, "method": method, "params": params}
+        body = json.dumps(request, allow_nan=False).encode()
+    except ValueError:
+        raise ToolError("invalid_argument", "The editor takes no NaN or infinity.", executed=False) from None
+    if len(body) > MAX_REQUEST_BYTES:
+        message = f"The editor takes requests of up to {MAX_REQUEST_BYTES >> 20} MB. Send less at a time."
+        raise ToolError("request_too_large", message, executed=False)
+    return body
 
 
-class Link(ABC):
-    """One server. A request is sent at most once, and waits until its call's deadline."""
+class Link(Bridge):
+    """One server, which gets one request at a time.
 
-    kind: ClassVar[str]
-    server_name: ClassVar[str]
+    The editor answers in order anyway, and Ozmium mixes up answers that overlap. Waiting on our side, a call that runs
+    out of time is sure never to run, and sbox-cli's limit on unanswered requests is out of reach.
 
-    def __init__(self, client: httpx2.AsyncClient, url: str, connect_seconds: float) -> None:
-        self.url = url
-        self._client = client
-        self._timeout = httpx2.Timeout(None, connect=connect_seconds)
-        self._ids = itertools.count(1)
+    Attributes:
+        unanswered: The id of the request that the server may have been given, until it answers.
+    """
+
+    is_ozmium: ClassVar[bool] = False
+
+    def __init__(self, connect_seconds: float) -> None:
+        super().__init__(connect_timeout=connect_seconds, request_timeout=60)
+        self.unanswered: int | None = None
+        self._turn = anyio.Lock()
+
+    @property
+    @abstractmethod
+    def address(self) -> dict[str, Any]:
+        """The fields that say which server this is."""
 
     @abstractmethod
-    async def _exchange(self, request: Request) -> Any:
-        """Send a request and give the message that answers it."""
-
-    @abstractmethod
-    def _failure(self, tool: str, text: str, flagged: bool) -> ToolError | None:
+    def failure(self, tool: str, text: str, flagged: bool) -> ToolError | None:
         """The error that a tool's text stands for, if any. `flagged` is whether the server called it one."""
 
     @abstractmethod
     async def list_tools(self) -> list[Mapping[str, Any]]:
         """The definition of every tool."""
 
-    async def close(self) -> None:  # noqa: B027
-        """Release what is held between requests."""
+    def deliver(self, message: Any) -> None:
+        """Hand on a message from the server, if it is the answer that is awaited."""
+        if self.unanswered is not None and message.get("id") == self.unanswered:
+            self.resolve(self.unanswered, message)
+            self.unanswered = None
 
-    async def introduce(self) -> None:
-        """Raise unless the server is the kind that this link speaks to."""
-        client = {"name": "game-mcp", "version": __version__}
-        answer = await self._request(
-            "initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
-        )
-        with reading_reply():
-            name = as_text(answer["result"]["serverInfo"]["name"])
-        if name != self.server_name:
-            raise ToolError("not_connected", f"{self.url} is '{name[:100]}', not an s&box server.", cause="config")
+    def withdraw(self, request_id: Any) -> bool:
+        return bool(request_id != self.unanswered)
+
+    def request_failed(self, error: ToolError, *, may_have_run: bool) -> ToolError:
+        """Whether a call ran is said by `call`, which knows if that matters."""
+        advice = " A dialog or a compile may block the editor." if error.code == "timeout" else ""
+        executed = None if may_have_run else False
+        message = error.message + advice
+        return ToolError(error.code, message, cause=error.cause, next_actions=[STATUS], executed=executed)
 
     async def call(self, tool: str, arguments: Mapping[str, Any] | None = None, *, changes: bool = False) -> Reply:
         """Call a tool. `changes` says that it may change something, so a failure must tell whether it ran."""
         try:
-            answer = await self._request("tools/call", {"name": tool, "arguments": arguments or {}})
+            answer = await self.exchange("tools/call", {"name": tool, "arguments": arguments or {}})
             with reading_reply():
                 if "error" in answer:
                     reply, flagged = Reply([as_text(answer["error"]["message"])], []), True
                 else:
                     reply, flagged = _read_content(answer["result"]["content"]), bool(answer["result"].get("isError"))
-            if (failure := self._failure(tool, reply.texts[0] if reply.texts else "", flagged)) is not None:
+            if (failure := self.failure(tool, reply.texts[0] if reply.texts else "", flagged)) is not None:
                 raise failure
         except ToolError as error:
-            if not changes or error.code == "editor_error":
-                raise
-            raise _with_outcome(error, False if error.executed is False else "unknown") from None
+            if changes and error.code != "editor_error":
+                raise with_outcome(error) from None
+            raise
         return reply
 
-    async def _request(self, method: str, params: Mapping[str, Any]) -> Any:
-        request_id = next(self._ids)
-        body = json.dumps({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params}).encode()
-        if len(body) > MAX_REQUEST_BYTES:
-            message = f"The editor takes requests of up to {MAX_REQUEST_BYTES >> 20} MB. Send less at a time."
-            raise ToolError("request_too_large", message, executed=False)
-        request = Request(request_id, body)
+    async def exchange(self, method: str, params: Mapping[str, Any]) -> Any:
+        """Send a request when its turn has come, and give the message that answers it."""
+        with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _DEADLINE_MARGIN) as waiting:
+            await self._turn.acquire()
+        if waiting.cancelled_caught:
+            message = "The s&box editor was still busy with earlier calls. Wait for those, then call again."
+            raise ToolError("timeout", message, cause="game", next_actions=[STATUS], executed=False)
         try:
-            with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _DEADLINE_MARGIN):
-                return await self._exchange(request)
-            code, message = "timeout", "The s&box editor did not answer in time. A dialog or a compile may block it."
-        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.InvalidURL):
-            request.may_have_arrived = False
-            code, message = "not_connected", f"Nothing answers at {self.url}."
-        except httpx2.HTTPError as error:
-            reason = str(error).rstrip(".") or "it was closed"
-            code, message = "connection_lost", f"The link to {self.url} failed: {reason}. The editor may have crashed."
-        executed = None if request.may_have_arrived else False
-        raise ToolError(code, message, cause="game", next_actions=[STATUS], executed=executed)
+            return await self.request(method, params)
+        finally:
+            if self.unanswered is not None:
+                self.unanswered = None
+                # Only hanging up makes the editor drop a call that it has not begun. The child ends by itself.
+                with anyio.move_on_after(0, shield=True):
+                    await self.close()
+            self._turn.release()
 
 
 def _read_content(blocks: list[Any]) -> Reply:
@@ -155,9 +163,11 @@ def _read_content(blocks: list[Any]) -> Reply:
     return Reply(texts, [Media(base64.b64decode(image["data"]), as_text(image["mimeType"])) for image in images])
 
 
-def _with_outcome(error: ToolError, executed: Literal[False, "unknown"]) -> ToolError:
-    """The same failure, saying whether the call ran."""
-    outcome = "The call may have run, or may yet: check before repeating it." if executed else "The call did not run."
+def with_outcome(error: ToolError) -> ToolError:
+    """The failure of a call that changes things, saying whether it ran."""
+    unsent = error.executed is False
+    outcome = "The call did not run." if unsent else "The call may have run: check before repeating it."
+    message = f"{error.message} {outcome}"
     return ToolError(
-        error.code, f"{error.message} {outcome}", cause=error.cause, next_actions=error.next_actions, executed=executed
+        error.code, message, cause=error.cause, next_actions=error.next_actions, executed=False if unsent else "unknown"
     )

@@ -15,7 +15,13 @@ OZMIUM_READ_ONLY = frozenset(
         "get_selected_objects",
     }
 )
-_NEVER_READ_ONLY = {"console_command", "run_console_command", "install_package"}
+_NEVER_READ_ONLY = {
+    "console_command",
+    "instance_console_command",
+    "run_console_command",
+    "run_csharp",
+    "install_package",
+}
 _ONLY_WRITES = {"batch_transform", "ui_probe_batch"}
 _UNSAFE_WORDS = {
     *("console", "command", "cmd", "concmd", "convar", "cvar"),
@@ -28,10 +34,10 @@ _UNSAFE_ARGUMENTS = {"command", "code", "csharp", "script", "tool", "call"}
 _SOURCE_TYPES = ("cs", "razor", "scss", "shader", "hlsl", "fxc", "action", "sbproj", "csproj", "dll")
 
 
-def is_read_only(kind: str, definition: Mapping[str, Any]) -> bool:
+def is_read_only(definition: Mapping[str, Any], is_ozmium: bool) -> bool:
     if definition["name"].lower() in _NEVER_READ_ONLY:
         return False
-    if kind == "ozmium":
+    if is_ozmium:
         return definition["name"] in OZMIUM_READ_ONLY
     return (definition.get("annotations") or {}).get("readOnlyHint") is True
 

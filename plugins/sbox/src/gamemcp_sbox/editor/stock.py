@@ -4,22 +4,19 @@ import json
 from collections.abc import Sequence
 from typing import Any, Self
 
-import anyio
-
 from gamemcp import Host, ToolError
-from gamemcp_sbox.editor.builtin_link import editor_failure
-from gamemcp_sbox.editor.console import PRINTED_NOTHING, ConsoleTail, command_output
+from gamemcp_sbox.editor.cli_link import step_failure
+from gamemcp_sbox.editor.console import ConsoleTail
 from gamemcp_sbox.editor.link import Link, Reply, reading_reply
 from gamemcp_sbox.editor.source import GAME_ELSEWHERE, INSTALL_LIBRARY, Json, LiveSource
+from gamemcp_sbox.editor.tabs import open_tabs
 from gamemcp_sbox.model import IGNORE_TAG, Component, Node, Scene, SceneInfo, as_text, descend, sorted_tags
 from gamemcp_sbox.saved.properties import own_values
 from gamemcp_sbox.transforms import parse_vector
 
 MAX_OBJECTS_READ = 20_000
-# Each step of a batch waits for the editor's next frame, so several batches run side by side.
-_BATCHES_AT_ONCE = 16
-_BATCH_SIZE = 50
-_STEP_FAILED = "get_game_object failed: "
+# A request waits for the editor's next frame, and the steps of a batch then share that frame.
+_BATCH_SIZE = 250
 
 
 class StockSource(LiveSource):
@@ -30,18 +27,16 @@ class StockSource(LiveSource):
         super().__init__(host, link, info)
         self._console = console
         self._asked: set[Node] = set()
+        self._in_prefab = False
 
     @classmethod
     async def greet(cls, host: Host[Any], link: Link, console: ConsoleTail) -> Self:
-        # editor_status would name the game's scene, which is a placeholder while editing.
-        reply = await link.call("list_scenes")
-        with reading_reply():
-            tabs = reply.json()["Scenes"]
-            tab = next((tab for tab in tabs if tab["IsActive"]), None)
-            info = tab and SceneInfo(as_text(tab["Name"]), tab.get("ResourcePath"), tab["Type"] == "Game")
-            source = cls(host, link, info, console)
-            if info and not info.playing and any(other["Type"] == "Game" for other in tabs):
-                source.warnings.append(GAME_ELSEWHERE)
+        tabs = await open_tabs(link)
+        active = next((tab for tab in tabs if tab.is_active), None)
+        source = cls(host, link, active.info if active else None, console)
+        source._in_prefab = active is not None and active.is_prefab
+        if active and not active.info.playing and any(tab.info.playing for tab in tabs):
+            source.warnings.append(GAME_ELSEWHERE)
         return source
 
     async def read_scene(self) -> Scene:
@@ -50,6 +45,8 @@ class StockSource(LiveSource):
         name, roots, cut = await self._parse(_read_tree, reply)
         self._expect_scene(name)
         await self._mark_ignored(roots)
+        if self._in_prefab:
+            roots = [await self._prefab_root(info, roots)]
         # The tree stops at about 5,000 objects. What lies below is read a level at a time.
         scene = Scene(info, roots)
         level = [node for node in scene.nodes if node in cut]
@@ -59,6 +56,29 @@ class StockSource(LiveSource):
             await self._describe(level, adopt=True)
             level = [child for node in level if IGNORE_TAG not in (node.tags or ()) for child in node.children]
         return Scene(info, roots)
+
+    async def _prefab_root(self, info: SceneInfo, children: list[Node]) -> Node:
+        """A prefab's tab is itself the root object, which the tree leaves out. Only the file has its id."""
+        try:
+            saved = await self.link.call("asset_read", {"path": info.path or ""})
+            with reading_reply():
+                data = saved.json()["RootObject"]
+                root_id = as_text(data.get("__guid") or data["Id"])
+            reply = await self.link.call("get_game_object", {"id": root_id})
+        except ToolError as error:
+            if error.code not in ("editor_error", "tool_unavailable"):
+                raise
+            self.warnings.append(f"The prefab's root has no saved id, so its components are unknown. {INSTALL_LIBRARY}")
+            root = Node("unsaved/root", [], children, name=info.name)
+        else:
+            with reading_reply():
+                described = reply.json()
+                self._expect_scene(described["Scene"])
+                root = _outline(described)
+                _fill(root, described, adopt=False)
+            root.children = children
+        self._asked.add(root)
+        return root
 
     async def _mark_ignored(self, roots: list[Node]) -> None:
         """The tree has no tags. A search gives the first 500 objects with one, counting those that inherit it."""
@@ -83,21 +103,11 @@ class StockSource(LiveSource):
     async def _describe(self, nodes: Sequence[Node], *, adopt: bool = False) -> None:
         self._spend(len(nodes), MAX_OBJECTS_READ)
         self._asked.update(nodes)
-        size = max(1, min(_BATCH_SIZE, len(nodes) // _BATCHES_AT_ONCE))
-        batches = (nodes[start : start + size] for start in range(0, len(nodes), size))
         vanished: list[str] = []
-
-        async def work() -> None:
-            for batch in batches:
-                while batch:
-                    batch = await self._describe_batch(batch, vanished, adopt)
-
-        try:
-            async with anyio.create_task_group() as group:
-                for _ in range(min(_BATCHES_AT_ONCE, len(nodes))):
-                    group.start_soon(work)
-        except* ToolError as failures:
-            raise failures.exceptions[0] from None
+        for start in range(0, len(nodes), _BATCH_SIZE):
+            batch = nodes[start : start + _BATCH_SIZE]
+            while batch:
+                batch = await self._describe_batch(batch, vanished, adopt)
         self._note_vanished(vanished)
 
     async def _describe_batch(self, batch: Sequence[Node], vanished: list[str], adopt: bool) -> Sequence[Node]:
@@ -107,9 +117,9 @@ class StockSource(LiveSource):
         with reading_reply():
             for index, node in enumerate(batch):
                 text = reply.texts[index]
-                if text.startswith(_STEP_FAILED):
+                if failure := step_failure("get_game_object", text):
                     if "No game object" not in text:
-                        raise editor_failure("get_game_object", text.removeprefix(_STEP_FAILED))
+                        raise failure
                     vanished.append(node.id)
                     return batch[index + 1 :]
                 described = json.loads(text)
@@ -135,14 +145,33 @@ class StockSource(LiveSource):
         raise ToolError("unknown_to_source", message, cause="config", details=self.provenance(self.info))
 
     async def run(self, command: str) -> str:
-        async with self._console.lock:
-            self._console.emit(await self._console.read())
-            await self.link.call("console_command", {"command": command}, changes=True)
-            try:
-                lines = await self._console.read()
-            except ToolError as error:
-                return f"The command ran, but its output could not be read. {error.message}"
-        return command_output(command, lines) or PRINTED_NOTHING
+        return await self._console.run("console_command", command)
+
+
+class GameSource(StockSource):
+    """A game that was started with -mcp. It has a console, and tools of its own, but none for scenes."""
+
+    name = "game"
+
+    @classmethod
+    async def greet(cls, host: Host[Any], link: Link, console: ConsoleTail) -> Self:
+        reply = await link.call("instance_status")
+        with reading_reply():
+            scene = reply.json()["ActiveScene"]
+            return cls(host, link, SceneInfo(as_text(scene), None, True) if scene else None, console)
+
+    async def read_scene(self) -> Scene:
+        raise self._lacks("show its scene. Open the project in the editor, or pass scene to read a saved file.")
+
+    async def convars(self, wanted: str) -> tuple[list[Json], list[str]]:
+        raise self._lacks("list its convars. Open the project in the editor.")
+
+    async def run(self, command: str) -> str:
+        return await self._console.run("instance_console_command", command)
+
+    def _lacks(self, what: str) -> ToolError:
+        message = f"A game that runs outside the editor cannot {what}"
+        return ToolError("unknown_to_source", message, cause="state", details=self.provenance(self.info))
 
 
 def _read_tree(reply: Reply) -> tuple[str, list[Node], set[Node]]:

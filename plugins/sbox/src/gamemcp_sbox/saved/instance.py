@@ -22,12 +22,10 @@ def read_component(data: Json) -> Component:
 class Instance:
     """A copy of an expanded prefab. Until `finish`, its parts have the prefab's ids.
 
-    Attributes:
-        stale: How many entries of the patch name a part that the prefab no longer has. The editor skips those too.
+    An entry of the patch that names a part which the prefab no longer has is skipped, as in the editor.
     """
 
     def __init__(self, template: Node, instance_id: str, saved_ids: Mapping[str, str]) -> None:
-        self.stale = 0
         self._instance_id = instance_id
         self._ids = {old: as_text(new) for old, new in saved_ids.items()}
         self._parts: dict[str | None, Part] = {}
@@ -92,9 +90,7 @@ class Instance:
         return None if reference is None else self._parts.get(as_text(reference["IdValue"]))
 
     def _remove(self, part: Part | None) -> None:
-        if part is None or part is self._root:
-            self.stale += 1
-        else:
+        if part is not None and part is not self._root:
             self._parts.pop(part.id, None)
             self._placements[part] = (None, None)
 
@@ -121,11 +117,10 @@ class Instance:
     def _place(self, part: Part | None, parent: Json | None, previous: Json | None) -> None:
         owner = self._find(parent)
         if part is None or part is self._root:
-            self.stale += 1
-        elif isinstance(owner, Node):
+            return
+        if isinstance(owner, Node):
             self._placements[part] = (owner, self._find(previous))
         else:
-            self.stale += 1
             self._remove(part)
 
     def _rearrange(self) -> None:
@@ -156,7 +151,6 @@ class Instance:
 
     def _override(self, part: Part | None, name: str, value: Any) -> None:
         if part is None:
-            self.stale += 1
             return
         data = part.data or {}
         if isinstance(part, Component):

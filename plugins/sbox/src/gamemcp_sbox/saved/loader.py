@@ -1,20 +1,18 @@
 """From a saved file to a scene, with its prefab instances expanded."""
 
-import gc
 import itertools
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from gamemcp_sbox.model import MAX_DEPTH, SHAPE_ERRORS, Node, Scene, SceneInfo, as_text, sorted_tags
-from gamemcp_sbox.saved.documents import Version, blaming, invalid, too_deep
+from gamemcp_sbox.saved.documents import Version, blaming, collector_paused, invalid, parse_scene, too_deep
 from gamemcp_sbox.saved.instance import TRANSFORM_KEYS, Instance, read_component
-from gamemcp_sbox.saved.project import Assets
 from gamemcp_sbox.saved.properties import own_values
+from gamemcp_sbox.saved.resources import Assets, Reference, read_reference
 from gamemcp_sbox.transforms import IDENTITY, UNKNOWN, Transform, parse_transform, to_world
 
 Json = Mapping[str, Any]
@@ -33,18 +31,18 @@ class SavedScene:
     Attributes:
         settings: The file's keys other than its objects.
         versions: Each file that was read.
-        missing: The prefabs that were not found.
-        unloaded_ids: The ids of what lies inside instances of those.
-        stale_overrides: How many patch entries were skipped.
+        prefabs: The path and the file that each reference to a prefab led to.
     """
 
     path: Path
     scene: Scene
     settings: dict[str, Any]
     versions: list[Version]
-    missing: list[str]
-    unloaded_ids: set[str]
-    stale_overrides: int
+    prefabs: dict[Reference, tuple[str, Path | None]]
+
+    @property
+    def missing(self) -> list[str]:
+        return sorted({name for name, file in self.prefabs.values() if file is None})
 
 
 @dataclass
@@ -55,9 +53,10 @@ class _Prefab:
     template: Node | None = None
 
 
-def load(path: Path, assets: Assets) -> SavedScene:
-    with _collector_paused():
-        saved = _Loader(assets).load(path)
+def load(path: Path, assets: Assets, content: bytes | None = None) -> SavedScene:
+    """`content` is another version of the file, to read in its place."""
+    with collector_paused():
+        saved = _Loader(assets).load(path, content)
     # Left to the collector, about ten earlier versions of a large scene would pile up before one was freed.
     weakref.finalize(saved.scene, _break_cycles, saved.scene.nodes).atexit = False
     return saved
@@ -68,36 +67,17 @@ def _break_cycles(nodes: Sequence[Node]) -> None:
         node.parent = None
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Loading makes no garbage, yet the collector's passes over the growing scene would double its time.
-
-    Only a thread that found it on switches it, and then ends by switching it on: overlapping loads cannot leave it off.
-    """
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-        # The passes that are due are made now, once, and not during the next query.
-        gc.collect(1)
-
-
 class _Loader:
     def __init__(self, assets: Assets) -> None:
         self._assets = assets
         self._versions: list[Version] = []
-        self._prefabs: dict[str, _Prefab | None] = {}
-        self._unloaded_ids: set[str] = set()
+        self._prefabs: dict[Reference, _Prefab | None] = {}
+        self._resolved: dict[Reference, tuple[str, Path | None]] = {}
         self._prefab_parts = 0
-        self._stale = 0
         self._unnamed = itertools.count(1)
 
-    def load(self, path: Path) -> SavedScene:
-        document = self._read(path)
+    def load(self, path: Path, content: bytes | None) -> SavedScene:
+        document = self._read(path) if content is None else parse_scene(path, content)
         objects = document.pop("GameObjects", None)
         if not isinstance(objects, list):
             objects = [document.pop("RootObject")]
@@ -106,8 +86,7 @@ class _Loader:
             roots = [self._build(data) for data in objects]
             _settle(path, roots, IDENTITY, (), 1)
             scene = Scene(SceneInfo(path.stem, str(path), playing=False), roots)
-            missing = sorted({_prefab_path(name) for name, prefab in self._prefabs.items() if prefab is None})
-        return SavedScene(path, scene, own_values(document), self._versions, missing, self._unloaded_ids, self._stale)
+        return SavedScene(path, scene, own_values(document), self._versions, self._resolved)
 
     def _read(self, path: Path) -> dict[str, Any]:
         self._versions.append(Version(path))
@@ -120,9 +99,10 @@ class _Loader:
         while pending:
             data = pending.pop()
             size += 1 + len(data.get("Components") or ())
-            if not (name := data.get("__Prefab")):
+            if not (named := data.get("__Prefab")):
                 pending += data.get("Children") or ()
                 continue
+            name = read_reference(named)
             if name not in self._prefabs:
                 self._prefabs[name] = self._open_prefab(name, files)
             if (prefab := self._prefabs[name]) is not None:
@@ -133,8 +113,9 @@ class _Loader:
             raise invalid(files[-1], problem, "too_large")
         return size
 
-    def _open_prefab(self, name: str, files: list[Path]) -> _Prefab | None:
-        if (found := self._assets.find(_prefab_path(name))) is None:
+    def _open_prefab(self, name: Reference, files: list[Path]) -> _Prefab | None:
+        self._resolved[name] = self._assets.resolve(name)
+        if (found := self._resolved[name][1]) is None:
             return None
         path = found.resolve()
         if path in files:
@@ -157,7 +138,7 @@ class _Loader:
         # Files from before versions say Id.
         object_id = as_text(data.get("__guid") or data.get("Id") or f"unsaved/{next(self._unnamed)}")
         if name := data.get("__Prefab"):
-            return self._instantiate(name, object_id, data)
+            return self._instantiate(read_reference(name), object_id, data)
         components, children = data.get("Components"), data.get("Children")
         return Node(
             object_id,
@@ -166,11 +147,10 @@ class _Loader:
             data,
         )
 
-    def _instantiate(self, name: str, object_id: str, stub: Json) -> Node:
+    def _instantiate(self, name: Reference, object_id: str, stub: Json) -> Node:
         saved_ids = stub.get("__PrefabIdToInstanceId") or {}
         if (prefab := self._prefabs[name]) is None:
-            self._unloaded_ids.update(saved_ids.values())
-            return Node(object_id, [], [], _known_keys(stub, object_id), _prefab_path(name), prefab_missing=True)
+            return Node(object_id, [], [], _known_keys(stub, object_id), self._resolved[name][0], prefab_missing=True)
         if prefab.template is None:
             with blaming(prefab.path):
                 prefab.template = self._build(prefab.root)
@@ -179,17 +159,9 @@ class _Loader:
             instance.apply_patch(patch, self._build)
         else:
             instance.apply_old_format(stub)
-        self._stale += instance.stale
         root = instance.finish()
-        root.prefab = _prefab_path(name)
+        root.prefab = self._resolved[name][0]
         return root
-
-
-@lru_cache(maxsize=1024)
-def _prefab_path(name: str) -> str:
-    """As the engine spells it. Prefabs once ended in .object."""
-    path = name.replace("\\", "/").lstrip("/").lower()
-    return f"{path.removesuffix('.object')}.prefab" if path.endswith(".object") else path
 
 
 def _known_keys(stub: Json, object_id: str) -> Json:

@@ -1,16 +1,19 @@
 """Finding files in a project. The engine ignores letter case in paths, so this does too."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from gamemcp import Context, ToolError, did_you_mean, files
+from gamemcp_sbox.saved.resources import Assets, is_file
 
 SUFFIXES = (".scene", ".prefab")
-_SKIPPED_FOLDERS = {"bin", "obj", "node_modules"}
+_SKIPPED_FOLDERS = {"bin", "obj", "node_modules", "exports"}
 _LISTED = 30
+_NAME = attrgetter("name")
 
 
 def project_folder(given: str | Path | None) -> Path:
@@ -41,68 +44,106 @@ def given_project(ctx: Context[Any], given: str) -> Path:
 
 
 def has_project_file(folder: Path) -> bool:
-    return any(name.endswith(".sbproj") for name in _entries(folder))
+    return any(entry.name.lower().endswith(".sbproj") for entry in _entries(folder))
 
 
-def _entries(folder: Path) -> dict[str, Path]:
+def _entries(folder: str | Path) -> list[os.DirEntry[str]]:
     try:
-        return {entry.name.casefold(): entry for entry in sorted(folder.iterdir())}
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=_NAME)
     except OSError:
-        return {}
+        return []
 
 
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a name that is too long)
-
-
-def child(folder: Path, name: str) -> Path | None:
-    return _entries(folder).get(name.casefold())
+def children(folder: Path, name: str) -> list[Path]:
+    """There may be several, in different letter case."""
+    return [Path(entry.path) for entry in _entries(folder) if entry.name.casefold() == name.casefold()]
 
 
 def assets_roots(project: Path) -> list[Path]:
     """The project's own assets, then those of its libraries. Old projects keep assets at their top."""
-    libraries = child(project, "Libraries")
-    mounted = [child(library, "Assets") for library in _entries(libraries).values()] if libraries else []
-    return [child(project, "Assets") or project, *filter(None, mounted)]
+    libraries = [Path(entry.path) for folder in children(project, "Libraries") for entry in _entries(folder)]
+    mounted = [root for library in libraries for root in children(library, "Assets")]
+    return [*(children(project, "Assets") or [project]), *mounted]
+
+
+def engine_roots(engine: Path | None) -> list[Path]:
+    """The assets that every game can use."""
+    if engine is None:
+        return []
+    addons = [root for name in ("base", "citizen") for root in children(engine / "addons" / name, "Assets")]
+    return [engine / "core", *addons]
+
+
+def cloud_roots(project: Path | None) -> list[Path]:
+    """Where the editor keeps the packages that it has downloaded."""
+    return [project / ".sbox/cloud"] if project and (project / ".sbox/cloud").is_dir() else []
+
+
+def _projects_around(file: Path) -> list[Path]:
+    """Innermost first: a library is a project within a project."""
+    projects = [folder for folder in file.parents if has_project_file(folder)]
+    return projects or [folder.parent for folder in file.parents if folder.name.lower() == "assets"][:1]
+
+
+def project_around(file: Path) -> Path | None:
+    """The project that a file lies in, if a .sbproj file shows one. For a library's file, the one that holds that."""
+    projects = (folder for folder in file.parents if has_project_file(folder))
+    project = next(projects, None)
+    return next(projects, project) if project and project.parent.name.lower() == "libraries" else project
 
 
 def roots_around(file: Path) -> list[Path]:
     """The assets roots of the project that a file lies in, if it shows signs of lying in one."""
-    projects = [folder for folder in file.parents if has_project_file(folder)]
-    if not projects:
-        projects = [folder.parent for folder in file.parents if folder.name.lower() == "assets"][:1]
-    return [root for project in projects for root in assets_roots(project)]
+    return [root for project in _projects_around(file) for root in assets_roots(project)]
 
 
-class Assets:
-    """Looks up resource paths under some roots. It remembers the folders it has listed, so use one for one job."""
+def expect_project(folder: Path) -> Path:
+    """Keeps a whole disk from being read for a slip."""
+    if (
+        has_project_file(folder)
+        or folder.name.lower() == "assets"
+        or children(folder, "Assets")
+        or children(folder, "scenes")
+    ):
+        return folder
+    message = f"{folder} has no .sbproj file, Assets folder or scenes. Give the folder of an s&box project."
+    raise ToolError("project_not_found", message)
 
-    def __init__(self, roots: Iterable[Path]) -> None:
-        self.roots = tuple(dict.fromkeys(roots))
-        self._listings: dict[Path, dict[str, Path]] = {}
 
-    def find(self, resource: str) -> Path | None:
-        """Only listed names are followed, so `..` in a file's reference cannot lead out of the roots."""
-        steps = PurePosixPath(resource.replace("\\", "/").lstrip("/").casefold()).parts
-        for root in self.roots:
-            path: Path | None = root
-            for step in steps:
-                path = path and self._listing(path).get(step)
-            if path is not None and _is_file(path):
-                return path
-        return None
+def walk(project: Path, listed: list[str] | None = None) -> Iterator[os.DirEntry[str]]:
+    """Every file of the project and its libraries, less hidden folders and build output.
 
-    def _listing(self, folder: Path) -> dict[str, Path]:
-        if folder not in self._listings:
-            self._listings[folder] = _entries(folder)
-        return self._listings[folder]
+    Args:
+        listed: Each folder that is gone through is added to it.
+    """
+    pending = [(str(project), False)]
+    followed = {os.path.realpath(project)}
+    while pending:
+        folder, in_assets = pending.pop()
+        below = []
+        if listed is not None:
+            listed.append(folder)
+        for entry in _entries(folder):
+            if not entry.is_dir():
+                yield entry
+                continue
+            name = entry.name.lower()
+            if name[0] == "." or (name in _SKIPPED_FOLDERS and not in_assets):
+                continue
+            # A library is often linked in. A link may also lead back up.
+            if entry.is_symlink():
+                target = os.path.realpath(entry.path)
+                if target in followed or Path(folder).resolve().is_relative_to(target):
+                    continue
+                followed.add(target)
+            below.append((entry.path, in_assets or name == "assets"))
+        pending += reversed(below)
 
 
 def scene_files(project: Path) -> Iterator[Path]:
     """Every scene and prefab of the project and its libraries."""
-    for folder, subfolders, names in os.walk(project):
-        subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name.lower() not in _SKIPPED_FOLDERS)
-        yield from (Path(folder, name) for name in sorted(names) if name.lower().endswith(SUFFIXES))
+    return (Path(entry.path) for entry in walk(project) if entry.name.lower().endswith(SUFFIXES))
 
 
 def scene_names(project: Path) -> list[str]:
@@ -114,7 +155,7 @@ def scene_names(project: Path) -> list[str]:
 def locate(ctx: Context[Any], scene: str, configured: str | Path | None) -> Path:
     """The file that a `scene` argument means."""
     path = files.caller_path(scene)
-    elsewhere = next(filter(_is_file, places(ctx, scene)), None)
+    elsewhere = next(filter(is_file, places(ctx, scene)), None)
     found = None
     if not path.is_absolute() and configured is not None:
         project = project_folder(configured)

@@ -1,7 +1,8 @@
 """Saved scenes as a source, kept in memory while their files stay as they are."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,15 @@ from gamemcp_sbox.saved import project
 from gamemcp_sbox.saved.documents import blaming
 from gamemcp_sbox.saved.loader import SavedScene, load
 from gamemcp_sbox.saved.properties import saved_properties
+from gamemcp_sbox.saved.resources import Assets
 
 _SCENES_KEPT = 4
 _MISSING_NAMED = 20
 
 
 class Store:
-    def __init__(self, configured: Path | None) -> None:
+    def __init__(self, configured: Path | None, find_engine: Callable[[], Path | None] = lambda: None) -> None:
+        self._find_engine = cache(find_engine)
         self._configured = configured
         self._scenes: dict[tuple[Path, tuple[Path, ...]], SavedScene] = {}
         self._lock = threading.Lock()
@@ -27,14 +30,14 @@ class Store:
 
     def open(self, path: Path, *, beside: Sequence[Path] = ()) -> SavedScene:
         """A file in no project takes its prefabs from that of the files `beside` it, or the configured one."""
-        assets = project.Assets(self._roots([path, *beside]))
+        assets = self.assets([path, *beside])
         key = (path, assets.roots)
         with self._lock:
             saved = self._scenes.pop(key, None)
             if (
                 saved is None
                 or not all(version.is_current() for version in saved.versions)
-                or any(map(assets.find, saved.missing))
+                or any(assets.resolve(reference) != found for reference, found in saved.prefabs.items())
             ):
                 # The old version is let go first, so that both are not in memory at once.
                 del saved
@@ -44,15 +47,16 @@ class Store:
                 del self._scenes[next(iter(self._scenes))]
         return saved
 
-    def _roots(self, files: Sequence[Path]) -> list[Path]:
+    def assets(self, files: Sequence[Path]) -> Assets:
+        """Those of the first of the files that lies in a project."""
+        engine = project.engine_roots(self._find_engine())
         for file in files:
             if roots := project.roots_around(file):
-                return roots
+                return Assets(roots, [*project.cloud_roots(project.project_around(file)), *engine])
         # With no sign of a project, any folder above the file may be the root.
         guesses = [folder for file in files for folder in file.parents]
-        if self._configured is None:
-            return guesses
-        return project.assets_roots(project.project_folder(self._configured)) + guesses
+        roots = project.assets_roots(project.project_folder(self._configured)) if self._configured else []
+        return Assets(roots, [*guesses, *engine])
 
 
 def missing_prefab_warnings(saved: SavedScene) -> list[str]:
@@ -75,7 +79,7 @@ class FileSource(Source):
         self._path = Path()
 
     async def read_scene(self) -> Scene:
-        saved = await self._ctx.game.host.in_thread(
+        saved: SavedScene = await self._ctx.game.host.in_thread(
             lambda: self._store.open(self._store.locate(self._ctx, self._wanted))
         )
         self._path = saved.path

@@ -1,9 +1,9 @@
-"""The diff, and the check for broken references."""
+"""The diff."""
 
 import json
 import shutil
 
-from tests.sbox.arena import component, guid, instance, link_to, override, saved, write
+from tests.sbox.arena import by_id, component, guid, override, saved, write
 
 
 async def test_diff_names_each_object_and_property(serve, project, tmp_path):
@@ -45,53 +45,40 @@ async def test_components_without_ids_are_paired_by_type(serve, tmp_path):
     assert diff["changed"][0]["changes"] == [{"component": "Camera", "property": "Clip.Far", "before": 10, "after": 20}]
 
 
-async def test_broken_references_are_found_and_sound_ones_are_not(serve, project):
-    assets = project / "Assets"
-    (assets / "here.vmdl_c").touch()
-    sound = [
-        link_to("Hidden"),
-        link_to("in lost"),
-        {"_type": "gameobject", "prefab": "prefabs/gun.prefab"},
-        "here.vmdl",
-    ]
-    door = component(
-        "Door",
-        "door",
-        Sound=sound,
-        Keys=[link_to("deleted")],
-        Lock={"_type": "component", "component_id": guid("deleted lock"), "go": guid("Door")},
-        Loot={"_type": "gameobject", "prefab": "prefabs/loot.prefab"},
-        Next="scenes/cellar.scene",
-        Model="models/dev/box.vmdl",
-    )
-    async with serve(project=project) as client:
-        assert (await client.ok("sbox_check_references"))["broken"] == []
-        lost = instance("lost.prefab", "lost", {"x": "in lost"})
-        objects = (
-            saved("Door", components=[door]),
-            saved("Hidden", Tags="mcp_ignore"),
-            lost,
-            saved("Twin"),
-            saved("Twin"),
-        )
-        write(assets / "hall.scene", *objects)
-        (assets / "merged.scene").write_text("<<<<<<< HEAD")
-        report = await client.ok("sbox_check_references")
-        assert (await client.ok("sbox_check_references", scene="hall"))["brokenCount"] == 6
-    assert [(row["kind"], row.get("property"), row.get("target")) for row in report["broken"]] == [
-        ("missing_object", "Keys[0]", guid("deleted")),
-        ("missing_component", "Lock", guid("deleted lock")),
-        ("missing_prefab", "Loot", "prefabs/loot.prefab"),
-        ("missing_scene", "Next", "scenes/cellar.scene"),
-        ("missing_prefab", None, "lost.prefab"),
-        ("duplicate_id", None, guid("Twin")),
-        ("unreadable_file", None, None),
-    ]
-    assert [row["asset"] for row in report["assetsNotInProject"]] == ["models/dev/box.vmdl"]
+async def test_order_and_ignored_subtrees_keep_files_from_being_identical(serve, tmp_path):
+    a, b = saved("A"), saved("B")
 
+    async def diff(before, after):
+        files = [str(write(tmp_path / f"{n}.scene", *objects)) for n, objects in enumerate((before, after))]
+        return await client.ok("sbox_diff_scenes", before=files[0], after=files[1])
 
-async def test_the_check_needs_a_project(serve, project, tmp_path):
     async with serve() as client:
-        assert (await client.fails("sbox_check_references"))["code"] == "project_not_set"
-        assert (await client.fails("sbox_check_references", project=str(tmp_path)))["code"] == "project_not_found"
-        assert (await client.ok("sbox_check_references", project=str(project)))["files"] == 3
+        (change,) = (await diff([saved("P", a, b)], [saved("P", b, a)]))["changed"][0]["changes"]
+        assert change == {"property": "order of children", "from": 0, "before": ["A", "B"], "after": ["B", "A"]}
+        hidden = await diff([saved("P", a, Tags="mcp_ignore")], [saved("P", b, Tags="mcp_ignore")])
+        assert (hidden["identical"], hidden["added"], "ignored" in hidden["warnings"][0]) == (False, [], True)
+        forms = [[saved("P", components=[component("Prop", "p", Model=m)])] for m in ("a.vmdl", by_id("a", "a.vmdl"))]
+        assert (await diff(*forms))["identical"]
+
+
+async def test_diff_against_a_git_revision(serve, project, git):
+    arena = project / "Assets/scenes/arena.scene"
+    objects = json.loads(arena.read_bytes())["GameObjects"]
+    write(arena, *objects, saved("First"))
+    git("commit", "-am", "First")
+    write(arena, *objects, saved("First"), saved("Second"))
+    write(project / "Assets/new.scene")
+    async with serve(project=project) as client:
+        uncommitted = await client.ok("sbox_diff_scenes", after="arena")
+        both = await client.ok("sbox_diff_scenes", after="arena", revision="HEAD~1")
+        for after, revision, code in [
+            ("arena", "nonsense", "git_failed"),
+            ("arena", "--output=x", "invalid_argument"),
+            ("new", "HEAD", "file_not_found"),
+        ]:
+            assert (await client.fails("sbox_diff_scenes", after=after, revision=revision))["code"] == code
+    assert (uncommitted["before"]["revision"], uncommitted["counts"]) == (
+        "HEAD",
+        {"added": 1, "removed": 0, "changed": 0},
+    )
+    assert [row["path"] for row in both["added"]] == ["arena/First", "arena/Second"]

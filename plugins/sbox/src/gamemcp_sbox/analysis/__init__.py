@@ -1,0 +1,1 @@
+"""A whole project, read from its files: what refers to what."""

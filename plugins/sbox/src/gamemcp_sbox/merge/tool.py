@@ -1,0 +1,60 @@
+"""The merge as a call: finding the three versions, and writing the result without losing what it replaces."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from gamemcp import Context, ToolError, files
+from gamemcp_sbox.merge.scenes import Input, merge
+from gamemcp_sbox.merge.values import Side
+from gamemcp_sbox.saved import git
+from gamemcp_sbox.saved.documents import check_size
+
+_CONFLICTS_LISTED = 100
+_COPIES_KEPT = 100
+
+
+def from_git(file: Path) -> list[Input]:
+    names = (file.with_name(f"{file.name} ({side})") for side in ("base", "ours", "theirs"))
+    return [Input(name, content) for name, content in zip(names, git.conflict_sides(file), strict=True)]
+
+
+def from_files(paths: list[Path]) -> list[Input]:
+    for path in paths:
+        check_size(path, path.stat().st_size)
+    return [Input(path, path.read_bytes()) for path in paths]
+
+
+async def merge_inputs(
+    ctx: Context[Any], inputs: list[Input], prefer: Side | None, output: Path | None, overwrite: bool
+) -> dict[str, Any]:
+    host = ctx.game.host
+    base, ours, theirs = inputs
+    merged = await host.in_thread(merge, base, ours, theirs, prefer)
+    result: dict[str, Any] = {"clean": not merged.conflicts, "conflictCount": len(merged.conflicts), "written": None}
+    if merged.conflicts:
+        result["settledFor"] = prefer
+    if output is not None:
+        async with ctx.replacing([output], overwrite=overwrite) as replaced:
+            if replaced:
+                copy = await host.in_thread(_keep_copy, output, host.lasting_state_dir / "merges")
+                result |= {"replaced": [str(output)], "previousKeptAs": str(copy)}
+            await host.in_thread(files.write_atomic, output, merged.content)
+        result["written"] = str(output)
+    warnings = list(merged.warnings[:_CONFLICTS_LISTED])
+    if merged.conflicts and prefer is None and output is not None:
+        warnings.append("The file has both sides of each conflict between git's markers. Settle those, or pass prefer.")
+    return result | ({"warnings": warnings} if warnings else {}) | {"conflicts": merged.conflicts[:_CONFLICTS_LISTED]}
+
+
+def _keep_copy(file: Path, folder: Path) -> Path:
+    """Not beside the file, where git and the editor would find it."""
+    copy = folder / f"{time.time_ns()}-{file.name}"
+    try:
+        files.write_atomic(copy, file.read_bytes())
+    except OSError as error:
+        message = f"Cannot keep a copy of {file} in {folder}: {error.strerror}. Nothing was written."
+        raise ToolError("os_error", message, cause="environment") from None
+    for old in sorted(folder.glob("[0-9]*"))[:-_COPIES_KEPT]:
+        old.unlink(missing_ok=True)
+    return copy
