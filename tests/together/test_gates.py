@@ -32,6 +32,8 @@ GATES = [
     Gate("gmod.unsafe", "host_launch", {"extra_args": ["+mcp_allow_unsafe", "1"]}),
     Gate("sbox.unsafe", "run_console_command", {"command": "quit"}, ["sbox.write"]),
     Gate("sbox.write", "sbox_editor_create_game_object", {"name": "Crate"}),
+    Gate("sbox.write", "sbox_verify_edit", {"playSeconds": 1}),
+    Gate("sbox.write", "sbox_merge_scenes", {"scene": "arena", "write": True}),
     Gate("sbox.unsafe", "sbox_editor_install_package", {"ident": "a.b"}, ["sbox.write"]),
     Gate("tts.unsafe", "tts_execute_lua", {"script": "return 1"}, ["tts.write"]),
     Gate("tts.unsafe", "tts_push_scripts", {"edits": [{"old": "a", "new": "b"}]}, ["tts.write"]),
