@@ -111,6 +111,8 @@ async def test_cloud_packages(check, project):
     put(project / ".sbox/cloud/fx/flame.prefab_c")
     put(project / "arena.sbproj", {"Metadata": {"ParentPackage": "org.base_game"}})
     assert (await check())[:2] == ([], ["deleted.prefab", "tv.prefab"])
+    put(project / "arena.sbproj", {"PackageReferences": ["org.props"], "Metadata": {"StartupScene": "gone.scene"}})
+    assert (await check())[:2] == (["gone.scene"], ["deleted.prefab", "tv.prefab"])
 
 
 async def test_the_engine_settles_what_cannot_be_told_without_it(check, project, engine):

@@ -57,7 +57,10 @@ async def test_order_and_ignored_subtrees_keep_files_from_being_identical(serve,
         assert change == {"property": "order of children", "from": 0, "before": ["A", "B"], "after": ["B", "A"]}
         hidden = await diff([saved("P", a, Tags="mcp_ignore")], [saved("P", b, Tags="mcp_ignore")])
         assert (hidden["identical"], hidden["added"], "ignored" in hidden["warnings"][0]) == (False, [], True)
-        forms = [[saved("P", components=[component("Prop", "p", Model=m)])] for m in ("a.vmdl", by_id("a", "a.vmdl"))]
+        forms = [
+            [saved("P", components=[component("Prop", "p", Model=m, Parts=[{"Model": m}])])]
+            for m in ("a.vmdl", by_id("a", "a.vmdl"))
+        ]
         assert (await diff(*forms))["identical"]
 
 

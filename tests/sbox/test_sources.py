@@ -195,6 +195,10 @@ async def test_a_convar_named_like_a_secret_is_not_shown(serve, editor, kind):
             await client.call("run_console_command", command="stats_api_key"),
             await client.call("run_console_command", command="stats_api_key second-key-0123456789"),
         ]
+        if kind != "ozmium":
+            await client.ok("sbox_editor_console_command", command="rcon_password third-key-0123456789")
+            replies.append(await client.call("sbox_editor_console_command", command="echo third-key-0123456789"))
+            replies.append(await client.call("sbox_editor_read_console"))
         assert "second-key-0123456789" in client.runtime.game("sbox").host.secrets.values
     assert "stats_api_key" in replies[1].text
     assert not [reply.text for reply in replies if "0123456789" in reply.text]

@@ -10,7 +10,7 @@ HIDDEN = "[hidden]"
 _SWITCHES = ("0", "1", "true", "false")
 _ASSIGNMENT = re.compile(r'(?:^|;)[ \t]*([\w.]+)[ \t]+(?:"([^"\n]*)"|([^;\n]+))', re.MULTILINE)
 # The engine prints `name - "value"`. Our library and Ozmium answer `name = value`.
-_READING = re.compile(r'^((?:Set )?([\w.]+) (?:=|-(?= ")) )[^\r\n]+', re.MULTILINE)
+_READING = re.compile(r'((?:^|(?<=Info: ))(?:Set )?([\w.]+) (?:=|-(?= ")) )[^\r\n]+', re.MULTILINE)
 
 
 def note_secrets(host: Host[Any], command: str) -> None:

@@ -86,7 +86,7 @@ class Origins:
                 return Origin("cloud")
             return _from_packages(namesakes)
         possible = set.intersection(*declared) if declared else set()
-        possible.update(self._project.packages)
+        possible.update(name for name, is_parent in self._project.packages.items() if is_parent or suffix != "scene")
         if suffix in ENGINE_SUFFIXES:
             # A package brings what its main asset needs, such as a model's materials.
             return _from_packages(possible) if possible else self._of_asset(resource, suffix)

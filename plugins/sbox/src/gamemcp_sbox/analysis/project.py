@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
@@ -210,16 +211,15 @@ class Project:
         return fields | {"property": property_name(trail)} if trail else fields
 
     @cached_property
-    def packages(self) -> list[str]:
-        """The cloud packages that the project itself depends on, less the libraries that it holds."""
-        named: list[str] = []
-        for file in self.files:
-            if file.suffix == "sbproj":
-                try:
-                    settings = json.loads(file.path.read_bytes())
-                    parent = (settings.get("Metadata") or {}).get("ParentPackage")
-                    named += [name.lower() for name in (*(settings.get("PackageReferences") or ()), parent) if name]
-                except (OSError, *SHAPE_ERRORS):
-                    continue
-        held = {file.name.lower().split("/")[1] for file in self.files if file.suffix == "sbproj" and "/" in file.name}
-        return [name for name in named if name.partition("#")[0] not in held]
+    def packages(self) -> dict[str, bool]:
+        """The cloud packages that it depends on, less its libraries. True marks the game that it extends."""
+        named: dict[str, bool] = {}
+        project_files = [file for file in self.files if file.suffix == "sbproj"]
+        for file in project_files:
+            with suppress(OSError, *SHAPE_ERRORS):
+                settings = json.loads(file.path.read_bytes())
+                named |= {name.lower(): False for name in settings.get("PackageReferences") or ()}
+                if parent := settings["Metadata"]["ParentPackage"]:
+                    named[parent.lower()] = True
+        held = {file.name.lower().split("/")[1] for file in project_files if "/" in file.name}
+        return {name: is_parent for name, is_parent in named.items() if name.partition("#")[0] not in held}

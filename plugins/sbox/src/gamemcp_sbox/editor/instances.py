@@ -114,7 +114,7 @@ class Child:
 
 
 @asynccontextmanager
-async def running_cli(cli: Path, *arguments: str) -> AsyncIterator[Child]:
+async def running_cli(cli: Path, *arguments: str, exit_seconds: float = _EXIT_SECONDS) -> AsyncIterator[Child]:
     """However the block is left, the child has ended."""
     try:
         # In its own folder: it would take a pid for a path if the current folder had a subfolder of that name.
@@ -137,14 +137,15 @@ async def running_cli(cli: Path, *arguments: str) -> AsyncIterator[Child]:
         raise failures.exceptions[0] from None
     finally:
         # Closing its input ends it, behind a wrapper script too. At the deadline, aclose kills it.
-        with anyio.move_on_after(_EXIT_SECONDS, shield=True):
+        with anyio.move_on_after(exit_seconds, shield=True):
             await process.aclose()
 
 
 async def list_instances(cli: Path) -> list[Instance]:
     output = bytearray()
     reason = f"It did not end within {_LIST_SECONDS} s."
-    async with running_cli(cli, "--list") as child:
+    # A list does not read its input, so waiting for it would only hold up a call that was cancelled.
+    async with running_cli(cli, "--list", exit_seconds=0.2) as child:
         with anyio.move_on_after(_LIST_SECONDS):
             async for chunk in child.stdout:
                 output += chunk

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import Field
 
 from gamemcp import Arguments, Context, Game, Media, Result, Tool, ToolError, did_you_mean
+from gamemcp_sbox.convars import hide_secret_readings, note_secrets
 from gamemcp_sbox.editor import policy, tabs
 from gamemcp_sbox.editor.cli_link import CliLink
 from gamemcp_sbox.editor.connection import Editor
@@ -142,6 +143,8 @@ class Mirror:
     async def _call(self, remote: _Remote, ctx: Context[Any], given: dict[str, Any]) -> Result:
         arguments = {key: value for key, value in given.items() if key != remote.instance_key}
         changes = remote.grant is not None
+        if isinstance(command := arguments.get("command"), str):
+            note_secrets(ctx.game.host, command)
         if changes and policy.carries_code(arguments):
             ctx.require("unsafe", "Writing a source file or an ActionGraph")
         async with self._editor.visit(remote.name, given.get(remote.instance_key), changes=changes) as source:
@@ -153,6 +156,8 @@ class Mirror:
                 error.executed = False
                 raise with_outcome(error) from None
             reply = await source.link.call(remote.name, arguments, changes=changes)
+        if remote.name == "read_console":
+            return Result(hide_secret_readings(reply.text))
         return _as_result(reply, scene, warnings)
 
     async def _expect_offered(self, link: Link, remote: _Remote) -> None:

@@ -142,6 +142,8 @@ def _same_resource(before: Any, after: Any) -> bool:
     if isinstance(before, list) and isinstance(after, list):
         pairs = zip(before, after, strict=False)
         return len(before) == len(after) and all(old == new or _same_resource(old, new) for old, new in pairs)
+    if isinstance(before, dict) and isinstance(after, dict):
+        return before.keys() == after.keys() and _same_resource(list(before.values()), [after[key] for key in before])
     path, pair = (before, after) if isinstance(before, str) else (after, before)
     return isinstance(path, str) and isinstance(pair, dict) and pair.keys() == {"Id", "Path"} and pair["Path"] == path
 
@@ -151,10 +153,8 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -
         return
     for key in {**old, **new}:
         before, after = old.get(key), new.get(key)
-        if _same_resource(before, after):
-            continue
         if isinstance(before, dict) and isinstance(after, dict):
             yield from _changes(before, after, f"{prefix}{key}.")
-        elif before != after:
+        elif before != after and not _same_resource(before, after):
             # The copy refuses what is nested too deep to be returned.
             yield {"property": prefix + key, "before": remap(before, ()), "after": remap(after, ())}
