@@ -44,8 +44,7 @@ class Memory(Game):
         )
         self.settings = host.settings
         users_notes = self.settings.workspace or host.read_folders[-1]
-        is_test_run = len(host.read_folders) > 1
-        self.workspace = Workspace(host.workspace, users_notes) if is_test_run else Workspace(users_notes)
+        self.workspace = Workspace(host.workspace, users_notes) if host.scratch else Workspace(users_notes)
         self._search: Search | None = None
 
     @property
