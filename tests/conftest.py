@@ -32,6 +32,8 @@ def _away_from_the_user(tmp_path_factory):
         patch.setenv("GAMEMCP_HOME", str(user / "gamemcp"))
         patch.setenv("GAMEMCP_STEAM_DIR", str(user / "no-steam"))
         # A test that loads every plugin must not reach a real editor or game on its usual port.
+        if find_spec("gamemcp_brp"):
+            patch.setenv("GAMEMCP_BRP_URL", f"http://127.0.0.1:{free_port()}")
         if find_spec("gamemcp_sbox"):
             patch.setenv("GAMEMCP_SBOX_FALLBACK_URLS", "[]")
         if find_spec("gamemcp_tts"):

@@ -22,5 +22,8 @@ class SiblingsHook(MetadataHookInterface):  # type: ignore[misc, unused-ignore]
 
         metadata["dependencies"] = [requirement(self.config["core"]), *self.config.get("requires", [])]
         if plugins := self.config.get("plugins"):
-            extras = {name: [requirement(f"plugins/{name}")] for name in plugins}
-            metadata["optional-dependencies"] = {**extras, "all": [line for (line,) in extras.values()]}
+            also = self.config.get("also", {})
+            extras = {name: [name, *also.get(name, [])] for name in plugins} | {"all": plugins}
+            metadata["optional-dependencies"] = {
+                extra: [requirement(f"plugins/{name}") for name in names] for extra, names in extras.items()
+            }

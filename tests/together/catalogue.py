@@ -1,16 +1,17 @@
-"""The fixed tools of all six plugins, read with no game running and none contacted."""
+"""The fixed tools of all our plugins, read with no game running and none contacted."""
 
 from contextlib import asynccontextmanager
 
 from gamemcp import Options, open_runtime
 from tests.support import free_port
 
-PLUGINS = ("bevy", "gabs", "gmod", "memory", "sbox", "tts")
+PLUGINS = ("bevy", "brp", "gabs", "gmod", "memory", "sbox", "tts")
 
 
 def offline_settings(folder):
     """Every game pointed at an empty folder or at a loopback port on which nothing listens."""
     return {
+        "brp.url": free_port(),
         "gabs.config_dir": folder / "no-gabs",
         "gmod.game_dir": folder / "no-gmod",
         "sbox.url": f"http://127.0.0.1:{free_port()}/mcp",

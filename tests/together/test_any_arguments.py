@@ -18,6 +18,7 @@ SEED = int(os.environ.get("FUZZ_SEED", 0))
 PATIENCE_SECONDS = 0.5 if EXAMPLES < 10 else 5
 NAMES = {
     "bevy": ["cube", "ball", "guard", "*"],
+    "brp": ["Player", "Crab", "Transform", "Health", "Score", "translation"],
     "gabs": ["north", "lantern"],
     "gmod": ["prop_physics", "sv_gravity", "Think", "return 1", "*"],
     "memory": ["MEMORY.md", "door", "memory"],
@@ -25,7 +26,7 @@ NAMES = {
     "tts": ["-1", "White", "return 1", "BlockSquare"],
     "core": ["memory", "memory_search", "@"],
 }
-GRANTS = {"tts": ["tts.write", "tts.unsafe"], "sbox": ["sbox.write", "sbox.unsafe"]}
+GRANTS = {"brp": ["brp.write"], "tts": ["tts.write", "tts.unsafe"], "sbox": ["sbox.write", "sbox.unsafe"]}
 WORLD = [
     ("gen_spawn_primitive", {"name": "cube", "shape": "Cuboid"}),
     ("gen_spawn_primitive", {"name": "ball", "shape": "Sphere", "position": [3, 1, 0]}),

@@ -74,7 +74,7 @@ def environment(tmp_path):
 
 async def test_a_checkout_installs_one_game_and_a_new_plugin_joins_it(environment, clone, tmp_path):
     environment.install(".[bevy]", cwd=clone)
-    assert environment.plugins() == ["core", "bevy"]
+    assert environment.plugins() == ["core", "bevy", "brp"]
     run(environment.python, "-m", "gamemcp", "new-plugin", "space-golf", cwd=tmp_path)
     package = tmp_path / "game-mcp-space-golf"
     environment.install("-e", ".[test]", cwd=package)
@@ -84,7 +84,7 @@ async def test_a_checkout_installs_one_game_and_a_new_plugin_joins_it(environmen
 
 async def test_a_git_url_installs(environment, clone):
     environment.install(f"game-mcp[bevy] @ git+{clone.as_uri().replace('file://', 'file://localhost')}")
-    assert environment.plugins() == ["core", "bevy"]
+    assert environment.plugins() == ["core", "bevy", "brp"]
     await environment.assert_serves()
 
 
@@ -101,8 +101,8 @@ async def test_the_wheels_install_and_hold_the_game_side_code(environment, clone
             assert not re.search(r"Requires-Dist: .*file:", wheel.read(metadata).decode())
     assert "lua" in suffixes["_gmod"]
     assert "cs" in suffixes["_sbox"]
-    environment.install(f"{wheels['']}[bevy]", wheels["_core"], wheels["_bevy"])
-    assert environment.plugins() == ["core", "bevy"]
+    environment.install(f"{wheels['']}[bevy]", wheels["_core"], wheels["_bevy"], wheels["_brp"])
+    assert environment.plugins() == ["core", "bevy", "brp"]
     await environment.assert_serves()
 
 
