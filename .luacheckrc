@@ -21,6 +21,8 @@ local engine = words([[
     FCVAR_ARCHIVE FCVAR_PROTECTED FCVAR_REPLICATED FL_ANIMDUCKING FL_FROZEN FL_GODMODE IMAGE_FORMAT_RGB888 IN_BACK IN_DUCK
     IN_FORWARD IN_JUMP IN_MOVELEFT IN_MOVERIGHT IN_SPEED MASK_PLAYERSOLID MASK_SOLID MATERIAL_RT_DEPTH_NONE
     MATERIAL_RT_DEPTH_SEPARATE MOVETYPE_NOCLIP MOVETYPE_NONE MOVETYPE_WALK RENDERMODE_NORMAL RENDERMODE_TRANSCOLOR
+    CreateClientConVar EyePos FindMetaTable GLuaTest EFFECT SWEP TOOL baseclass derma effects gui weapons FL_DUCKING
+    IN_ATTACK IN_ATTACK2 IN_RELOAD IN_USE IN_WALK IN_ZOOM KEY_ENTER MOUSE_LEFT MOUSE_MIDDLE MOUSE_RIGHT
     RT_SIZE_LITERAL TEXT_ALIGN_CENTER TEXT_ALIGN_TOP
 ]])
 for _, name in ipairs(words([[
@@ -31,7 +33,7 @@ end
 
 files["plugins/gmod"] = {
     read_globals = engine,
-    globals = { "MCP", "MCPWatch", "ENT", "system.HasFocus", "timer.Create" },
+    globals = { "MCP", "MCPWatch", "ENT", "system.HasFocus" },
 }
 
 -- The stand-in's job is to define the game's globals.

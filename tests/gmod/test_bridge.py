@@ -158,17 +158,32 @@ async def test_a_request_that_times_out_unread_is_withdrawn(engine, client):
 
 
 @pytest.mark.parametrize("stops_server", [False, True])
-async def test_a_paused_game_keeps_answering(play, stops_server):
-    async with play() as (engine, client):
-        await eventually(lambda: engine.lua("return GetConVar('sv_pause_sp'):GetString()") == "0")
-        if not stops_server:
-            engine.console("sv_pause_sp 1")
+async def test_the_menu_pauses_the_game_except_while_a_host_is_active(play, stops_server):
+    async with play(switches=["mcp_allow_unsafe"]) as (engine, client):
+
+        def pauses():
+            return engine.lua("return GetConVar('sv_pause_sp'):GetString()") == "1"
+
+        # The user opens the console, which pauses the game, to type the switch. Another addon's overlay is broken.
+        engine.lua("hook.GetTable().DrawOverlay = { broken = function() error('overlay') end }", "client")
         engine.order("pause", stops_server)
+        engine.console("mcp_enable 1")
+        engine.console("")
+        assert pauses()
         for suffix in ("sv", "cl"):
-            waiting = {"code": "from = CurTime()", "wait_seconds": 0.1, "capture": "CurTime() == from"}
-            assert (await client.ok(f"lua_run_{suffix}", waiting))["result"] is not stops_server
-        engine.console("mcp_enable 0")
-        await eventually(lambda: engine.lua("return GetConVar('sv_pause_sp'):GetString()") == "1")
+            await client.ok(f"lua_run_{suffix}", code="", wait_seconds=0.05)
+        assert (pauses(), (await client.ok("host_status"))["bridge"]["held_setting"]) == (False, "sv_pause_sp 0")
+        assert engine.log.count("[MCP] Set sv_pause_sp 0") == 1
+        engine.lua("MCP.internal.bridge.lastRequest = -100")
+        await eventually(pauses)
+
+        # Also where another addon's error keeps our ShutDown hook from running.
+        await client.ok("game_state_sv")
+        await eventually(lambda: not pauses())
+        engine.lua("hook.GetTable().ShutDown = { broken = function() error('shut down') end }")
+        engine.order("set", "menu_open", False)
+        engine.console("unpause; changelevel gm_flatgrass")
+        await eventually(pauses)
 
 
 async def test_an_empty_dedicated_server_answers_and_is_woken_only_while_a_host_is_active(play):
@@ -202,7 +217,7 @@ async def test_an_empty_dedicated_server_answers_and_is_woken_only_while_a_host_
 
 async def test_another_addons_think_hook_cannot_silence_the_bridge(engine, client):
     for realm in ("server", "client"):
-        engine.lua("hook.GetTable().Think = { greedy = function() return true end }", realm)
+        engine.lua("hook.GetTable().Think = { broken = function() error('think') end }", realm)
     assert (await client.ok("player_state_sv"))["name"] == (await client.ok("player_state_cl"))["name"]
 
 
@@ -215,8 +230,15 @@ async def test_an_inbox_that_refuses_the_request_is_named(engine, client):
     assert (error["code"], error["executed"], str(inbox) in error["message"]) == ("bridge_unwritable", False, True)
 
 
-def test_the_example_scenario_passes(home, game_dir):
+def test_the_example_scenario_passes_until_the_game_is_broken(home, game_dir):
     settings = [f"--set={key}={value}" for key, value in settings_for(game_dir).items()]
-    with running(game_dir, "+maxplayers", "4"):
-        done = run_cli(home, "run", "--only", "gmod", *settings, ROOT / "docs/examples/scenarios/gmod.toml")
-    assert done.returncode == 0, done.stdout + done.stderr
+    command = ["run", "--only", "gmod", *settings, ROOT / "docs/examples/scenarios/gmod.toml"]
+    with running(game_dir, "+maxplayers", "4") as engine:
+        done = run_cli(home, *command)
+        assert done.returncode == 0, done.stdout + done.stderr
+        engine.lua(
+            "hook.Add('Tick', 'a', function() for _ in ipairs(ents.FindByClass('prop_physics')) do no() end end)"
+        )
+        done = run_cli(home, *command)
+        assert (done.returncode, "total" in done.stdout) == (1, True), done.stdout + done.stderr
+        assert engine.lua("return #ents.FindByClass('prop_physics')") == 0

@@ -224,7 +224,7 @@ async def test_lua_on_a_players_client(engine, client):
         ({"code": "--" + "x" * 70_000}, "over the 64000 bytes"),
     ]:
         assert said in (await client.fails("player_lua_run_sv", arguments))["message"]
-    assert not list((engine.game_dir / "remote_data").iterdir())
+    assert not list((engine.game_dir.parent / "guests/Alyx/data").iterdir())
 
 
 async def test_variables_named_like_secrets_never_show_their_values(engine, client):

@@ -59,8 +59,12 @@ async def test_hooks_timers_and_receivers_are_listed_fired_and_timed(game_dir, p
         assert (row["delay"], row["repetitions_left"], row["paused"], row["line"]) == (600, 3, False, 5)
         assert (await client.ok(f"gmod_timers_{suffix}", name="once"))["timers"] == []
         rows = (await client.ok(f"gmod_net_receivers_{suffix}"))["receivers"]
-        assert [(row["name"], row["registered"]) for row in rows] == [("mcp_message", True), ("unpooled", False)]
-        assert (rows[1]["source"], rows[1]["line"]) == (source, 7)
+        assert [(row["name"], row["registered"]) for row in rows] == [
+            ("mcp_message", True),
+            ("mcp_transfer", True),
+            ("unpooled", False),
+        ]
+        assert (rows[2]["source"], rows[2]["line"]) == (source, 7)
 
         firing = f"hook_call_{suffix}"
         arguments = [{"entindex": 1}, None, {"vector": [1, 2, 3]}, {"angle": [0, 9, 0]}, "[1 2 3]", None]

@@ -51,6 +51,23 @@ async def test_an_entity_is_made_as_asked_and_both_realms_read_it(engine, client
     assert [row["partners"][0]["class"] for row in joints["constraints"]] == ["prop_physics", "worldspawn"]
 
 
+async def test_an_addons_entity_spawns_attached_and_shows_every_kind_of_networked_variable(engine, client):
+    engine.lua("""scripted_ents.Register({
+        SetupDataTables = function(self) self:NetworkVar('Int', 0, 'Fuel') self:NetworkVar('Entity', 0, 'Pilot') end,
+        Initialize = function(self)
+            self:SetNW2Int('parent', self:GetParent():EntIndex()) self:SetFuel(7) self:SetPilot(Entity(1))
+        end }, 'ship')""")
+    base = await prop(client, xyz(300, 0, 0), color="#ff8000", parent="")
+    made = await client.ok("entity_create_sv", {"class": "ship", "pos": "1 2 3", "parent": base})
+    state = await client.ok("entity_state_sv", index=made["index"], include_nw_vars=True)
+    assert (state["pos"], state["nw2_vars"], state["network_vars"]["Fuel"]) == (xyz(1, 2, 3), {"parent": base}, 7)
+    assert state["network_vars"]["Pilot"]["name"] == "Gordon"
+    assert (await client.ok("entity_state_sv", entindex=base))["color"] == {"r": 255, "g": 128, "b": 0, "a": 255}
+    assert (await client.ok("entity_set_sv", entindex=made["index"], parent=""))["parent"] is False
+    error = await client.fails("entity_create_sv", pos=[0, 0, 0], model="models/effects/no_physics.mdl")
+    assert "prop_dynamic" in error["message"]
+
+
 async def test_bad_requests_make_nothing(engine, client):
     before = engine.lua("return #ents.GetAll()")
     for arguments, said in [

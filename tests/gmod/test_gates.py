@@ -12,7 +12,7 @@ EXAMPLES = {"string": "ran = true", "number": 1, "integer": 1, "boolean": True, 
 GATED = {
     "unsafe": "lua_run player_lua_run console_cmd cvar_set hook_call debug_record debug_record_interactive debug_draw",
     "world_control": "entity_create entity_set entity_remove bot_spawn bot_remove game_set",
-    "player_control": "player_set player_walk",
+    "player_control": "player_set player_walk gmod_panel_input",
 }
 
 
@@ -56,7 +56,15 @@ async def test_arguments_that_run_code_need_unsafe(play):
         place = {"pos": [200, 0, 0], "model": DRUM}
         classes = ["lua_run", "LUA_RUN", "point_servercommand", "point_clientcommand", "npc_maker", "point_template"]
         classes += ["point_commentary_node", "point_devshot_camera", "logic_playmovie", "player_loadsaved"]
+        for name, fields in [
+            ("console", ""),
+            ("admin_toy", "Spawnable = true, AdminOnly = true"),
+            ("toy", "Spawnable = true"),
+        ]:
+            engine.lua(f"scripted_ents.Register({{ {fields} }}, '{name}')")
+        classes += ["console", "admin_toy", "some_later_engine_class"]
         keyvalues = [
+            {"unheard_of": "1"},
             {"OnUser1": "runner,RunPassedCode,ran=true,0,-1"},
             {"PressedAttack": "runner\x1bRunCode"},
             {"ONPLAYERUSE": "runner"},
@@ -68,6 +76,7 @@ async def test_arguments_that_run_code_need_unsafe(play):
         calls = [
             *[("entity_create_sv", {**place, "class": name}) for name in classes],
             *[("entity_create_sv", {**place, "keyvalues": values}) for values in keyvalues],
+            ("entity_create_sv", {**place, "class": "toy", "keyvalues": {"message": "ran = true"}}),
             ("player_set_sv", {"host": True, "give_weapon": "lua_run"}),
             ("player_walk_cl", {"seconds": 1, "until": "true"}),
             ("player_walk_sv", {"seconds": 1, "entindex": 1, "sample_expr": "1"}),
@@ -79,6 +88,10 @@ async def test_arguments_that_run_code_need_unsafe(play):
         assert "crash" in (await client.fails("player_set_sv", host=True, give_weapon="Player"))["message"]
         assert engine.lua("return #ents.GetAll()") == 2
         await client.ok("entity_create_sv", place, keyvalues={"targetname": "drum", "rendercolor": "255 0 0"})
+        await client.ok(
+            "entity_create_sv", {"class": "point_worldtext", "pos": [0, 0, 9], "keyvalues": {"Message": "Hello, world"}}
+        )
+        await client.ok("entity_create_sv", {**place, "class": "toy"})
         await client.ok("player_walk_cl", seconds=0.05)
         await client.ok("screenshot_cl")
         engine.console("mcp_allow_unsafe 1")
@@ -148,5 +161,5 @@ async def test_tools_are_fit_to_list_and_found_before_the_game_has_ever_run(home
 async def test_every_upstream_name_and_argument_exists(serve):
     upstream = json.loads(shared_data("upstream-tools.json").read_bytes())["gmod"]
     async with serve(tools="all") as client:
-        ours = {tool.name: sorted(tool.input_schema["properties"]) for tool in (await client.mcp.list_tools()).tools}
-    assert {name: ours.get(name) for name in upstream} == upstream
+        ours = {tool.name: set(tool.input_schema["properties"]) for tool in (await client.mcp.list_tools()).tools}
+    assert {name: sorted(ours[name] - {"on_player", "press"}) for name in upstream} == upstream

@@ -3,15 +3,17 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import anyio
 import pytest
 
+from gamemcp import ToolError
 from gamemcp.processes import Process
 from gamemcp_gmod.engine_processes import find_engines
-from gamemcp_gmod.host_tools import host_launch
 from gamemcp_gmod.install import Install
-from gamemcp_gmod.launch_arguments import LaunchArguments
+from gamemcp_gmod.readiness import until_playable, wait_until_ready
+from gamemcp_gmod.starting import starter
 from tests.gmod.standin import SWITCHES, make_game, running, write
 from tests.support import ROOT, eventually
 
@@ -54,10 +56,15 @@ def launchable(game_dir):
 async def test_launch_status_and_close(game_dir, launchable, serve):
     launchable()
     write(game_dir / "console.log", "[ERROR] from an earlier launch\n")
-    write(game_dir / "addons/mine/lua/autorun/server/a.lua", "error('at start-up')")
+    # Hooks run in any order, so with this many, one is all but sure to fail before any of ours.
+    failing = "for i = 1, 200 do hook.Add('InitPostEntity', 'a' .. i, function() error('at start-up') end) end"
+    write(game_dir / "addons/mine/lua/autorun/server/a.lua", failing)
+    write(game_dir / "gamemodes/sandbox/gamemode/init.lua", "error('only on the way')")
     async with serve() as client:
         assert (await client.ok("games_status", gameId="gmod"))["status"] == "stopped"
         window = {"windowed": True, "width": 800, "height": 600, "console": False, "background": True}
+        # One of the stand-in's subscriptions never downloads, and must not be waited for.
+        window |= {"max_wait": 600, "wait_timeout_seconds": 120}
         result = await client.ok("host_launch", window, map="gm_flatgrass", gamemode="terrortown", maxplayers=2)
         assert " ".join(result["args"]) == (
             "-game garrysmod -novid +sv_lan 1 -condebug -windowed -w 800 -h 600 +maxplayers 2 "
@@ -74,7 +81,7 @@ async def test_launch_status_and_close(game_dir, launchable, serve):
 
         status = await client.ok("host_status")
         assert (status["gmod"]["pid"], status["engine_log"]["capturing"]) == (result["pid"], True)
-        assert (status["bridge"]["tools"], status["bridge"]["client"]["reachable"]) == (71, True)
+        assert (status["bridge"]["tools"], status["bridge"]["client"]["reachable"]) == (76, True)
         assert {"id": "unsafe", "convar": "mcp_allow_unsafe", "current": True} in status["bridge"]["capabilities"]
         assert (await client.ok("games_status", gameId="gmod"))["status"] == "connected"
         assert (await client.fails("games_start", gameId="gmod"))["code"] == "already_running"
@@ -183,10 +190,12 @@ async def test_a_later_server_ends_all_that_our_launch_led_to_and_no_more(launch
         client_of_steam.kill()
 
 
-async def test_only_a_wait_that_the_caller_gave_keeps_a_launch_from_becoming_a_job():
-    assert host_launch.asked_wait(vars(LaunchArguments())) is None
-    assert host_launch.asked_wait(vars(LaunchArguments(wait_timeout_seconds=180))) > 180
-    assert host_launch.timeout > LaunchArguments().wait_timeout_seconds
+@linux_only
+async def test_a_launch_with_no_wait_of_the_callers_becomes_a_job(launchable, serve):
+    launchable(switches=[])
+    async with serve({"job_after_seconds": 0.5}) as client:
+        job = await client.ok("host_launch")
+        await client.ok("job_cancel", job_id=job["job_id"])
 
 
 @linux_only
@@ -207,6 +216,14 @@ async def test_a_launch_that_does_not_get_ready_says_why(game_dir, launchable, s
             return "mcp_enable 1" in (await client.ok("host_status"))["bridge"]["hint"]
 
         await eventually(is_waiting_for_the_user)
+        # However the deadline falls on the pings, the reason stays the switch.
+        context = SimpleNamespace(
+            game=next(game for game in client.runtime.server.games if game.id == "gmod"),
+            progress=lambda *_: anyio.sleep(0),
+        )
+        for seconds in (1, 1.03, 1.06):
+            with pytest.raises(ToolError, match="mcp_enable 1"):
+                await wait_until_ready(context, seconds, until_playable)
         await client.ok("host_close")
         assert (await client.fails("host_launch", wait_timeout_seconds=0.2))["code"] == "not_ready"
         await client.ok("host_close", force=True)
@@ -215,6 +232,55 @@ async def test_a_launch_that_does_not_get_ready_says_why(game_dir, launchable, s
     async with serve(BRISK) as client:
         assert "status 3" in (await client.fails("host_launch"))["message"]
         assert not (install.mailbox / "launch_intent.json").exists()
+
+
+def steam_with(folder, apps):
+    for number, name in apps.items():
+        write(folder / f"steamapps/appmanifest_{number}.acf", f'"AppState"\n{{\n"installdir" "{name}"\n}}\n')
+    return folder / "steamapps/common"
+
+
+@linux_only
+def test_the_game_is_started_as_steam_would(tmp_path):
+    steam = tmp_path / "Steam"
+    common = steam_with(steam, {4000: "GarrysMod", 1070560: "Scout", 1391110: "Soldier"})
+    install = Install(write(common / "GarrysMod/garrysmod/gameinfo.txt", "").parent)
+
+    def command(via="auto", chosen=install):
+        return [
+            word.removeprefix(f"{common}/").removeprefix(f"{steam}/") for word in starter(chosen, via, steam).command
+        ]
+
+    write(steam / "steam.sh", "")
+    assert command() == ["steam.sh", "-applaunch", "4000"]  # It has only the Windows programs, for Proton.
+    write(install.root / "hl2.sh", "")
+    assert command() == ["GarrysMod/hl2.sh"]
+    write(steam / "ubuntu12_32/steam-runtime/run.sh", "")
+    assert command() == ["ubuntu12_32/steam-runtime/run.sh", "GarrysMod/hl2.sh"]
+    for name in (outer := "Soldier/_v2-entry-point", inner := "Scout/scout-on-soldier-entry-point-v2"):
+        write(common / name, "")
+    assert command() == [outer, "--verb=waitforexitandrun", "--", inner, "--", "GarrysMod/hl2.sh"]
+    assert (command("direct"), command("steam")[0]) == (["GarrysMod/hl2.sh"], "steam.sh")
+    write(install.root / "bin/linux64/gmod", "")
+    assert command("direct", Install(install.game_dir, "bin\\linux64\\gmod")) == ["GarrysMod/bin/linux64/gmod"]
+    with pytest.raises(ToolError, match="not its copy"):
+        command("steam", Install(tmp_path / "copy/garrysmod"))
+
+
+@linux_only
+async def test_a_game_that_steam_started_for_us_is_ours_to_close(tmp_path, game_dir, launchable, serve):
+    install = launchable()
+    common = steam_with(steam := tmp_path / "Steam", {4000: "GarrysMod"})
+    common.mkdir()
+    (common / "GarrysMod").symlink_to(install.root)
+    # As a Steam that is running already does, it passes on nothing but the arguments.
+    program(steam / "steam.sh", '#!/bin/sh\nshift 2\nenv -i setsid ./hl2.sh "$@" &\n')
+    async with serve({"steam_dir": str(steam), "gmod.launch_via": "steam"}) as client:
+        result = await client.ok("host_launch", skip_bootstrap=True)
+        assert (result["via"], [row["pid"] for row in (await client.ok("host_close"))["ended"]]) == (
+            "steam",
+            [result["pid"]],
+        )
 
 
 async def test_names_are_validated_and_extra_args_need_a_grant(serve):

@@ -54,6 +54,7 @@ async def test_setting_a_player(engine, client):
         assert (result["controls_locked"], result["godmode"], result["pinned"]) == held
 
     engine.lua("Entity(1):Kill()")
+    assert (await client.fails("player_set_sv", host=True, pos=[0, 0, 0]))["code"] == "player_dead"
     drum = (await client.ok("entity_create_sv", pos=[0, -300, 0], model=DRUM))["index"]
     colors = {"player_color": [1, 0, 0], "weapon_color": [0, 0, 1]}
     pistol = {"give_weapon": "weapon_pistol", "select_weapon": "weapon_pistol"}

@@ -83,6 +83,7 @@ def test_under_wsl_the_windows_libraries_are_searched(tmp_path, monkeypatch):
     ("platform", "names", "chosen", "dedicated"),
     [
         ("win32", ["hl2.exe", "gmod.exe", "srcds.exe"], "gmod.exe", False),
+        ("win32", ["gmod.exe", "gmod_win64.exe"], "gmod_win64.exe", False),
         ("win32", ["srcds.exe", "srcds_win64.exe"], "srcds_win64.exe", True),
         ("darwin", ["hl2_osx"], "hl2_osx", False),
         ("linux", ["srcds_run", "srcds_run_x64", "gmod.exe"], "srcds_run_x64", True),

@@ -15,10 +15,23 @@ from tests.support import ROOT, need, shared_data
 
 OWN_GLOBALS = {"MCP", "MCPWatch"}
 # Real, but neither functions nor constants, which are all that the list holds of a library.
-UNLISTED = {"_G", "ENT", "math.huge", "math.pi", "net.Receivers"}
+UNLISTED = {
+    "_G",
+    "net",
+    "string",
+    "timer",
+    "ENT",
+    "SWEP",
+    "TOOL",
+    "EFFECT",
+    "GLuaTest",
+    "math.huge",
+    "math.pi",
+    "net.Receivers",
+}
 STRINGS_AND_COMMENTS = re.compile(r"""--.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""")
 # A method must exist on one of the classes that the addon handles.
-CLASSES = "Player Vector Angle PhysObj ConVar CUserCmd ProjectedTexture ITexture Panel".split()
+CLASSES = "Player Vector Angle PhysObj ConVar CUserCmd ProjectedTexture ITexture Panel Weapon".split()
 NOT_ENTITIES = {"panel": "Panel", "child": "Panel", "convar": "ConVar", "projector": "ProjectedTexture"}
 RECEIVERS = NOT_ENTITIES | {"body": "PhysObj", "command": "CUserCmd", "frame": "ITexture", "subject": "Player"}
 
@@ -80,7 +93,7 @@ def unknown_names(luacheck, sources, folder):
                     classes = ["Player"]
                 if method not in own_methods:
                     uses.append((row, method, "".join(realms_of(owner, method) for owner in classes)))
-            for event in re.findall(r'hook\.(?:Add|Remove)\(\s*"(\w+)"', line):
+            for event in re.findall(r'hook\.(?:Add|Remove)\(\s*"(?!GLuaTest_)(\w+)"', line):
                 uses.append((row, event, api()["hooks"]["GM"].get(event, {}).get("realm", "")))
         yield from (f"{name}:{row} {used}" for row, used, exists_in in uses if set(realms[row - 1]) - set(exists_in))
 

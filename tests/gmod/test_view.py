@@ -16,7 +16,7 @@ def looks(reply):
     picture = Image.open(io.BytesIO(media.data))
     assert (media.mime_type, picture.format) == ("image/jpeg", "JPEG")
     _, green, blue = picture.getpixel((picture.width - 1, 0))
-    scene = "black" if green < 50 else "player" if blue > green else "camera"
+    scene = "other" if green < 50 else "player" if blue > green else "camera"
     return picture.size, scene, picture.getpixel((0, picture.height - 1))[0] > 200
 
 
@@ -46,6 +46,38 @@ async def test_screenshots_come_back_as_pictures(engine, client):
     job = await client.ok("screenshot_cl", {"trigger": "now", "trigger_seconds": 30, "async": True, "max_size": 64})
     engine.lua("now = true", "client")
     assert looks(await client.call("job_collect_cl", job_id=job["job_id"]))[0] == (64, 36)
+
+
+async def test_a_screenshot_is_the_games_own_frame_whatever_other_addons_draw(engine, client):
+    engine.lua(
+        """local inside = GetRenderTargetEx('portal', 1, 1, 0, 0, 0, 0, 0)
+        hook.Add('RenderScene', 'portals', function(origin)
+            sceneFrom = origin.x == 500 and 500 or sceneFrom
+            render.PushRenderTarget(inside) render.RenderView({ origin = origin }) render.PopRenderTarget()
+        end)
+        for number = 1, 20 do
+            hook.Add('CalcView', 'third person ' .. number, function(_, origin) return { origin = origin } end)
+            hook.Add('PostRender', 'greedy ' .. number, function() return true end)
+        end
+        theirs = hook.GetTable().CalcView['third person 1']""",
+        "client",
+    )
+    small = {"max_size": 64}
+    assert looks(await client.call("screenshot_cl", small, hud=False))[1:] == ("player", False)
+    assert looks(await client.call("screenshot_cl", small))[1:] == ("player", True)
+    camera = {"origin": "500, 0, 50", "angles": {"p": 0, "y": 180, "r": 0}}
+    assert looks(await client.call("screenshot_cl", small | camera))[1:] == ("camera", False)
+    assert engine.lua("return { sceneFrom, theirs == hook.GetTable().CalcView['third person 1'] }", "client") == [
+        500,
+        True,
+    ]
+
+    # A hook library that keeps its own order, as ULib's does.
+    engine.lua(
+        "local call = hook.Call hook.Call = function(e, ...) if e ~= 'CalcView' then return call(e, ...) end end",
+        "client",
+    )
+    assert (await client.fails("screenshot_cl", camera))["code"] == "camera_overridden"
 
 
 async def test_a_screenshot_that_cannot_be_taken_says_why(engine, client):

@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import re
+import shutil
 
 from tests.gmod.engine.console import BLOCKED, Console
 from tests.gmod.engine.files import Files
@@ -16,6 +18,10 @@ MANGLES = {
     "shapeless": lambda content: b"[1, 2]",
 }
 FRAMES_TO_LOAD = 3
+RELIABLE_BYTES = 256_000
+SENT_UNASKED = re.compile(
+    r"(autorun|autorun/client|vgui|weapons/gmod_tool/stools)/[^/]+|effects/.*|[^/]+/gamemode/cl_init.lua"
+)
 
 
 class Game:
@@ -26,7 +32,8 @@ class Game:
         self.running = True
         self.map = self.gamemode = self.server = None
         self.clients, self.messages, self.client_files, self.message_names = [], [], set(), {}
-        self.menu_open = self.minimised = False
+        self.client_errors = []
+        self.menu_open = self.minimised = self.paused = False
         self.workshop_mounted = "-slowworkshop" not in arguments
         self._pause_stops_server = False
         self._loading = 0
@@ -48,6 +55,18 @@ class Game:
     def pool_message(self, name):
         self.message_names.setdefault(name, len(self.message_names) + 1)
 
+    def is_sent(self, path):
+        return path in self.client_files or SENT_UNASKED.fullmatch(path) is not None
+
+    def user_info(self, index, name):
+        convar = next((client.own_convars.get(name) for client in self.clients if client.player == index), None)
+        return convar and convar.value
+
+    def send(self, sender, receiver, data):
+        self.messages.append((sender, receiver, data))
+        if sum(len(each) for *route, each in self.messages if route == [sender, receiver]) > RELIABLE_BYTES:
+            self.leave(sender or receiver)
+
     def command_from_lua(self, text):
         if text.split()[:1] and text.split()[0].lower() in BLOCKED:
             self.console_state.say(f"Command is blocked! ({text.split()[0]})\n".encode())
@@ -64,7 +83,7 @@ class Game:
             if not self._loading:
                 self._finish_loading()
             return
-        paused = self.menu_open and self.singleplayer and self.console_state.is_on("sv_pause_sp")
+        paused = self.paused
         if not (paused and self._pause_stops_server):
             self._deliver_messages()
             hibernating = self.dedicated and not self.clients and not self.console_state.is_on("sv_hibernate_think")
@@ -81,6 +100,8 @@ class Game:
         console = self.console_state
         if name in ("map", "changelevel") and values:
             self._load(values[0], restart=name == "map")
+        elif name == "unpause":
+            self.paused = False
         elif name == "echo":
             console.say(" ".join(values).encode(errors="replace") + b"\n")
         elif name in console.convars and values:
@@ -93,6 +114,7 @@ class Game:
             if realm:
                 realm("event", "ShutDown")
         self.server, self.clients = None, []
+        self.client_errors.clear()
         self.messages.clear()
 
     def _load(self, level, *, restart):
@@ -114,7 +136,7 @@ class Game:
             self._connect("Gordon", self.files, True)
 
     def _connect(self, name, files, is_host):
-        client = Realm(self, files, self.server("add_human", name, is_host))
+        client = Realm(self, files, self.server("add_human", name, is_host), guest=not is_host)
         self.clients.append(client)
         client("autorun")
         return client.player
@@ -122,6 +144,8 @@ class Game:
     def _deliver_messages(self):
         messages = self.messages[:]
         self.messages.clear()
+        while self.client_errors:
+            self.server("client_error", *self.client_errors.pop(0))
         for sender, receiver, data in messages:
             for realm in [self.server, *self.clients]:
                 if realm.player == receiver:
@@ -147,18 +171,35 @@ class Game:
         return json.loads(target("evaluate", code))
 
     def join(self, name):
-        """A player connects from another machine, which has a data folder of its own."""
-        data = self.files.game_dir / "remote_data"
-        data.mkdir(exist_ok=True)
-        index = self._connect(name, Files(self.files.game_dir, data), False)
+        """A player connects from another machine, which has only the Lua that it downloads now."""
+        machine = self.files.game_dir.parent / "guests" / name
+        (machine / "data").mkdir(parents=True, exist_ok=True)
+        for root in reversed(self.files.roots["LUA"]):
+            for source in root.rglob("*.lua"):
+                if self.is_sent(path := source.relative_to(root).as_posix()):
+                    (machine / root.name / path).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(source, machine / root.name / path)
+        index = self._connect(name, Files(machine, machine / "data"), False)
         self.frame()
         return index
+
+    def leave(self, index):
+        self.clients = [client for client in self.clients if client.player != index]
+        self.server("evaluate", f"Entity({index}):Kick()")
+
+    def type_as(self, index, name, value):
+        """A guest sets a variable in their own console."""
+        next(client for client in self.clients if client.player == index).own_convars[name].assign(value)
 
     def set(self, name, value):
         setattr(self, name, value)
 
     def pause(self, stops_server):
-        """Opens the menu. Reports differ on whether the server's Lua then stops too, so tests try both."""
+        """Opens the menu. Reports differ on whether the server's Lua then stops too, so tests try both.
+
+        The worst case is assumed: `sv_pause_sp` counts only now, as the menu opens.
+        """
+        self.paused = self.singleplayer and self.console_state.is_on("sv_pause_sp")
         self.menu_open, self._pause_stops_server = True, stops_server
 
     def lock(self, parts):

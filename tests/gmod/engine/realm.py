@@ -5,14 +5,27 @@ import functools
 import io
 import json
 import time
+import zlib
 from pathlib import Path
 
 from lupa.luajit21 import LuaRuntime
 
-from tests.gmod.engine.console import BLOCKED
+from tests.gmod.engine.console import BLOCKED, ConVar
 
 API_FILE = Path(__file__).resolve().parents[4] / "shared" / "data" / "gmod-api.json"
-SOURCES = ("values", "libraries", "runtime", "entities", "players", "world", "client", "strict")
+SOURCES = (
+    "values",
+    "libraries",
+    "runtime",
+    "net",
+    "entities",
+    "scripted",
+    "players",
+    "world",
+    "client",
+    "panels",
+    "strict",
+)
 SCENES = {"player": (90, 150, 230), "camera": (60, 170, 80)}
 STARTED = time.perf_counter()
 
@@ -56,12 +69,23 @@ def _with_text(function):
 
 
 class Realm:
-    """`player` is the entity index of a client's own player, and None for the server."""
+    """`player` is the entity index of a client's own player, and None for the server.
 
-    def __init__(self, game, files, player=None):
+    `own_convars` are a guest's, which are not in the game's console.
+    """
+
+    def __init__(self, game, files, player=None, *, guest=False):
         self.player = player
         self._lua = LuaRuntime(encoding=None, register_eval=False, register_builtins=False, unpack_returned_tuples=True)
         console = game.console_state
+        own = self.own_convars = {}
+
+        def create_own(name, value, flags):
+            if guest:
+                own.setdefault(name, ConVar(value, flags))
+            else:
+                console.create(name, value, flags)
+
         lent = {
             "now": lambda: time.perf_counter() - STARTED,
             "fact": lambda name: getattr(game, name),
@@ -72,11 +96,15 @@ class Realm:
             "make_folder": files.make_folder,
             "source_name": files.source_name,
             "offer": game.client_files.add,
-            "is_offered": game.client_files.__contains__,
+            "is_offered": game.is_sent,
             "pool": game.pool_message,
             "message_id": lambda name: game.message_names.get(name, 0),
+            "message_name": lambda number: next((k for k, v in game.message_names.items() if v == number), None),
+            "tell_server": lambda text: game.client_errors.append((text, player)),
+            "user_info": game.user_info,
+            "create_own_convar": create_own,
             "create_convar": console.create,
-            "convar": lambda name, field: getattr(console.convars.get(name), field, None),
+            "convar": lambda name, field: getattr(own.get(name) or console.convars.get(name), field, None),
             "is_blocked": lambda name: name.lower() in BLOCKED,
             "command": game.command_from_lua,
             "signature": api() and signature,
@@ -85,7 +113,9 @@ class Realm:
         binary = {
             "say": console.say,
             "write": lambda path, content: files.write(_from_lua(path), content),
-            "send": lambda receiver, data: game.messages.append((player, receiver, data)),
+            "send": lambda receiver, data: game.send(player, receiver, data),
+            "crc": lambda data: str(zlib.crc32(data)).encode(),
+            "from_base64": base64.b64decode,
             "base64": lambda data, inline: base64.b64encode(data) if inline else base64.encodebytes(data).rstrip(),
         }
         functions = {name: _with_text(function) for name, function in lent.items() if function} | binary

@@ -175,7 +175,7 @@ class RealmBridge(Bridge):
     def _known_absence(self) -> ToolError | None:
         """Why this realm cannot answer, where that shows without waiting for it."""
         if self.realm == "client" and self._owner.is_dedicated():
-            message = "A dedicated server has no client realm. Use the _sv tool, or player_lua_run_sv for a player."
+            message = "A dedicated server has no client of its own. _cl tools reach a player who has opted in."
             return ToolError("no_client_realm", message, cause="state")
         if not self._inbox.is_dir():
             return self._silence("The addon has never run there: run 'gamemcp setup gmod', then load a map.")
@@ -217,7 +217,7 @@ class RealmBridge(Bridge):
                     await anyio.sleep(0.01)
         finally:
             self.withdraw(request_id)
-        raise self._silence("The game is not running, is still loading, or is frozen.")
+        raise self._silence("The game is not running, is still loading, is frozen, or is paused with mcp_enable 0.")
 
     async def _read_answers(self) -> None:
         checked_at = 0.0

@@ -30,8 +30,7 @@ async def close(ctx: Context[Connection], *, graceful_seconds: float | None, may
     saved_before = _config_time(install)
     method = "killed"
     if graceful_seconds is not None:
-        await game.host.in_thread(_ask_to_quit, targets)
-        method = "clean" if await _ended(targets, graceful_seconds) else "killed_after_timeout"
+        method = "clean" if await _ask_to_quit(game, targets, graceful_seconds) else "killed_after_timeout"
     if method != "clean" and not may_kill:
         force = NextAction("games_kill", "End it by force.", {"gameId": game.id})
         message = f"Garry's Mod was asked to quit but still runs after {graceful_seconds:g} s."
@@ -73,17 +72,13 @@ def _names(found: list[Process]) -> dict[Process, dict[str, Any]]:
     return {process: {"pid": process.pid, "name": process.name()} for process in found}
 
 
-def _ask_to_quit(targets: list[Process]) -> None:
-    # The engine ends its own helpers once its window has been closed.
-    had_windows = [windows.close_windows(process.pid) for process in targets]
+async def _ask_to_quit(game: Connection, targets: list[Process], seconds: float) -> bool:
+    """Whether they have all gone in time."""
+    # The engine ignores the usual request to close a window. It ends its own helpers once it has been closed.
+    had_windows = [await game.host.in_thread(windows.close_windows, process.pid) for process in targets]
     if any(had_windows):
-        return
-    for process in targets:
-        try:
-            process.terminate()
-        except OSError:
-            # The wait that follows reports it.
-            continue
+        return await _ended(targets, seconds)
+    return not (await processes.end(targets, seconds=seconds)).remaining
 
 
 async def _ended(targets: list[Process], seconds: float) -> bool:

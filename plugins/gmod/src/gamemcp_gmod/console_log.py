@@ -36,8 +36,11 @@ def read_log(path: Path, since: int | None, limit: int, text: str, kind: str | N
 
 
 def errors_since(path: Path, cursor: int) -> list[str]:
-    """The first distinct Lua errors after a cursor."""
+    """The first distinct Lua errors after a cursor, on the last map that we asked for since."""
     messages = _read_messages(path, cursor)[0] if path.is_file() else []
+    # The map that a launch passes through has another gamemode, and lacks workshop content.
+    changes = [index for index, message in enumerate(messages) if message[0].startswith("[MCP] map transition")]
+    messages = messages[changes[-1] :] if changes else messages
     errors = dict.fromkeys("\n".join(message) for message in messages if _kind(message) == "error")
     return list(errors)[:_STARTUP_ERRORS]
 

@@ -7,7 +7,7 @@ from typing import Any
 import anyio
 
 from gamemcp import Capability, Check, Context, Setup, Tool, ToolError
-from gamemcp_gmod import host_tools, texts
+from gamemcp_gmod import author_tools, host_tools, texts
 from gamemcp_gmod.bridge import RealmBridge
 from gamemcp_gmod.connection import Connection
 from gamemcp_gmod.definitions import REALMS
@@ -17,11 +17,12 @@ from gamemcp_gmod.lua_errors import gmod_errors
 from gamemcp_gmod.realm_tools import fixed_tools, manifest_changes
 from gamemcp_gmod.settings import GmodSettings
 
-_MAIN_LOOP = ("host_status", "host_launch", "lua_run_sv", "lua_run_cl", "gmod_errors", "screenshot_cl")
+_MAIN_LOOP = ("host_status", "gmod_reload", "gmod_errors", "lua_run_sv", "lua_run_cl", "screenshot_cl", "host_launch")
 _NEXT_MOST_USEFUL = (
-    *("game_state_sv", "entity_find_sv", "reload_file_sv", "reload_file_cl", "engine_log", "entity_state_sv"),
-    *("player_state_sv", "player_trace_sv", "entity_create_sv", "entity_remove_sv", "host_changelevel", "host_close"),
-    *("player_set_sv", "entity_set_sv", "console_cmd_sv", "debug_hooks_sv", "gmod_check_lua_sv", "mcp_reload"),
+    *("game_state_sv", "entity_find_sv", "engine_log", "gmod_lookup", "gmod_check_names", "entity_create_sv"),
+    *("entity_state_sv", "player_state_sv", "player_set_sv", "player_walk_cl", "player_trace_sv", "entity_remove_sv"),
+    *("host_changelevel", "host_close", "gmod_panels_cl", "gmod_panel_input_cl", "gmod_run_tests_sv"),
+    *("entity_set_sv", "console_cmd_sv", "debug_hooks_sv", "gmod_trace_net_sv", "reload_file_sv", "reload_file_cl"),
 )
 _QUIET_REALM_RETRY_SECONDS = 5
 
@@ -34,7 +35,7 @@ class Gmod(Connection):
             settings,
             name="Garry's Mod",
             description="Run Lua, read errors, inspect and change entities and players, and take screenshots.",
-            tools=_most_useful_first([*host_tools.TOOLS, gmod_errors, *fixed_tools()]),
+            tools=_most_useful_first([*host_tools.TOOLS, *author_tools.TOOLS, gmod_errors, *fixed_tools()]),
             main_loop=len(_MAIN_LOOP),
             keep_names=True,
             capabilities=[

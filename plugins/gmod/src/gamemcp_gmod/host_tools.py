@@ -14,10 +14,8 @@ UntilReady = Annotated[bool, Field(description="Wait until the game answers agai
 _AFTER_WAIT = 25
 
 
-def _asked_wait(arguments: Mapping[str, Any]) -> float | None:
-    wait = arguments.get("wait_timeout_seconds", arguments.get("graceful_seconds"))
-    # Only a wait that the caller gave counts. Validation makes that a float, while the defaults are integers.
-    return wait + _AFTER_WAIT if isinstance(wait, float) else None
+def _asked_wait(arguments: Mapping[str, Any]) -> float:
+    return float(arguments["wait_timeout_seconds"]) + _AFTER_WAIT
 
 
 @tool(
@@ -41,7 +39,7 @@ async def host_status(ctx: Context[Connection]) -> dict[str, Any]:
     group="host",
     destructive=False,
     argument_requires={"extra_args": ["unsafe"]},
-    timeout=240,
+    tags=["launch"],
     verdict=["bridge_ready", "startup_errors"],
     asked_wait=_asked_wait,
     keywords="start open boot srcds fire spin startup bootup play steam sandbox flatgrass construct darkrp ttt "
@@ -59,7 +57,7 @@ async def host_launch(ctx: Context[Connection], args: LaunchArguments) -> dict[s
 
 @tool(
     group="host",
-    asked_wait=_asked_wait,
+    asked_wait=lambda given: given["graceful_seconds"] + _AFTER_WAIT,
     keywords="quit exit stop kill shut down shutdown terminate srcds leave done finished off process frozen hung "
     "unresponsive taskkill wrap session bye",
 )
@@ -80,7 +78,6 @@ async def host_close(
 @tool(
     group="host",
     asked_wait=_asked_wait,
-    timeout=180,
     verdict=["bridge_ready", "startup_errors"],
     keywords="switch load restart level reset flatgrass construct bigcity gamemode darkrp ttt sandbox swap change "
     "different another next rotate reload fresh bsp hop travel remount maplist",
@@ -93,7 +90,10 @@ async def host_changelevel(
     wait_for_ready: UntilReady = True,
     wait_timeout_seconds: Wait = 120,
 ) -> dict[str, Any]:
-    """Load a map in the running game and wait until tools work again. All Lua starts afresh, new addons included."""
+    """Load a map in the running game and wait until tools work again. All Lua starts afresh, new addons included.
+
+    While other people are playing it needs mcp_allow_world_control 1 in the game.
+    """
     from gamemcp_gmod.restarting import change_level
 
     request = {"map": map, "hard_reset": hard_reset} | ({"gamemode": gamemode} if gamemode else {})
@@ -110,7 +110,7 @@ async def mcp_reload(
 ) -> dict[str, Any]:
     """Reload the MCP addon and its tool files, after one was added or deleted. It ends jobs, drawings and lights.
 
-    For your own addon's files, use reload_file_sv or reload_file_cl.
+    For your own addon's files, use gmod_reload.
     """
     from gamemcp_gmod.restarting import reload_addon
 

@@ -7,17 +7,22 @@ from pathlib import Path
 
 from gamemcp import ToolError
 
-_STEAM_APPS = (4000, 4020)
-_WINDOWS_LAUNCHERS = ("gmod.exe", "gmod_win64.exe", "hl2.exe", "srcds_win64.exe", "srcds.exe")
+GAME_APP, _SERVER_APP = 4000, 4020
+_WINDOWS_LAUNCHERS = ("gmod_win64.exe", "bin/win64/gmod.exe", "gmod.exe", "hl2.exe", "srcds_win64.exe", "srcds.exe")
 _MAC_LAUNCHERS = ("hl2.sh", "hl2_osx", "GarrysMod_Signed.app/Contents/MacOS/gmod", "srcds_run")
 _LINUX_LAUNCHERS = ("hl2.sh", "srcds_run_x64", "srcds_run")
 
 
 @dataclass(frozen=True)
 class Install:
-    """One copy of Garry's Mod or of its dedicated server. `game_dir` is its `garrysmod` folder."""
+    """One copy of Garry's Mod or of its dedicated server. `game_dir` is its `garrysmod` folder.
+
+    Attributes:
+        program: The user's choice of launcher, below `root`.
+    """
 
     game_dir: Path
+    program: str | None = None
 
     @property
     def root(self) -> Path:
@@ -40,6 +45,7 @@ class Install:
         """The program that starts it on this system: the game if there is one, else the dedicated server."""
         by_platform = {"win32": _WINDOWS_LAUNCHERS, "darwin": _MAC_LAUNCHERS}
         names = by_platform.get(sys.platform, _LINUX_LAUNCHERS + (_WINDOWS_LAUNCHERS if _in_wsl() else ()))
+        names = (self.program.replace("\\", "/"),) if self.program else names
         return next((self.root / name for name in names if (self.root / name).is_file()), None)
 
     @property
@@ -54,15 +60,15 @@ class Install:
         return _in_wsl() and launcher is not None and launcher.suffix == ".exe"
 
 
-def locate(game_dir: Path | None, steam_dir: Path | None) -> Install:
+def locate(game_dir: Path | None, steam_dir: Path | None, program: str | None = None) -> Install:
     """The configured install, or else Steam's. Raises ToolError if there is none."""
     if game_dir is not None:
-        return _configured(game_dir)
+        return Install(_configured(game_dir), program)
     from gamemcp import steam
 
-    for app in _STEAM_APPS:
+    for app in (GAME_APP, _SERVER_APP):
         if (folder := steam.find_app(app, steam_dir)) and (folder / "garrysmod").is_dir():
-            return Install(folder / "garrysmod")
+            return Install(folder / "garrysmod", program)
     raise ToolError(
         "game_not_found",
         "Garry's Mod is in none of Steam's libraries. Install it, or name its garrysmod folder: "
@@ -72,14 +78,14 @@ def locate(game_dir: Path | None, steam_dir: Path | None) -> Install:
     )
 
 
-def _configured(folder: Path) -> Install:
+def _configured(folder: Path) -> Path:
     # Steam's "Browse local files" opens the folder above, which on Windows differs only in letter case.
     if (folder / "garrysmod").is_dir():
-        return Install(folder / "garrysmod")
+        return folder / "garrysmod"
     if not folder.is_dir():
         message = f"gmod.game_dir is {folder}, which is not a folder. Set it to the game's garrysmod folder."
         raise ToolError("game_not_found", message, cause="config", executed=False)
-    return Install(folder)
+    return folder
 
 
 def _in_wsl() -> bool:

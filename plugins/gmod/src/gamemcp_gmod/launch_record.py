@@ -62,4 +62,4 @@ def _recall(path: Path) -> tuple[str | None, Launch | None]:
 
 def _path(host: Host[Any], install: Install) -> Path:
     name = hashlib.sha256(bytes(install.root.resolve())).hexdigest()[:16]
-    return host.state_dir / "launches" / f"{name}.json"
+    return host.lasting_state_dir / "launches" / f"{name}.json"

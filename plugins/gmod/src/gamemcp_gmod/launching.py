@@ -1,8 +1,8 @@
 """Starting the game."""
 
 import json
+import os
 import secrets
-from pathlib import Path
 from typing import Any
 
 import anyio
@@ -18,6 +18,7 @@ from gamemcp_gmod.launch_arguments import LaunchArguments
 from gamemcp_gmod.launch_record import MARK_OPTION, remember
 from gamemcp_gmod.readiness import READ_LOG, try_ping, until_playable, wait_until_ready
 from gamemcp_gmod.secret_values import note_arguments
+from gamemcp_gmod.starting import Starter, starter
 
 # Workshop content mounts after the first map has loaded, so the game starts on one that it always has.
 _BOOTSTRAP = ("sandbox", "gm_construct")
@@ -29,7 +30,8 @@ async def launch(ctx: Context[Connection], args: LaunchArguments) -> dict[str, A
     game = ctx.game
     note_arguments(game.host.secrets, args.extra_args)
     install = await game.find_install()
-    launcher = await game.host.in_thread(_checked_launcher, install, args)
+    how = await game.host.in_thread(starter, install, game.host.settings.launch_via, game.host.steam_dir)
+    await game.host.in_thread(_check_launchable, install, args)
     bootstrap = bool(args.map) and not args.skip_bootstrap and not install.dedicated
     command = _command_line(args, dedicated=install.dedicated, bootstrap=bootstrap)
     focus = windows.focused_window() if args.background else None
@@ -39,9 +41,10 @@ async def launch(ctx: Context[Connection], args: LaunchArguments) -> dict[str, A
             message = "Garry's Mod is running already. Use it, or close it first with host_close."
             raise ToolError("already_running", message, cause="state", next_actions=[change], executed=False)
         cursor = log_size(install.console_log)
-        process = await game.host.in_thread(_start, game, launcher, command, args if bootstrap else None)
+        process = await game.host.in_thread(_start, game, how, command, args if bootstrap else None)
     game.last_launch_args = command
     result: dict[str, Any] = {"ok": True, "pid": process.pid, "args": command, "bootstrap": bootstrap}
+    result["via"] = how.via
     if not process.survives_client:
         result["warning"] = processes.ENDS_WITH_CLIENT
     waits = args.wait_for_bridge and bool(args.map)
@@ -51,22 +54,18 @@ async def launch(ctx: Context[Connection], args: LaunchArguments) -> dict[str, A
             result["background_focus"]["note"] = "The focus is given back only on Windows, while waiting for a map."
     if not waits:
         return result | {"bridge_ready": False, "note": "Tools work once a map has loaded: see host_status."}
-    watch = _LaunchWatch(game, process, focus)
-    result |= await wait_until_ready(ctx, args.wait_timeout_seconds, until_playable, watch.look)
+    watch = _LaunchWatch(game, process, focus, through_steam=how.via == "steam")
+    try:
+        result |= await wait_until_ready(ctx, args.wait_timeout_seconds, until_playable, watch.look)
+    except ToolError as error:
+        error.details["startup_errors"] = await game.host.in_thread(errors_since, install.console_log, cursor)
+        raise
     if engines := await game.host.in_thread(find_engines, install):
         result["pid"] = engines[-1].pid
     return result | {"startup_errors": await game.host.in_thread(errors_since, install.console_log, cursor)}
 
 
-def _checked_launcher(install: Install, args: LaunchArguments) -> Path:
-    if (launcher := install.launcher()) is None:
-        raise ToolError(
-            "launcher_not_found",
-            f"{install.root} has no program that starts Garry's Mod on this system. If it runs through Proton, ask "
-            "the user to start it from Steam; otherwise check gmod.game_dir.",
-            cause="environment",
-            executed=False,
-        )
+def _check_launchable(install: Install, args: LaunchArguments) -> None:
     if (
         args.wait_for_bridge
         and args.map
@@ -84,7 +83,6 @@ def _checked_launcher(install: Install, args: LaunchArguments) -> Path:
                 f"A dedicated server has no window and no menu. Leave out {', '.join(unusable) or 'the empty map'}."
             )
             raise ToolError("invalid_argument", message, executed=False)
-    return launcher
 
 
 def _command_line(args: LaunchArguments, *, dedicated: bool, bootstrap: bool) -> list[str]:
@@ -104,9 +102,7 @@ def _command_line(args: LaunchArguments, *, dedicated: bool, bootstrap: bool) ->
     return [*command, "+gamemode", gamemode, *args.extra_args, *(["+map", level] if level else [])]
 
 
-def _start(
-    game: Connection, launcher: Path, arguments: list[str], bootstrap: LaunchArguments | None
-) -> processes.Launch:
+def _start(game: Connection, how: Starter, arguments: list[str], bootstrap: LaunchArguments | None) -> processes.Launch:
     install, mark = game.install, secrets.token_hex(8)
     # Stored first, so that a server that dies now still knows the game for its own.
     remember(game.host, install, mark, None)
@@ -118,25 +114,32 @@ def _start(
     try:
         # On Windows the dedicated server reads its own console window, and quits if its input is redirected.
         started = processes.launch(
-            [launcher, MARK_OPTION, mark, *arguments], cwd=install.root, console=install.dedicated
+            [*how.command, MARK_OPTION, mark, *arguments],
+            cwd=install.root,
+            env={**os.environ, **how.environment},
+            console=install.dedicated,
         )
     except OSError as error:
         intent.unlink(missing_ok=True)
-        message = f"Cannot start {launcher}: {error.strerror}. Verify the game's files in Steam."
+        message = f"Cannot start {how.command[0]}: {error.strerror}. Verify the game's files in Steam."
         raise ToolError("spawn_failed", message, cause="environment", executed=False) from None
-    remember(game.host, install, mark, started)
+    # What a launch through Steam leads to is Steam itself. The mark finds the game.
+    remember(game.host, install, mark, None if how.via == "steam" else started)
     return started
 
 
 class _LaunchWatch:
     """Notices a game that dies while it loads, and one that takes the focus."""
 
-    def __init__(self, game: Connection, launcher: processes.Launch, focus: int | None) -> None:
+    def __init__(self, game: Connection, launcher: processes.Launch, focus: int | None, *, through_steam: bool) -> None:
         self._game = game
         self._launcher = launcher
         self._focus = focus
         self._last_seen = anyio.current_time()
         self._next_look = 0.0
+        # Steam may first update itself or the game, or ask the user something.
+        self._awaiting_steam = through_steam
+        self._outlives_game = False
 
     async def look(self) -> None:
         game, now = self._game, anyio.current_time()
@@ -147,9 +150,12 @@ class _LaunchWatch:
         status = self._launcher.poll()
         if self._focus is not None:
             await game.host.in_thread(windows.take_focus_from, [engine.pid for engine in engines], self._focus)
-        if engines or status is None:
+        if engines and self._awaiting_steam:
+            self._awaiting_steam, self._outlives_game = False, True
+        if engines or (status is None and not self._outlives_game) or (self._awaiting_steam and status == 0):
             self._last_seen = now
-        elif status != 0 or now - self._last_seen > _HANDOVER_SECONDS:
+        elif status or now - self._last_seen > _HANDOVER_SECONDS:
             (game.install.mailbox / "launch_intent.json").unlink(missing_ok=True)
-            message = f"Garry's Mod exited while starting, with status {status}. Check that Steam is running."
+            how = f", with status {status}" if status else ""
+            message = f"Garry's Mod exited while starting{how}. Check that Steam is running."
             raise ToolError("game_exited", message, cause="game", next_actions=[READ_LOG])

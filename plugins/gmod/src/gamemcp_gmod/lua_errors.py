@@ -1,7 +1,6 @@
 """`gmod_errors`: both realms' Lua errors, traced to files on disk."""
 
 import re
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -9,14 +8,17 @@ from pydantic import Field
 from gamemcp import Context, ToolError, tool
 from gamemcp_gmod.connection import Connection
 from gamemcp_gmod.definitions import REALMS
-from gamemcp_gmod.results import checked
+from gamemcp_gmod.source_files import add_files
 from gamemcp_gmod.wire import objects_in
+
+_SERVER_LOGS = {"server": ["own"], "client": ["players"], None: ["own", "players"]}
 
 
 @tool(
     read_only=True,
     group="debug",
     timeout=30,
+    verdict=["total"],
     keywords="stack trace traceback exception broken nil bug script problems red yellow spam creating something "
     "attempt index null failing crash busted borked wrong working swep broke popup complaining overflow "
     "stacktrace culprit",
@@ -32,7 +34,8 @@ async def gmod_errors(
 ) -> dict[str, Any]:
     """List the Lua errors since the map loaded, also those from before you connected. Repeats are counted once.
 
-    Each has its realm, stack, file on disk and line. Choose it first when an addon misbehaves, and after each reload.
+    Each has its realm, stack, file on disk and line. Other players' errors name the `player`. Choose it first when an
+    addon misbehaves.
     """
     game = ctx.game
     cursors = dict(re.findall(r"(server|client)=([^,]*)", since))
@@ -41,38 +44,21 @@ async def gmod_errors(
     errors: list[dict[str, Any]] = []
     result: dict[str, Any] = {"ok": True}
     await game.find_install()
-    for name in [realm] if realm else REALMS[:1] if game.is_dedicated() else REALMS:
+    for name in REALMS[:1] if realm == "server" or game.is_dedicated() else REALMS:
+        # The server also keeps the errors that other players' clients report to it.
+        logs = _SERVER_LOGS[realm] if name == "server" else ["own"]
         try:
-            answer = checked(await game.realms[name].call("_errors", {"since": cursors.get(name), "filter": filter}))
+            answer = await game.call(name, "_errors", {"since": cursors.get(name), "filter": filter, "logs": logs})
         except ToolError as error:
             if realm or name == "server":
                 raise
             result["note"] = f"The client's errors are missing. {error.message}"
             continue
         cursors[name] = str(answer.get("cursor"))
-        errors += [entry | {"realm": name} for entry in objects_in(answer.get("errors"))]
+        errors += [row | {"realm": "client" if "player" in row else name} for row in objects_in(answer.get("errors"))]
         if answer.get("forgotten"):
             result["forgotten"] = result.get("forgotten", 0) + answer["forgotten"]
     latest = sorted(errors, key=lambda entry: entry.get("last_seconds_ago", 0))[:limit]
-    await game.host.in_thread(_add_files, latest, game.install.game_dir)
+    await game.host.in_thread(add_files, latest, game.install.game_dir)
     cursor = ",".join(f"{name}={value}" for name, value in cursors.items())
     return result | {"total": len(errors), "errors": latest, "cursor": cursor}
-
-
-def _add_files(errors: list[dict[str, Any]], game_dir: Path) -> None:
-    """Give each error and frame its `file`, where that is on disk and not inside a workshop archive."""
-    roots = [game_dir, *sorted((game_dir / "addons").glob("*/"))]
-    found: dict[str, Path | None] = {}
-    for place in [*errors, *(frame for entry in errors for frame in objects_in(entry.get("stack")))]:
-        source = str(place.get("source", ""))
-        if source not in found:
-            found[source] = _on_disk(source, roots)
-        if found[source] is not None:
-            place["file"] = found[source]
-
-
-def _on_disk(source: str, roots: list[Path]) -> Path | None:
-    if len(source) > 250 or not re.fullmatch(r"[^/\\:\0][^\\:\0]*\.lua", source) or ".." in source.split("/"):
-        return None
-    candidates = (root / folder / source for root in roots for folder in ("", "lua", "gamemodes"))
-    return next((path for path in candidates if path.is_file()), None)

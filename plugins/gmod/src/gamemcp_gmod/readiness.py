@@ -16,6 +16,9 @@ Objection = Callable[[Realm, Ping], str | None]
 READ_LOG = NextAction("engine_log", "See how far it came.", {"limit": 60})
 SWITCHED_OFF = "mcp_enable is 0: ask the user to run 'mcp_enable 1' in the game's console"
 _RETRY_SECONDS = 0.1
+# A ping that ends this near the deadline was cut short by it, and shows nothing.
+_LAST_MOMENT = 0.25
+_SILENT = "realm does not answer"
 
 
 async def try_ping(bridge: RealmBridge) -> Ping | None:
@@ -42,14 +45,14 @@ async def wait_until_ready(
     """Ping until every realm that the game has answers and `objection` finds nothing to wait for."""
     game, started = ctx.game, anyio.current_time()
     pings: dict[str, Ping] = {}
-    waiting_for = "the server realm does not answer"
+    waiting_for = f"the server {_SILENT}"
 
     async def obstacle() -> str | None:
         for realm, bridge in game.realms.items():
             if realm == "client" and game.is_dedicated():
                 continue
             if (ping := await try_ping(bridge)) is None:
-                return f"the {realm} realm does not answer"
+                return f"the {realm} {_SILENT}"
             pings["last_ping" if realm == "server" else "client_ping"] = ping | {"reachable": True}
             if reason := objection(realm, ping):
                 return reason
@@ -58,10 +61,13 @@ async def wait_until_ready(
     with anyio.move_on_after(seconds):
         reported = None
         while (reason := await obstacle()) is not None:
-            waiting_for = reason
-            if reason != reported:
-                reported = reason
-                await ctx.progress(anyio.current_time() - started, seconds, f"Waiting: {reason}.")
+            cut_short = anyio.current_time() - started > seconds - _LAST_MOMENT
+            # Opening the console to type the switch pauses the game, which silences it.
+            if not (reason.endswith(_SILENT) and (cut_short or waiting_for == SWITCHED_OFF)):
+                waiting_for = reason
+            if waiting_for != reported:
+                reported = waiting_for
+                await ctx.progress(anyio.current_time() - started, seconds, f"Waiting: {waiting_for}.")
             if between_tries is not None:
                 await between_tries()
             await anyio.sleep(_RETRY_SECONDS)

@@ -5,16 +5,20 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from gamemcp import Context, Result, Tool
-from gamemcp_gmod.connection import Connection
+from gamemcp import Context, Result, Tool, ToolError
+from gamemcp_gmod.connection import RELAY_SECONDS, Connection
 from gamemcp_gmod.definitions import DEFINITIONS, SUFFIXES, Definition, Realm
-from gamemcp_gmod.definitions.model import DEFAULT_TIMEOUT, LONGEST_TIMEOUT, WAIT
-from gamemcp_gmod.results import as_result, checked
+from gamemcp_gmod.definitions.model import DEFAULT_TIMEOUT, LONGEST_TIMEOUT
+from gamemcp_gmod.loose_arguments import normalized
+from gamemcp_gmod.results import as_result
 from gamemcp_gmod.secret_values import note_command, note_variable, without_secret_value
+from gamemcp_gmod.source_files import add_files
 from gamemcp_gmod.wire import objects_in
 
 _MAX_SCHEMA_DEPTH = 32
 _BUILT_IN = {(item.id, realm): item for item in DEFINITIONS for realm in item.realms}
+_WAITING = ("job_collect", "debug_record_read", "gmod_run_tests")
+_ON_PLAYER = {"type": "string", "description": "Run it on this opted-in player's client: a name, userid or SteamID."}
 
 
 def fixed_tools() -> list[Tool]:
@@ -41,20 +45,37 @@ def manifest_changes(realm: Realm, manifest: Mapping[str, Any]) -> tuple[list[To
 
 
 def _built_in(item: Definition, realm: Realm, description: str, schema: Mapping[str, Any], timeout: float) -> Tool:
-    tool = Tool(
-        item.id + SUFFIXES[realm],
+    options: dict[str, Any] = {"asked_wait": _asked_wait} if item.id in _WAITING else {}
+    return _tool(
+        item.id,
+        realm,
         description,
-        _handler(item.id, realm),
-        arguments=schema,
+        schema,
+        timeout,
         read_only=item.read_only,
-        destructive=item.requires is not None or item.id == "reload_file",
-        timeout=timeout,
+        destructive=item.requires is not None or item.id in ("reload_file", "gmod_run_tests"),
         group=item.group,
         keywords=item.keywords,
+        verdict=item.verdict,
+        normalize=partial(normalized, item.properties),
+        **options,
     )
-    if item.properties.get("wait") is WAIT:
-        tool.asked_wait = _asked_wait
-    return tool
+
+
+def _tool(
+    function_id: str, realm: Realm, description: str, schema: Mapping[str, Any], timeout: float, **options: Any
+) -> Tool:
+    properties = schema.get("properties")
+    if realm == "client" and isinstance(properties, dict):
+        schema = {**schema, "properties": properties | {"on_player": _ON_PLAYER}}
+    return Tool(
+        function_id + SUFFIXES[realm],
+        description,
+        _handler(function_id, realm, timeout),
+        arguments=schema,
+        timeout=timeout + (RELAY_SECONDS if realm == "client" else 0),
+        **options,
+    )
 
 
 def _live(entry: Mapping[str, Any], realm: Realm, *, marked: bool) -> Tool | None:
@@ -69,13 +90,13 @@ def _live(entry: Mapping[str, Any], realm: Realm, *, marked: bool) -> Tool | Non
         found = item._replace(read_only=read_only) if marked else item
         same = (found, description, schema, timeout) == (item, item.describe(realm), item.schema, item.timeout)
         return None if same else _built_in(found, realm, description, schema, timeout)
-    return Tool(
-        function_id + SUFFIXES[realm],
+    return _tool(
+        function_id,
+        realm,
         description,
-        _handler(function_id, realm),
-        arguments=schema,
+        schema,
+        timeout,
         read_only=read_only,
-        timeout=timeout,
         group="addons",
         details={"requires": entry.get("requires") or []},
     )
@@ -94,27 +115,50 @@ def _repaired(schema: Any, key: str = "", depth: int = 0) -> Any:
 
 
 def _asked_wait(arguments: Mapping[str, Any]) -> float | None:
-    return float(arguments["wait"]) if "wait" in arguments else None
+    wait = arguments.get("wait", arguments.get("seconds"))
+    return None if wait is None or arguments.get("async") else float(wait)
 
 
-def _handler(function_id: str, realm: Realm) -> Any:
-    async def call(ctx: Context[Connection], arguments: dict[str, Any]) -> Result:
-        game = ctx.game
+def _handler(function_id: str, realm: Realm, timeout: float) -> Any:
+    async def call(ctx: Context[Connection], given: dict[str, Any]) -> Result:
+        game, arguments = ctx.game, dict(given)
+        player = arguments.pop("on_player", None) if realm == "client" else None
+        sources: list[str] = []
         if function_id == "job_collect" and game.host.read_only:
             # The job is another host's, which must still find its result.
-            arguments = arguments | {"_keep": True}
-        if function_id == "cvar_set":
+            arguments["_keep"] = True
+        elif function_id == "cvar_set":
             note_variable(game.host.secrets, str(arguments.get("name")), str(arguments.get("value")))
-        if function_id == "console_cmd":
+        elif function_id == "console_cmd":
             note_command(game.host.secrets, str(arguments.get("command")))
-        answer = checked(await game.realms[realm].call(function_id, arguments))
+        elif function_id in ("reload_file", "gmod_check_lua") and realm == "client" and "path" in arguments:
+            sources = await _sources_for_guest(game, player, str(arguments["path"]))
+        # A client tool's own deadline allows for the network, which the host's client does not need.
+        seconds = timeout if realm == "client" else None
+        answer = await game.call(realm, function_id, arguments, player=player, sources=sources, timeout=seconds)
         if function_id in ("cvar_state", "cvar_set"):
             answer = without_secret_value(answer)
             if "cvars" in answer:
                 answer["cvars"] = [without_secret_value(row) for row in objects_in(answer["cvars"])]
+        if "all_passed" in answer:
+            await game.host.in_thread(add_files, objects_in(answer.get("cases")), game.install.game_dir)
         if "content" not in answer:
             return Result(answer)
         attach = arguments.get("inline") is not False and answer.get("inline") is not False
         return await game.host.in_thread(partial(as_result, answer, game.install.data, attach_picture=attach))
 
     return call
+
+
+async def _sources_for_guest(game: Connection, player: str | None, path: str) -> list[str]:
+    install = await game.find_install()
+    if not (player or game.is_dedicated()):
+        return []
+    from gamemcp_gmod.glua.finding import find_project
+    from gamemcp_gmod.reloading import sources_for_client
+
+    try:
+        return sources_for_client(*await game.host.in_thread(find_project, install.game_dir, path, None))
+    except ToolError:
+        # The client then says that it has no current copy.
+        return []

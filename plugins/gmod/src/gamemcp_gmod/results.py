@@ -53,9 +53,8 @@ def as_result(answer: dict[str, Any], data_dir: Path, *, attach_picture: bool) -
 
 
 def _with_switch(message: str, switch: str) -> str:
-    return (
-        message if f"{switch} 1" in message else f"{message}. Ask the user to run '{switch} 1' in the game's console."
-    )
+    named = re.search(r"mcp_\w+ 1", message)
+    return message if named else f"{message}. Ask the user to run '{switch} 1' in the game's console."
 
 
 def _decoded(block: dict[str, Any]) -> Media:

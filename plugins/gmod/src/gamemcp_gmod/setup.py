@@ -33,7 +33,7 @@ def set_up(install: Install, user: Setup) -> None:
         if state == "missing":
             user.say(f"Installed the addon in {folder}. If the game is running, restart it.")
         else:
-            user.say(f"Updated the addon in {folder}. If the game is running, run mcp_reload in its console.")
+            user.say(f"Updated the addon in {folder}. If the game is running, load the map again.")
     user.say(f"\n{texts.SWITCHES}\n")
 
 

@@ -16,7 +16,10 @@ from gamemcp_gmod.secret_values import note_arguments
 from gamemcp_gmod.wire import objects_in
 
 _RECENT_SECONDS = 300
-_PING_FIELDS = ("enabled", "map", "maxplayers", "singleplayer", "bootstrap_pending", "bootstrap_error", "boot_id")
+_PING_FIELDS = (
+    *("enabled", "map", "maxplayers", "singleplayer", "bootstrap_pending", "bootstrap_error", "boot_id"),
+    *("guests", "held_setting"),
+)
 
 
 async def report(game: Connection) -> dict[str, Any]:

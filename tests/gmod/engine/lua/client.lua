@@ -1,4 +1,4 @@
--- A client's frame: the world as it was sent, input, drawing and panels.
+-- A client's frame: the world as it was sent, input and drawing.
 local standIn = ...
 if SERVER then return end
 local host, live = standIn.host, standIn.live
@@ -11,21 +11,36 @@ function ScrW() return WIDTH end
 function ScrH() return HEIGHT end
 
 steamworks = {}
-function steamworks.ShouldMountAddon(id) return id == "1" end
+function steamworks.ShouldMountAddon(id) return id ~= "2" end
+
+gui = {}
+function gui.IsGameUIVisible() return host.fact("menu_open") end
 
 -- A picture is only which scene was drawn, whether the HUD was, and how large.
 local screen = { width = WIDTH, height = HEIGHT }
 local targets, stack, rendering, material = {}, { screen }, false, nil
 standIn.texts, standIn.lights, standIn.targets = {}, {}, targets
 
-local function drawScene(scene, hud, width, height)
+local eye = Vector()
+function EyePos() return eye * 1 end
+
+local function drawScene(scene, origin, hud, width, height)
     local target = stack[#stack]
-    target.scene, target.hud, target.width, target.height = scene, false, width, height
+    target.scene, target.hud, target.width, target.height, eye = scene, false, width, height, origin
     standIn.event("PostDrawTranslucentRenderables", false, true, true)
     standIn.event("PostDrawTranslucentRenderables", false, false, false)
     standIn.event("PreDrawHUD")
     if hud then standIn.event("HUDPaint") end
     target.hud = hud
+end
+
+--- Portal addons draw their inner views in RenderScene, which only the engine's own view runs.
+local function drawFrame()
+    local own = IsValid(LocalPlayer()) and LocalPlayer():EyePos() or Vector()
+    local view = standIn.event("CalcView", LocalPlayer(), own, Angle(), 75) or { origin = own }
+    if view.origin ~= own then standIn.camera = view end
+    standIn.event("RenderScene", view.origin, view.angles, view.fov)
+    drawScene(view.origin == own and "player" or "camera", view.origin, true, WIDTH, HEIGHT)
 end
 
 local texture, newTexture, textureState = standIn.class("ITexture")
@@ -34,6 +49,7 @@ function texture:GetName() return textureState[self].name end
 
 function GetRenderTargetEx(name)
     targets[name] = targets[name] or newTexture({ name = name })
+    textureState[targets[name]].texture = targets[name]
     return targets[name]
 end
 
@@ -41,6 +57,7 @@ function CreateMaterial(_, _, parameters) return newMaterial(parameters) end
 
 render, cam, surface, draw = {}, {}, {}, {}
 function render.PushRenderTarget(target) stack[#stack + 1] = textureState[target] end
+function render.GetRenderTarget() return stack[#stack].texture end
 function render.PopRenderTarget() assert(table.remove(stack) ~= screen, "render target underflow") end
 function render.Clear()
     stack[#stack].scene, stack[#stack].hud = nil, false
@@ -63,10 +80,7 @@ function surface.DrawTexturedRect(_, _, width, height)
     end
 end
 
-function render.RenderView(view)
-    standIn.camera = { origin = view.origin, angles = view.angles, fov = view.fov, entities = #ents.GetAll() }
-    drawScene("camera", view.drawhud == true, view.w, view.h)
-end
+function render.RenderView(view) drawScene("portal", view.origin, view.drawhud == true, WIDTH, HEIGHT) end
 
 function render.Capture(area)
     if area.x < 0 or area.y < 0 then error("CRASH: capture outside the screen") end
@@ -90,66 +104,6 @@ end
 function light:IsValid() return not lightState[self].removed end
 function ProjectedTexture() return newLight({}) end
 
-local panel, newPanel, panelState, panelMeta = standIn.class("Panel")
-panelMeta.__index = function(self, key) return panel[key] or panelState[self].fields[key] end
-standIn.accessors(
-    panel,
-    function(self) return panelState[self] end,
-    { GetClassName = "base", GetName = "name", GetText = "text", IsVisible = "visible" },
-    { SetText = "text", SetVisible = "visible" }
-)
-function panel:IsValid() return not panelState[self].removed end
-function panel:Remove() panelState[self].removed = true end
-function panel:SetPos(x, y)
-    panelState[self].x, panelState[self].y = x, y
-end
-function panel:SetSize(width, height) panelState[self].size = { width, height } end
-function panel:GetSize() return unpack(panelState[self].size) end
-function panel:GetChildren() return panelState[self].children end
-
-function panel:LocalToScreen(x, y)
-    local state = panelState[self]
-    if state.parent then return state.parent:LocalToScreen(x + state.x, y + state.y) end
-    return x, y
-end
-
-local function addPanel(class, parent)
-    local state =
-        { base = "Panel", name = class, text = "", visible = true, x = 0, y = 0, size = { 64, 24 }, children = {} }
-    state.fields, state.parent = { ClassName = class }, parent
-    local created = newPanel(state)
-    if parent then table.insert(panelState[parent].children, created) end
-    return created
-end
-
-local worldPanel, hudPanel = addPanel("GModBase"), addPanel("HudGMOD")
-vgui = {}
-function vgui.GetWorldPanel() return worldPanel end
-function vgui.Create(class, parent) return addPanel(class, parent or worldPanel) end
-function GetHUDPanel() return hudPanel end
-
-local buttons = {}
-
-function Derma_Query(text, title, ...)
-    local frame, choices = vgui.Create("DFrame"), { ... }
-    panelState[frame].fields.GetTitle = function() return title end
-    vgui.Create("DLabel", frame):SetText(text)
-    for index = 1, #choices, 2 do
-        vgui.Create("DButton", frame):SetText(choices[index])
-        buttons[choices[index]] = { frame = frame, action = choices[index + 1] }
-    end
-    return frame
-end
-
---- The user presses a button of a dialog. False if none is on the screen.
-function standIn.click(label)
-    local button = buttons[label]
-    if not (button and IsValid(button.frame)) then return false end
-    button.frame:Remove()
-    button.action()
-    return true
-end
-
 local function takeSnapshot(snapshot)
     standIn.curTime = snapshot.time
     for _, object in ipairs(ents.GetAll()) do
@@ -160,6 +114,9 @@ local function takeSnapshot(snapshot)
     end
     for index, fields in pairs(snapshot.entities) do
         local object = standIn.entities[index] or (fields.class and standIn.add_entity(fields.class, index))
+        if object and fields.class and live(object).creation ~= fields.creation then
+            table.Merge(object:GetTable(), standIn.definition_of(fields.class) or {})
+        end
         if object then table.Merge(live(object), fields).dormant = fields.class == nil end
     end
 end
@@ -187,7 +144,8 @@ function standIn.client_frame(snapshot, paused)
     end
     if not host.fact("minimised") then
         rendering, standIn.texts = true, {}
-        drawScene("player", true, WIDTH, HEIGHT)
+        standIn.think_panels()
+        drawFrame()
         standIn.event("DrawOverlay")
         standIn.event("PostRender")
         rendering = false

@@ -3,6 +3,7 @@ local standIn = ...
 
 local entity, newEntity, entityState, entityMeta = standIn.class("Entity")
 local playerMethods, newPlayer, playerState, playerMeta = standIn.class("Player")
+local weaponMethods = standIn.class("Weapon")
 local body, newBody, bodyState = standIn.class("PhysObj")
 local byIndex, created = {}, 0
 standIn.entities = byIndex
@@ -10,6 +11,7 @@ standIn.entities = byIndex
 standIn.MODELS = {
     ["models/props_c17/oildrum001.mdl"] = { mins = Vector(-14, -14, 0), maxs = Vector(14, 14, 45), mass = 30 },
     ["models/props_junk/wood_crate001a.mdl"] = { mins = Vector(-20, -20, -20), maxs = Vector(20, 20, 20), mass = 35 },
+    ["models/effects/no_physics.mdl"] = { mins = Vector(), maxs = Vector() },
 }
 local CLASSES = {
     prop_physics = true,
@@ -20,6 +22,7 @@ local CLASSES = {
     npc_citizen = true,
     weapon_pistol = true,
     weapon_crowbar = true,
+    point_worldtext = true,
 }
 
 local function stateOf(object) return entityState[object] or playerState[object] end
@@ -32,7 +35,7 @@ local function live(object)
 end
 standIn.live = live
 
-for meta, own in pairs({ [entityMeta] = {}, [playerMeta] = playerMethods }) do
+for meta, own in pairs({ [entityMeta] = weaponMethods, [playerMeta] = playerMethods }) do
     meta.__index = function(self, key)
         local method = own[key] or entity[key]
         if method or stateOf(self).gone then return method end
@@ -57,9 +60,12 @@ function standIn.add_entity(class, index)
     byIndex[index] = (class == "player" and newPlayer or newEntity)({
         index = index,
         class = class,
-        creation = created,
+        creation = SERVER and created or nil,
         table = {},
         networked = {},
+        networked2 = {},
+        slots = {},
+        clip = 18,
         keyvalues = {},
         name = "",
         pos = Vector(),
@@ -131,6 +137,7 @@ standIn.accessors(entity, live, {
     OBBMaxs = "maxs",
     IsDormant = "dormant",
     GetNWVarTable = "networked",
+    GetNW2VarTable = "networked2",
     GetRenderMode = "render_mode",
 }, {
     SetPos = "pos",
@@ -154,7 +161,11 @@ function entity:IsValid() return not stateOf(self).gone and self ~= world end
 function entity:EntIndex() return stateOf(self).gone and 0 or stateOf(self).index end
 function entity:IsPlayer() return type(self) == "Player" end
 function entity:IsNPC() return string.find(stateOf(self).class or "", "^npc_") ~= nil end
-function entity:IsWeapon() return string.find(stateOf(self).class or "", "^weapon_") ~= nil end
+function entity:IsWeapon()
+    local class = stateOf(self).class or ""
+    return string.find(class, "^weapon_") ~= nil or weapons.GetStored(class) ~= nil
+end
+function weaponMethods:Clip1() return live(self).clip end
 function entity:IsRagdoll() return stateOf(self).class == "prop_ragdoll" end
 function entity:IsMarkedForDeletion() return live(self).doomed == true end
 function entity:IsFlagSet(flag) return bit.band(live(self).flags, flag) ~= 0 end
@@ -172,6 +183,27 @@ function entity:WaterLevel() return live(self).water or 0 end
 function entity:GetSequence() return live(self).sequence or 0 end
 function entity:GetSequenceName(sequence) return live(self) and sequence == 0 and "idle" or "Unknown" end
 function entity:SetNWInt(name, value) live(self).networked[name] = value end
+function entity:SetNW2Int(name, value) live(self).networked2[name] = { type = "Int", value = value } end
+
+function entity:NetworkVar(kind, _, name)
+    local state = live(self)
+    state.slots[name] = { kind = kind, value = kind == "Entity" and NULL or 0 }
+    self.dt = setmetatable({}, { __index = function(_, key) return state.slots[key] and state.slots[key].value end })
+    self["Get" .. name] = function() return state.slots[name].value end
+    self["Set" .. name] = function(_, value) state.slots[name].value = value end
+end
+
+-- It leaves out entities, and gives nil for none.
+function entity:GetNetworkVars()
+    local values
+    for name, slot in pairs(live(self).slots) do
+        if slot.kind ~= "Entity" then
+            values = values or {}
+            values[name] = slot.value
+        end
+    end
+    return values
+end
 
 function entity:SetVelocity(velocity)
     live(self).velocity = self:IsPlayer() and self:GetVelocity() + velocity or velocity * 1
@@ -231,11 +263,6 @@ function entity:GetPhysicsObject() return live(self).body or noBody end
 function entity:GetPhysicsObjectNum(number) return number == 0 and live(self).body or nil end
 function entity:GetPhysicsObjectCount() return live(self).body and 1 or 0 end
 
-local scripted = {}
-scripted_ents = {}
-function scripted_ents.Register(definition, class) scripted[class] = { t = definition } end
-function scripted_ents.GetStored(class) return scripted[class] end
-
 if CLIENT then return end
 
 standIn.accessors(entity, live, { GetName = "name" }, {})
@@ -254,9 +281,9 @@ end
 function ents.Create(class)
     if not standIn.worldReady then error("CRASH: ents.Create before InitPostEntity") end
     class = string.lower(class)
-    if not (CLASSES[class] or scripted[class]) then return NULL end
+    if not (CLASSES[class] or standIn.definition_of(class)) then return NULL end
     local object = standIn.add_entity(class)
-    table.Merge(live(object).table, table.Copy(scripted[class] and scripted[class].t or {}))
+    table.Merge(live(object).table, standIn.definition_of(class) or {})
     return object
 end
 
@@ -269,11 +296,12 @@ function entity:Spawn()
     end
     if state.class == "prop_physics" and not model then
         state.doomed = true
-    elseif state.class == "prop_physics" then
+    elseif state.class == "prop_physics" and model.mass then
         state.movetype = MOVETYPE_VPHYSICS
         state.body =
             newBody({ owner = self, mass = model.mass, moves = true, falls = true, asleep = false, spin = Vector() })
     end
+    if self.SetupDataTables then self:SetupDataTables() end
     if self.Initialize then self:Initialize() end
 end
 

@@ -20,12 +20,14 @@ end
 
 function table.Count(source) return #table.GetKeys(source) end
 
-function table.Copy(source)
-    local copy = setmetatable({}, getmetatable(source))
+-- It keeps metatables and cycles, and shares vectors and entities with the original.
+function table.Copy(source, copies)
+    copies = copies or {}
+    copies[source] = setmetatable({}, getmetatable(source))
     for key, value in pairs(source) do
-        copy[key] = istable(value) and table.Copy(value) or value
+        copies[source][key] = istable(value) and (copies[value] or table.Copy(value, copies)) or value
     end
-    return copy
+    return copies[source]
 end
 
 function table.Merge(target, source)
@@ -81,6 +83,8 @@ function file.Find(pattern, where, order)
 end
 
 util = {}
+function util.CRC(data) return host.crc(data) end
+function util.Base64Decode(text) return host.from_base64(text) end
 function util.Base64Encode(data, inline) return host.base64(data, inline == true) end
 
 --- As the engine writes it: an empty table is [], 1 is 1.0, a vector is text, and entities are left out.

@@ -65,6 +65,8 @@ end
 
 standIn.accessors(methods, live, {}, { SetArmor = "armor" })
 function methods:Freeze(frozen) setFlag(live(self), FL_FROZEN, frozen) end
+function methods:GetInfoNum(name, default) return tonumber(standIn.host.user_info(self:EntIndex(), name)) or default end
+function player.GetCountConnecting() return 0 end
 function methods:Kick() live(self).doomed = true end
 function methods:Kill()
     live(self).alive, live(self).health = false, 0
@@ -96,6 +98,8 @@ function standIn.spawn_player(object)
     state.pos, state.velocity, state.view = Vector(0, (state.index - 1) * 100, 0), Vector(), Angle()
     state.alive, state.health, state.armor, state.weapons, state.weapon = true, 100, 0, {}, nil
     state.movetype, state.flags = MOVETYPE_WALK, FL_ONGROUND
+    -- A new bot crouches after a few ticks. Only a spawn after that makes it stand.
+    if state.stuckCrouching and state.ticks > 3 then state.stuckCrouching = false end
 end
 
 local function addPlayer(name, bot, hosting)
@@ -106,6 +110,8 @@ local function addPlayer(name, bot, hosting)
         userid = joined,
         bot = bot,
         hosting = hosting,
+        ticks = 0,
+        stuckCrouching = bot,
         team = 1001,
         max_health = 100,
         driving = false,
@@ -136,6 +142,23 @@ local function wishedVelocity(state, input)
     return wish:Length() > limit and wish:GetNormalized() * limit or wish
 end
 
+--- Each acts once for each press, on what is within reach or in hand.
+local function pressKeys(object, buttons)
+    local state, weapon = live(object), object:GetActiveWeapon()
+    local pressed = bit.band(buttons, bit.bnot(state.held or 0))
+    state.held = buttons
+    if bit.band(pressed, IN_USE) ~= 0 then
+        local eye = object:EyePos()
+        local reach = { start = eye, endpos = eye + object:GetAimVector() * 90, filter = object }
+        local target = util.TraceLine(reach).Entity
+        if IsValid(target) and target.Use then ProtectedCall(target.Use, target, object, object) end
+    end
+    if bit.band(pressed, IN_ATTACK) ~= 0 and IsValid(weapon) then
+        live(weapon).clip = live(weapon).clip - 1
+        if weapon.PrimaryAttack then ProtectedCall(weapon.PrimaryAttack, weapon) end
+    end
+end
+
 function standIn.move_player(object, seconds)
     local state = live(object)
     local userCommand, states = standIn.new_command(state.command or { view = state.view })
@@ -144,11 +167,13 @@ function standIn.move_player(object, seconds)
     if object:IsFlagSet(FL_FROZEN) then input = { view = state.view, forward = 0, side = 0, buttons = 0 } end
     -- A bot's command steers it without turning its head.
     if not state.bot and input.turned then state.view = input.view end
-    state.command = nil
+    state.command, state.ticks = nil, state.ticks + 1
+    pressKeys(object, input.buttons)
     if state.movetype ~= MOVETYPE_WALK then return end
 
+    local ducking = bit.band(input.buttons, IN_DUCK) ~= 0 or (state.stuckCrouching and state.ticks > 3)
     local jumping = bit.band(input.buttons, IN_JUMP) ~= 0
-    setFlag(state, FL_DUCKING + FL_ANIMDUCKING, bit.band(input.buttons, IN_DUCK) ~= 0)
+    setFlag(state, FL_DUCKING + FL_ANIMDUCKING, ducking)
     if object:IsOnGround() then
         state.velocity = wishedVelocity(state, input)
         -- Holding the key does not jump again.

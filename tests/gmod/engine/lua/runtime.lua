@@ -1,8 +1,7 @@
--- Loading code, errors, the console, hooks, timers and net messages.
+-- Loading code, errors, the console, hooks and timers.
 local standIn = ...
 local host, loadstring, debug = standIn.host, loadstring, debug
 
-local MAX_MESSAGE_BYTES = 65533
 standIn.TICK = 0.015
 standIn.curTime, standIn.realTime = 1, host.now()
 
@@ -28,6 +27,9 @@ hook, GAMEMODE = {}, {}
 function hook.GetTable() return hooks end
 
 function hook.Add(event, name, callback)
+    if not (isstring(name) or (name ~= nil and not isnumber(name) and name.IsValid)) then
+        return ErrorNoHalt("bad argument #2 to 'Add' (string expected, got " .. type(name) .. ")")
+    end
     hooks[event] = hooks[event] or {}
     hooks[event][name] = callback
 end
@@ -36,19 +38,27 @@ function hook.Remove(event, name)
     if hooks[event] then hooks[event][name] = nil end
 end
 
--- The first handler to return something ends the call.
+local function firstOf(first, ...)
+    if first ~= nil then return { first, ... } end
+end
+
+-- In the order of `pairs`, over the live table. The first handler to return something, or to fail, ends the call.
 function hook.Call(event, gamemode, ...)
-    for _, name in ipairs(table.GetKeys(hooks[event] or {})) do
-        local callback, result = hooks[event][name], nil
-        if callback and isstring(name) then
-            result = callback(...)
-        elseif callback and IsValid(name) then
-            result = callback(name, ...)
+    for name, callback in pairs(hooks[event] or {}) do
+        local results
+        if isstring(name) then
+            results = firstOf(callback(...))
+        elseif IsValid(name) then
+            results = firstOf(callback(name, ...))
+        else
+            hooks[event][name] = nil
         end
-        if result ~= nil then return result end
+        if results then return unpack(results, 1, 6) end
     end
     if gamemode and gamemode[event] then return gamemode[event](gamemode, ...) end
 end
+
+function hook.Run(event, ...) return hook.Call(event, GAMEMODE, ...) end
 
 local function report(message)
     local stack, text = {}, "[ERROR] " .. tostring(message) .. "\n"
@@ -70,11 +80,21 @@ local function report(message)
     host.say(text .. "\n")
     local addon = stack[1] and string.match(stack[1].File, "^addons/([^/]+)")
     pcall(hook.Call, "OnLuaError", nil, tostring(message), SERVER and "server" or "client", stack, addon)
+    if CLIENT then host.tell_server(standIn.literal({ message = tostring(message), stack = stack, addon = addon })) end
 end
 
 function ErrorNoHalt(...) report(joined("", ...)) end
 function ProtectedCall(callback, ...) return (xpcall(callback, report, ...)) end
-function standIn.event(name, ...) xpcall(hook.Call, report, name, GAMEMODE, ...) end
+
+function standIn.event(name, ...)
+    local ok, result = xpcall(hook.Call, report, name, GAMEMODE, ...)
+    if ok then return result end
+end
+
+function standIn.client_error(text, index)
+    local problem = standIn.parse(text)
+    standIn.event("OnClientLuaError", problem.message, Entity(index), problem.stack, problem.addon or "ERROR")
+end
 
 local function compile(source, name)
     -- `continue` is a keyword in the game's Lua.
@@ -88,22 +108,39 @@ function CompileString(source, name, raises)
     report(problem)
 end
 
+local running, compiledBefore = {}, {}
+
+--- A name is relative to the file that is being included, or else to lua/.
+local function resolve(path)
+    local near = (string.match(running[#running] or "", "^.*/") or "") .. path
+    return file.Exists(near, "LUA") and near or path
+end
+
 function AddCSLuaFile(path)
-    if SERVER then host.offer(path) end
+    if SERVER then host.offer(path and resolve(path) or running[#running] or error("no current file", 2)) end
 end
 
 local function valuesOf(ok, ...)
+    running[#running] = nil
     if ok then return ... end
 end
 
 -- It reports errors and carries on: its caller cannot catch them.
 function include(path)
+    path = resolve(path)
     local source = file.Read(path, "LUA")
-    if not source or source == "" or (CLIENT and not string.find(path, "^autorun/") and not host.is_offered(path)) then
+    if not source or source == "" or (CLIENT and not host.is_offered(path)) then
         return report("Couldn't include file '" .. path .. "' - File not found or is empty")
     end
+    -- A client keeps what it first compiled, whatever is on the disk by now.
+    if CLIENT and not string.find(path, "^mcp/") then
+        compiledBefore[path] = compiledBefore[path] or source
+        source = compiledBefore[path]
+    end
+    source = string.gsub(source, "DEFINE_BASECLASS", "local BaseClass = baseclass.Get")
     local chunk, problem = compile(source, host.source_name(path))
     if not chunk then return report(problem) end
+    running[#running + 1] = path
     return valuesOf(xpcall(chunk, report))
 end
 
@@ -113,6 +150,7 @@ function standIn.autorun()
             include(folder .. name)
         end
     end
+    standIn.load_scripted()
 end
 
 local convar, newConVar, convarState = standIn.class("ConVar")
@@ -134,6 +172,13 @@ function CreateConVar(name, default, flags, help, minimum, maximum)
     return GetConVar(name)
 end
 
+if CLIENT then
+    function CreateClientConVar(name, default, saved)
+        host.create_own_convar(name, tostring(default), saved == false and 0 or FCVAR_ARCHIVE)
+        return GetConVar(name)
+    end
+end
+
 function IsConCommandBlocked(name) return host.is_blocked(name) end
 
 function RunConsoleCommand(name, ...)
@@ -143,11 +188,12 @@ end
 
 local commands = {}
 concommand = {}
-function concommand.Add(name, callback) commands[name] = callback end
+function concommand.Add(name, callback) commands[string.lower(name)] = callback end
 
 function standIn.run_command(name, ...)
-    if commands[name] then ProtectedCall(commands[name], standIn.caller or NULL, name, { ... }) end
-    return commands[name] ~= nil
+    local callback = commands[string.lower(name)]
+    if callback then ProtectedCall(callback, standIn.caller or NULL, name, { ... }, joined(" ", ...)) end
+    return callback ~= nil
 end
 
 local timers = {}
@@ -180,54 +226,6 @@ function standIn.run_timers()
             end
         end
     end
-end
-
-local outgoing, incoming, readAt
-net = { Receivers = {} }
-function net.Receive(name, callback) net.Receivers[string.lower(name)] = callback end
-function util.NetworkStringToID(name) return host.message_id(string.lower(name)) end
-
-function net.WriteString(text) outgoing = outgoing .. string.match(text, "^[^%z]*") .. "\0" end
-function net.WriteData(data, length) outgoing = outgoing .. string.sub(data, 1, length) end
-
-function net.WriteUInt(value, bits)
-    assert(bits == 16, "the stand-in has only 16-bit integers")
-    outgoing = outgoing .. string.char(value % 256, math.floor(value / 256) % 256)
-end
-
-function net.Start(name)
-    if util.NetworkStringToID(name) == 0 then error("Calling net.Start with unpooled message name!", 2) end
-    outgoing = string.lower(name) .. "\0"
-end
-
-function net.ReadData(length)
-    readAt = readAt + length
-    return string.sub(incoming, readAt - length, readAt - 1)
-end
-
-function net.ReadString() return string.sub(net.ReadData(#string.match(incoming, "^[^%z]*", readAt) + 1), 1, -2) end
-
-function net.ReadUInt()
-    local low, high = string.byte(net.ReadData(2), 1, 2)
-    return (low or 0) + (high or 0) * 256
-end
-
-local function send(receiver)
-    if #outgoing > MAX_MESSAGE_BYTES then error("Trying to send an overflowed net message!", 3) end
-    host.send(receiver, outgoing)
-end
-
-if SERVER then
-    function util.AddNetworkString(name) host.pool(string.lower(name)) end
-    function net.Send(receiver) send(receiver:EntIndex()) end
-else
-    function net.SendToServer() send(nil) end
-end
-
-function standIn.receive(data, sender)
-    incoming, readAt = data, 1
-    local callback = net.Receivers[net.ReadString()]
-    if callback then ProtectedCall(callback, #data * 8, sender and Entity(sender)) end
 end
 
 --- For tests. Their code gets the stand-in's insides as `standIn`.

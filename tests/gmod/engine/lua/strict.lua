@@ -24,7 +24,7 @@ for _, name in ipairs({
     _G[name] = nil
 end
 os = { time = os.time, date = os.date, clock = os.clock }
-debug = { getinfo = debug.getinfo, traceback = debug.traceback }
+debug = { getinfo = debug.getinfo, getlocal = debug.getlocal, traceback = debug.traceback }
 if not signature then return end
 
 local function accepts(wanted, value)

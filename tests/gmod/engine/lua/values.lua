@@ -22,6 +22,8 @@ function standIn.class(name, metamethods)
     return methods, new, state, meta
 end
 
+function FindMetaTable(name) return standIn.classes[name] end
+
 function type(value) return luaType(value) == "userdata" and getmetatable(value).MetaName or luaType(value) end
 
 local TESTS =
@@ -90,12 +92,18 @@ standIn.constants = {
     FL_ANIMDUCKING = 4,
     FL_FROZEN = 64,
     FL_GODMODE = 32768,
+    IN_ATTACK = 1,
     IN_JUMP = 2,
     IN_DUCK = 4,
     IN_FORWARD = 8,
     IN_BACK = 16,
     IN_MOVELEFT = 512,
     IN_MOVERIGHT = 1024,
+    IN_USE = 32,
+    IN_ATTACK2 = 2048,
+    IN_RELOAD = 8192,
+    IN_WALK = 262144,
+    IN_ZOOM = 524288,
     IN_SPEED = 131072,
     MASK_SOLID = 33570827,
     MASK_PLAYERSOLID = 33636363,
@@ -123,6 +131,10 @@ standIn.constants = {
 if CLIENT then
     local clientOnly = {
         TEXT_ALIGN_CENTER = 1,
+        KEY_ENTER = 64,
+        MOUSE_LEFT = 107,
+        MOUSE_RIGHT = 108,
+        MOUSE_MIDDLE = 109,
         TEXT_ALIGN_TOP = 3,
         RT_SIZE_LITERAL = 8,
         IMAGE_FORMAT_RGB888 = 2,

@@ -18,7 +18,12 @@ engine, system = {}, {}
 function engine.ActiveGamemode() return host.fact("gamemode") end
 function engine.GetGamemodes() return { { name = "base" }, { name = "sandbox" }, { name = "terrortown" } } end
 function engine.GetAddons()
-    return { { wsid = "1", mounted = host.fact("workshop_mounted") }, { wsid = "2", mounted = false } }
+    -- One is wanted, one is turned off, and one is wanted but has never been downloaded.
+    return {
+        { wsid = "1", downloaded = true, mounted = host.fact("workshop_mounted") },
+        { wsid = "2", downloaded = true, mounted = false },
+        { wsid = "3", downloaded = false, mounted = false },
+    }
 end
 function system.HasFocus() return false end
 
@@ -126,6 +131,9 @@ function game.ConsoleCommand(text) host.command(text) end
 
 local origins = {}
 function AddOriginToPVS(origin) origins[#origins + 1] = origin end
+function ents.FindInPVS(origin)
+    return standIn.where(function(object) return origin:Distance(object:GetPos()) < VISIBLE_UNITS end)
+end
 
 --- Moves an entity by its velocity, level first and then vertically. True if it ends on the ground.
 function standIn.fall(object, seconds, pulled)
@@ -181,7 +189,8 @@ function standIn.server_frame(hibernating, paused)
     standIn.run_timers()
 end
 
-local SERVER_ONLY = { table = true, body = true, keyvalues = true, name = true, command = true, weapons = true }
+local SERVER_ONLY =
+    { slots = true, table = true, body = true, keyvalues = true, name = true, command = true, weapons = true }
 
 --- What one client is sent: the state of what it can see, and only the existence of the rest.
 function standIn.snapshot(index)

@@ -10,6 +10,7 @@ from gamemcp_gmod.definitions.model import (
     array,
     flag,
     integer,
+    number,
     seconds,
     text,
 )
@@ -33,13 +34,14 @@ DEFINITIONS = (
         requires="unsafe",
         asyncable=True,
         timeout=RUN_TIMEOUT,
+        verdict=("result",),
     ),
     Definition(
         "player_lua_run",
         SERVER,
-        "Run Lua on one connected player's client and get what it returns and prints. Choose it for a remote player, "
-        "or on a dedicated server; for the host, lua_run_cl does more. Bots have no client. With no selector it "
-        "picks the host, or the only human.",
+        "Run Lua on one connected player's client and get what it returns and prints. Choose it for a player who "
+        "has not opted in to _cl tools; lua_run_cl does more. Bots have no client. "
+        "With no selector it picks the host, or the only human.",
         {
             "code": text("Lua source. Use `return` to get values back."),
             "name": text("The player's name, or a part that only one name has."),
@@ -54,6 +56,7 @@ DEFINITIONS = (
         requires="unsafe",
         asyncable=True,
         timeout=15,
+        verdict=("result",),
     ),
     Definition(
         "gmod_check_lua",
@@ -65,20 +68,42 @@ DEFINITIONS = (
         "unclosed missing end comma quote proofread verify sanity glua glualint dry mistake",
         "code",
         read_only=True,
+        verdict=("valid",),
     ),
     Definition(
         "reload_file",
         REALMS,
-        "Run one mounted Lua file again in the $realm realm, after you edited it and autorefresh did not fire.",
+        "Run one mounted Lua file again in the $realm realm, or the weapon, entity or tool around it. "
+        "gmod_reload also finds the realms and gives the errors. The game's own libraries need mcp_allow_unsafe.",
         {
             "path": text("Relative to lua/, as include() takes it: autorun/server/my_addon.lua."),
             "ent_class": text("A scripted entity class to bind ENT to. Its spawned instances are updated too."),
-            "force_compile": flag("Compile the source afresh, in case the engine holds a stale copy."),
+            "force_compile": flag(
+                "Compile the source afresh, in case the engine holds a stale copy. A client always does."
+            ),
         },
         "hot reload refresh include apply edit change script hotload hotreload rerun reexecute openscript "
         "saved stale old outdated picked updated modified tweak swep sent autorun live effect reinclude serverside",
         "code",
         required=("path",),
+    ),
+    Definition(
+        "gmod_run_tests",
+        REALMS,
+        "Run GLuaTest suites in the $realm realm, and get each case with its status, file, line and reason, failures "
+        "first. GLuaTest must be installed. Reload the code under test first; test files are read afresh.",
+        {
+            "addon": text("Only this addon's, or this folder of lua/tests."),
+            "filter": text("Only cases whose name, group or file name contains this, in any case."),
+            "seconds": number("The most to wait. Default 30. Over 55 needs async.", 0.05, 1800),
+            "limit": integer("The most cases to list. Default 100.", 1, 2000),
+        },
+        "unit test suite spec regression assert expect failing passing green red ci tdd verify gluatest automated "
+        "cases broke anything still works after refactor",
+        "code",
+        asyncable=True,
+        timeout=LONGEST_TIMEOUT,
+        verdict=("all_passed",),
     ),
     Definition(
         "console_cmd",
@@ -130,6 +155,7 @@ DEFINITIONS = (
         "console",
         required=("name", "value"),
         requires="unsafe",
+        verdict=("took",),
     ),
     Definition(
         "hook_call",
@@ -138,7 +164,9 @@ DEFINITIONS = (
         {
             "name": text("The hook, such as PlayerSpawnProp."),
             "args": array(
-                'Its arguments: scalars, null, {"entindex":N}, {"vector":[x,y,z]} or {"angle":[p,y,r]}.', {}, 64
+                'Its arguments: scalars, null, {"entindex":N}, {"vector":[x,y,z]} or {"angle":[p,y,r]}.',
+                {"type": ["string", "number", "boolean", "object", "null"]},
+                64,
             ),
             "gamemode": flag("Also run the gamemode's method. Default true. per_handler never runs it."),
             "per_handler": flag("Call every handler, even after one has returned, and report each."),
@@ -149,6 +177,7 @@ DEFINITIONS = (
         "debug",
         required=("name",),
         requires="unsafe",
+        verdict=("returned", "vetoed_by"),
     ),
     Definition(
         "job_collect",

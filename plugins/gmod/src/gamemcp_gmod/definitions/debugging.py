@@ -74,6 +74,18 @@ DEFINITIONS = (
         read_only=True,
     ),
     Definition(
+        "gmod_trace_net",
+        REALMS,
+        "Count the net messages that the $realm realm sends and receives for a while: name, count, size in bytes and "
+        "senders, which are players or the file and line of net.Start. Choose it for spam or a missing message.",
+        {"seconds": seconds("Default 3."), "name": _NAME_FILTER, "limit": integer("Default 50.", 1, 500)},
+        "networking traffic bandwidth sniff monitor capture flood overflow reliable buffer kicked choke lag exploit "
+        "sendtoserver broadcast packets netlog profiler arrive",
+        "debug",
+        asyncable=True,
+        timeout=RUN_TIMEOUT,
+    ),
+    Definition(
         "gmod_profile_hooks",
         REALMS,
         "Time every hook in the $realm realm for a while and rank them by cost, in milliseconds. "

@@ -53,6 +53,7 @@ DEFINITIONS = (
         "doors vehicles ragdolls weapons zombies barrels many lost leftover exist entindex classname findbyclass",
         "entities",
         read_only=True,
+        verdict=("total_matched",),
     ),
     Definition(
         "entity_state",
@@ -61,20 +62,22 @@ DEFINITIONS = (
         {
             "entindex": _INDEX,
             "include_table": flag("Add its Lua table, cut to 4 levels and 500 values."),
-            "include_nw_vars": flag("Add its networked variables."),
+            "include_nw_vars": flag("Add its NW, NW2 and NetworkVar values."),
             "include_constraints": flag("Add its constraints. Only the server knows them."),
         },
         "inspect prop npc details properties invisible examine dump stats hp owner frozen solid mass weight "
-        "angles coordinates networked nwvars datatable fields variables door vehicle ragdoll nodraw info",
+        "angles coordinates networked nwvars datatable fields variables door vehicle ragdoll nodraw info "
+        "falls through floor ground sinks clips",
         "entities",
         required=("entindex",),
         read_only=True,
+        verdict=("valid",),
     ),
     Definition(
         "entity_create",
         SERVER,
         "Spawn an entity, by default a frozen physics prop, marked so that entity_remove_sv can clean it up. "
-        "Classes and keyvalues that run code or commands need mcp_allow_unsafe too.",
+        "Beyond common classes and keyvalues, and what is in every player's spawn menu, it needs mcp_allow_unsafe too.",
         {
             **_BODY,
             "class": text("Default prop_physics."),
@@ -136,6 +139,7 @@ DEFINITIONS = (
         "kill cleanup leftover spam ragdolls corpses npcs debris dissolve",
         "entities",
         requires="world_control",
+        verdict=("removed",),
     ),
     Definition(
         "constraint_find",
@@ -144,7 +148,8 @@ DEFINITIONS = (
         "or passes through, another.",
         {"entindex": _INDEX},
         "weld rope nocollide axis contraption attached glued stuck connected linked tied tethered ballsocket "
-        "elastic hydraulic winch motor slider pulley dupe wheel hinge together fused joints phasing",
+        "elastic hydraulic winch motor slider pulley dupe wheel hinge together fused joints phasing "
+        "come apart separate detach",
         "entities",
         required=("entindex",),
         read_only=True,

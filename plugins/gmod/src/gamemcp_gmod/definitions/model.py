@@ -30,6 +30,7 @@ class Definition(NamedTuple):
     Attributes:
         requires: The in-game capability that every call needs.
         code_arguments: Arguments that hold Lua, and so need `unsafe` when they are given.
+        verdict: The fields of its result that a saved scenario expects again.
         asyncable: It takes `async`, to run as one of the game's own jobs.
     """
 
@@ -45,6 +46,7 @@ class Definition(NamedTuple):
     read_only: bool = False
     asyncable: bool = False
     timeout: int = DEFAULT_TIMEOUT
+    verdict: tuple[str, ...] = ()
 
     def describe(self, realm: Realm) -> str:
         switch = f" Needs mcp_allow_{self.requires} 1 in the game." if self.requires else ""

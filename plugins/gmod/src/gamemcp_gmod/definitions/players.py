@@ -7,6 +7,7 @@ from gamemcp_gmod.definitions.model import (
     RUN_TIMEOUT,
     SERVER,
     Definition,
+    array,
     flag,
     integer,
     number,
@@ -33,12 +34,17 @@ _WALK = Definition(
     "player_walk",
     CLIENT,
     "Walk the host player with real movement input, so that collisions, triggers and movement hooks act as in play. "
-    "Gives the path and why it ended. After a portal, it walks on in the new direction. "
-    "To teleport, use player_set_sv.",
+    "With press it also uses, fires or reloads, moving or not. Gives the path and why it ended. After a portal, it "
+    "walks on in the new direction. To teleport, use player_set_sv.",
     {
         "seconds": seconds("The most that it lasts."),
         "forward": number("1 is ahead, -1 back. Default 0.", -1, 1),
         "side": number("1 is right, -1 left. Default 0.", -1, 1),
+        "press": array(
+            "Keys to hold throughout. For one use or shot, pass seconds 0.1 and aim with look_at_entity.",
+            {"type": "string", "enum": ["use", "attack", "attack2", "reload", "walk", "zoom"]},
+            6,
+        ),
         "run": flag("Hold sprint."),
         "crouch": flag("Hold duck."),
         "jump": flag("Jump once at the start."),
@@ -67,13 +73,15 @@ _WALK = Definition(
         "sample_expr": text("A Lua expression recorded as `v` along the path. Needs mcp_allow_unsafe."),
     },
     "move run jump strafe drive steer locomotion stuck input sprint crouch duck bhop bunnyhop forward "
-    "backward march stroll stairs ramp doorway climb navigate traverse approach wasd puppet circle fit surf",
+    "backward march stroll stairs ramp doorway climb navigate traverse approach wasd puppet circle fit surf "
+    "shoot fire gun trigger click interact activate button open door primary secondary swing key",
     "players",
     required=("seconds",),
     requires="player_control",
     code_arguments=("until", "sample_expr"),
     asyncable=True,
     timeout=RUN_TIMEOUT,
+    verdict=("ended_reason",),
 )
 
 DEFINITIONS = (
@@ -87,6 +95,7 @@ DEFINITIONS = (
         "dead crouching noclipping grounded speed team playermodel stats facing standing eyeangles stuck info",
         "players",
         read_only=True,
+        verdict=("alive",),
     ),
     Definition(
         "player_trace",
@@ -105,6 +114,7 @@ DEFINITIONS = (
         "identify thing eyetrace geteyetrace sights picker gaze hovering texture wall",
         "players",
         read_only=True,
+        verdict=("hit", "entity.class"),
     ),
     Definition(
         "player_set",
@@ -135,8 +145,8 @@ DEFINITIONS = (
     ),
     _WALK._replace(
         realms=SERVER,
-        description="Walk a bot or player with real movement input from the server. Gives the path and why it ended. "
-        "Pass one selector. For the host, player_walk_cl is smoother.",
+        description="Walk a bot or player with real movement input from the server, or press use or attack. "
+        "Gives the path and why it ended. Pass one selector. For the host, player_walk_cl is smoother.",
         properties={**_BY_IDENTITY, **_BOT, **_WALK.properties},
     ),
     _WALK,

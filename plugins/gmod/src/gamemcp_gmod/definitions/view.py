@@ -18,7 +18,8 @@ DEFINITIONS = (
     Definition(
         "screenshot",
         CLIENT,
-        "See the game: a JPEG of the player's screen or, with origin and angles, from a free camera. "
+        "See the game: a JPEG of the player's screen or, with origin and angles, from a free camera, which the "
+        "player sees for one frame. "
         "The window must not be minimised, nor the Escape menu open.",
         {
             "origin": triple("The free camera's position, [x,y,z]."),
@@ -86,7 +87,7 @@ DEFINITIONS = (
     Definition(
         "gmod_panels",
         CLIENT,
-        "Read the tree of VGUI panels: class, screen position, size, visibility and text. "
+        "Read the tree of VGUI panels: id, class, screen position, size, visibility and text. "
         "Choose it when a menu or HUD element is missing or misplaced.",
         {
             "name": text("Start at the panels whose class, name or text contains this, in any case."),
@@ -99,5 +100,24 @@ DEFINITIONS = (
         "tab unclickable cursor",
         "view",
         read_only=True,
+        verdict=("count",),
+    ),
+    Definition(
+        "gmod_panel_input",
+        CLIENT,
+        "Click a VGUI panel, or type in a text entry, as the player would. Pass id or name. It clicks unless text or "
+        "enter is given.",
+        {
+            "id": integer("From gmod_panels_cl.", 1),
+            "name": text("The text, class or name of exactly one visible panel."),
+            "button": text("Default left.", "left", "right", "middle", "double"),
+            "text": text("Replaces what the entry holds.") | {"maxLength": 100_000},
+            "enter": flag("Press Enter afterwards."),
+        },
+        "derma ui gui menu button press tap checkbox toggle dropdown combobox select tab form fill write textbox "
+        "submit confirm dialog shop buy interact automate",
+        "view",
+        requires="player_control",
+        verdict=("closed",),
     ),
 )

@@ -27,6 +27,7 @@ DEFINITIONS = (
         "tickrate",
         "world",
         read_only=True,
+        verdict=("map", "gamemode"),
     ),
     Definition(
         "game_set",
@@ -76,6 +77,7 @@ DEFINITIONS = (
         "world",
         required=("start",),
         read_only=True,
+        verdict=("hit", "entity.class"),
     ),
     Definition(
         "file_exists",
@@ -88,6 +90,7 @@ DEFINITIONS = (
         "files",
         required=("path",),
         read_only=True,
+        verdict=("exists",),
     ),
     Definition(
         "file_find",

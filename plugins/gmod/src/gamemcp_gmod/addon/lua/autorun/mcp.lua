@@ -8,6 +8,7 @@ local CORE = {
     "sh_clock",
     "sh_registry",
     "sh_switches",
+    "sh_presence",
     "sh_jobs",
     "sh_dispatch",
     "sh_messages",
@@ -15,9 +16,15 @@ local CORE = {
     "sh_session",
     "sv_levels",
     "cl_levels",
-    "sv_awake",
+    "sh_awake",
     "sh_players",
+    "sh_transfers",
+    "sv_relay",
+    "cl_relay",
     "sh_entities",
+    "sv_harmless",
+    "sh_sources",
+    "sh_file_kinds",
     "sh_recorder",
     "sh_takes",
 }
@@ -29,6 +36,8 @@ local function loadFile(folder, name)
     if SERVER and onClient then AddCSLuaFile(folder .. name) end
     if (SERVER and onServer) or (CLIENT and onClient) then include(folder .. name) end
 end
+
+include("autorun/000_mcp_watch.lua")
 
 MCP = MCP or {}
 if MCP.internal and MCP.internal.Stop then MCP.internal.Stop("The addon was reloaded.") end

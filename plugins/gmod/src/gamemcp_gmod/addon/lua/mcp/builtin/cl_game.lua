@@ -8,6 +8,10 @@ local function pretendToHaveFocus(pretend)
     end
 end
 
+function core.cleanups.focus()
+    if core.IsGuest() then pretendToHaveFocus(false) end
+end
+
 core.Implement("game_set", function(args)
     pretendToHaveFocus(args.background_render)
     return {

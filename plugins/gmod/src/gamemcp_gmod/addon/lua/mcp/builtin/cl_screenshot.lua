@@ -1,14 +1,17 @@
+-- Pictures of the frame that the engine itself draws. A free camera moves that frame's view: drawing the scene again
+-- with render.RenderView would skip RenderScene hooks, and leave portals black.
 local core = MCP.internal
 
-local FOLDER = "mcp/screenshots/"
-local KEPT_PER_HOST = 100
+local HOOK = "MCP_Screenshot"
 local FRAME_SECONDS = 5
--- Time for the server to send the entities around a free camera.
-local VISIBILITY_SECONDS = 0.3
+-- The most time for the server to send the entities around a free camera.
+local VISIBILITY_SECONDS = 3
+-- Frames after which a view that is not our camera's is taken to be another addon's doing.
+local MOST_MISSES = 20
 -- Clamped in both directions, with no mipmaps.
 local TEXTURE_FLAGS = bit.bor(4, 8, 256)
 
-local inOwnView = false
+local shots, undos = {}, {}
 
 --- Render targets are never freed, so every picture uses a corner of one that is as large as the screen.
 local function renderTarget(role, depth)
@@ -20,52 +23,25 @@ local function capture(shot)
     return render.Capture({ format = "jpeg", x = 0, y = 0, w = shot.width, h = shot.height, quality = shot.quality })
 end
 
-local function captureDrawing(shot, paint)
-    render.PushRenderTarget(renderTarget("picture", MATERIAL_RT_DEPTH_SEPARATE), 0, 0, shot.width, shot.height)
-    render.Clear(0, 0, 0, 255, true, true)
-    inOwnView = true
-    local ok, problem = pcall(paint)
-    inOwnView = false
-    local data = ok and capture(shot)
-    render.PopRenderTarget()
-    if not ok then error(problem, 0) end
-    return data
-end
-
 local function captureScreen(shot)
     if shot.width == ScrW() and shot.height == ScrH() then return capture(shot) end
     local frame = renderTarget("frame", MATERIAL_RT_DEPTH_NONE)
     local material =
         CreateMaterial(frame:GetName(), "UnlitGeneric", { ["$basetexture"] = frame:GetName(), ["$ignorez"] = "1" })
     render.CopyRenderTargetToTexture(frame)
-    return captureDrawing(shot, function()
+    render.PushRenderTarget(renderTarget("picture", MATERIAL_RT_DEPTH_SEPARATE), 0, 0, shot.width, shot.height)
+    local ok, data = pcall(function()
+        render.Clear(0, 0, 0, 255, true, true)
         cam.Start2D()
         surface.SetDrawColor(255, 255, 255, 255)
         surface.SetMaterial(material)
         surface.DrawTexturedRect(0, 0, shot.width, shot.height)
         cam.End2D()
+        return capture(shot)
     end)
-end
-
-local function captureCamera(shot)
-    return captureDrawing(
-        shot,
-        function()
-            render.RenderView({
-                origin = shot.origin,
-                angles = shot.angles,
-                fov = shot.fov,
-                aspect = shot.width / shot.height,
-                x = 0,
-                y = 0,
-                w = shot.width,
-                h = shot.height,
-                drawhud = shot.hud,
-                drawviewmodel = false,
-                drawviewer = true,
-            })
-        end
-    )
+    render.PopRenderTarget()
+    if not ok then error(data, 0) end
+    return data
 end
 
 local function plan(args)
@@ -75,6 +51,7 @@ local function plan(args)
     if args.trigger_seconds and not args.trigger then core.Refuse("trigger_seconds needs a trigger.") end
     local scale = math.min(1, (args.max_size or 1280) / math.max(ScrW(), ScrH()))
     return {
+        name = core.NewHandle("screenshot"),
         origin = origin,
         angles = angles,
         fov = args.fov or 90,
@@ -83,46 +60,137 @@ local function plan(args)
         height = math.max(1, math.Round(ScrH() * scale)),
         quality = args.quality or 80,
         trigger = core.ExpressionArg(args, "trigger"),
-        notBefore = SysTime() + (origin and VISIBILITY_SECONDS or 0),
+        patience = SysTime() + VISIBILITY_SECONDS,
+        misses = 0,
     }
 end
 
-local function onFrame(shot)
-    if shot.over or inOwnView or SysTime() < shot.notBefore then return end
-    shot.sawFrame = true
-    local ok, problem = pcall(function()
-        if shot.trigger and not shot.trigger() then return end
-        shot.over = true
-        shot.data = (shot.origin and captureCamera or captureScreen)(shot)
-    end)
-    if not ok then
-        shot.over, shot.error = true, tostring(problem)
+core.Listen("camera_entities", function(answer)
+    for _, shot in ipairs(shots) do
+        if shot.name == answer.name then shot.awaited = answer.indices end
+    end
+end)
+
+local function hasSurroundings(shot)
+    for _, index in ipairs(shot.awaited or {}) do
+        if not IsValid(Entity(index)) or Entity(index):IsDormant() then return false end
+    end
+    return shot.awaited ~= nil
+end
+
+local function attempt(shot, work)
+    local ok, value = pcall(work, shot)
+    if ok then return value end
+    shot.over, shot.error = true, tostring(value)
+end
+
+--- Once true it stays so, for a trigger that holds on one frame only.
+local function isDue(shot)
+    if not (shot.due or shot.over) then
+        shot.incomplete = shot.origin ~= nil and not hasSurroundings(shot)
+        if shot.incomplete and SysTime() < shot.patience then return false end
+        shot.due = not shot.trigger or attempt(shot, function() return shot.trigger() end)
+    end
+    return shot.due and not shot.over
+end
+
+local function take(shot)
+    shot.data = attempt(shot, captureScreen)
+    shot.over = true
+end
+
+--- The shot whose camera has the view. They take turns.
+local function activeCamera()
+    for _, shot in ipairs(shots) do
+        if shot.origin and isDue(shot) then return shot end
     end
 end
 
-local function save(data, session)
-    local folder = FOLDER .. string.lower(session) .. "/"
-    file.CreateDir(folder)
-    -- A picture that the user has renamed is theirs to keep.
-    local earlier = {}
-    for _, name in ipairs(file.Find(folder .. "*.jpg", "DATA", "namedesc") or {}) do
-        if string.find(name, "^%d%d%d%d%d%d%.jpg$") then earlier[#earlier + 1] = name end
+local viewed
+local handlers = {}
+
+function handlers.CalcView()
+    viewed = activeCamera()
+    return viewed and { origin = viewed.origin, angles = viewed.angles, fov = viewed.fov, drawviewer = true } or nil
+end
+
+function handlers.PreDrawViewModel() return viewed and true or nil end
+
+-- After the 3D scene and before any 2D. It also runs for each portal or mirror, which draw into targets of their own.
+function handlers.PreDrawHUD()
+    if render.GetRenderTarget() ~= nil then return end
+    if viewed and not viewed.over and EyePos():Distance(viewed.origin) < 1 then
+        viewed.framed = true
+        if not viewed.hud then take(viewed) end
     end
-    for index = KEPT_PER_HOST, #earlier do
-        file.Delete(folder .. earlier[index])
+    for _, shot in ipairs(shots) do
+        if not (shot.origin or shot.hud or viewed) and isDue(shot) then take(shot) end
     end
-    local number = (tonumber(string.match(earlier[1] or "", "^%d+")) or 0) + 1
-    local path = string.format("%s%06d.jpg", folder, number)
-    return file.Write(path, data) ~= false and path or nil
+end
+
+function handlers.PostRender()
+    local camera = viewed or activeCamera()
+    if camera and not camera.over then
+        if camera.framed then take(camera) end
+        camera.misses = camera.misses + 1
+        camera.over = camera.over or camera.misses > MOST_MISSES
+    end
+    for _, shot in ipairs(shots) do
+        shot.sawFrame = true
+        if shot.hud and not (shot.origin or viewed) and isDue(shot) then take(shot) end
+    end
+end
+
+--- Hooks run in no fixed order, and one that returns or fails ends the event. Ours must run all the same.
+local function hookFirst(event, handler)
+    local others = hook.GetTable()[event] or {}
+    for _, key in ipairs(table.GetKeys(others)) do
+        undos[#undos + 1] = MCPWatch.Detour(others, key, function(original, ...)
+            if event == "CalcView" or event == "PreDrawViewModel" then
+                local ours = handler()
+                if ours then return ours end
+                return original(...)
+            end
+            -- Its error is reported as ever, but no longer ends the event.
+            ProtectedCall(original, ...)
+        end)
+    end
+    hook.Add(event, HOOK, handler)
+    undos[#undos + 1] = function() hook.Remove(event, HOOK) end
+end
+
+local function begin(shot, args)
+    if not shots[1] then
+        for event, handler in pairs(handlers) do
+            hookFirst(event, handler)
+        end
+    end
+    shots[#shots + 1] = shot
+    if shot.origin then core.Send("camera", { name = shot.name, origin = args.origin }) end
+end
+
+local function release(shot)
+    for index = #shots, 1, -1 do
+        if shots[index] == shot then table.remove(shots, index) end
+    end
+    if viewed == shot then viewed = nil end
+    if shot.origin then core.Send("camera", { name = shot.name }) end
+    while undos[1] and not shots[1] do
+        table.remove(undos)()
+    end
 end
 
 local function failure(shot)
     if shot.error then return "lua_error", shot.error end
+    if shot.misses > MOST_MISSES then
+        return "camera_overridden", "Another addon controls the view. Move the player there with player_set_sv instead."
+    end
     if shot.over then
         return "capture_refused", "The game gives no picture while its Escape menu is open. Ask the user to close it."
     end
-    if shot.sawFrame then return "trigger_timeout", "The trigger never became true." end
-    return "no_frames", "The game is not drawing. Ask the user to restore its window."
+    if not shot.sawFrame then return "no_frames", "The game is not drawing. Ask the user to restore its window." end
+    if shot.trigger and not shot.due then return "trigger_timeout", "The trigger never became true." end
+    return "no_frames", "Another addon draws the whole scene itself, so there is no frame without the HUD. Pass hud."
 end
 
 local function answer(shot, args, session)
@@ -130,36 +198,25 @@ local function answer(shot, args, session)
         local code, message = failure(shot)
         return { ok = false, code = code, error = message }
     end
-    local path = save(shot.data, session)
-    if not path then
-        return { ok = false, code = "write_failed", error = "Cannot write to data/" .. FOLDER .. ". Is the disk full?" }
-    end
     local caption =
         string.format("%s, %dx%d", shot.origin and "Free camera" or "Player's view", shot.width, shot.height)
-    local content = { { type = "text", text = caption } }
-    if args.inline then
-        content[2] = { type = "image", mimeType = "image/jpeg", data = util.Base64Encode(shot.data, true) }
-    end
-    return { content = content, path = path, width = shot.width, height = shot.height, inline = args.inline }
+    local result = { content = { { type = "text", text = caption } }, inline = args.inline }
+    result.width, result.height = shot.width, shot.height
+    if shot.incomplete then result.note = "Some entities near the camera had not arrived, and may be missing." end
+    if not core.IsGuest() then return core.WithSavedScreenshot(result, shot.data, session) end
+    result.unsaved_jpeg = util.Base64Encode(shot.data, true)
+    return result
 end
 
 core.Implement("screenshot", function(args, ctx)
-    local shot, name = plan(args), core.NewHandle("screenshot")
+    local shot = plan(args)
     local seconds = shot.trigger and (args.trigger_seconds or 10) or FRAME_SECONDS
-    -- The frame can be read only inside a render hook.
-    local event = (shot.hud or shot.origin) and "PostRender" or "PreDrawHUD"
-    local function release()
-        hook.Remove(event, name)
-        if shot.origin then core.Send("camera", { name = name }) end
-    end
-    if shot.origin then
-        seconds = seconds + VISIBILITY_SECONDS
-        core.Send("camera", { name = name, origin = args.origin })
-    end
-    hook.Add(event, name, function() onFrame(shot) end)
-    ctx.onCancel(release)
-    return core.Await(ctx, { seconds = seconds, stop = function() return shot.over end }, function()
-        release()
+    begin(shot, args)
+    ctx.onCancel(function() release(shot) end)
+    local waiting = { seconds = seconds + (shot.origin and VISIBILITY_SECONDS or 0) }
+    function waiting.stop() return shot.over end
+    return core.Await(ctx, waiting, function()
+        release(shot)
         return answer(shot, args, ctx.session)
     end)
 end)

@@ -14,7 +14,7 @@ local function centreOf(args, mins, maxs)
     if source == "point" then return core.VectorArg(args, "point"), source end
     if source == "around" then return core.EntityArg(args, "around"):GetPos(), source end
     if mins then return (mins + maxs) / 2, "box" end
-    if core.HostPlayer() then return core.HostPlayer():GetPos(), "host" end
+    if core.DefaultPlayer() then return core.DefaultPlayer():GetPos(), "host" end
     if args.radius then core.Refuse("radius needs point or around here: there is no host player to measure from.") end
 end
 
@@ -80,6 +80,25 @@ local function stateOf(entity)
     return state
 end
 
+--- The three kinds: SetNW*, SetNW2* and NetworkVar.
+local function addNetworked(state, entity)
+    local second, declared = {}, {}
+    for name, entry in pairs(entity:GetNW2VarTable()) do
+        second[name] = entry.value
+    end
+    -- GetNetworkVars leaves out those that hold an entity. Each has a getter, and is a field of `dt`.
+    for key in pairs(istable(entity.dt) and entity:GetTable() or {}) do
+        local name = isstring(key) and string.match(key, "^Get(.+)")
+        if name then declared[name] = entity.dt[name] end
+    end
+    for name, value in pairs(MCP.util.Getter(entity)("GetNetworkVars") or {}) do
+        declared[name] = value
+    end
+    for field, values in pairs({ nw_vars = entity:GetNWVarTable(), nw2_vars = second, network_vars = declared }) do
+        state[field] = core.json.Object(MCP.util.Serialize(values))
+    end
+end
+
 core.Implement("entity_state", function(args)
     if args.entindex == 0 then
         return { index = 0, valid = false, class = "worldspawn", note = "This is the world." }
@@ -93,7 +112,7 @@ core.Implement("entity_state", function(args)
     if args.include_table then
         state.entity_table = core.json.Object(MCP.util.Serialize(entity:GetTable(), TABLE_LIMITS))
     end
-    if args.include_nw_vars then state.nw_vars = core.json.Object(MCP.util.Serialize(entity:GetNWVarTable())) end
+    if args.include_nw_vars then addNetworked(state, entity) end
     if args.include_constraints then
         if SERVER then table.Merge(state, core.DescribeConstraints(entity)) end
         if CLIENT then state.note = "Only the server knows constraints: use constraint_find_sv." end

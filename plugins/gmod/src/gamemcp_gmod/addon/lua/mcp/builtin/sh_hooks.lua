@@ -96,7 +96,7 @@ local function timed(meter)
         meter.calls, meter.total, meter.worst = meter.calls + 1, meter.total + spent, math.max(meter.worst, spent)
         return ...
     end
-    return function(...) return stopClock(SysTime(), meter.callback(...)) end
+    return function(original, ...) return stopClock(SysTime(), original(...)) end
 end
 
 local function ranking(meters, elapsed, limit)
@@ -131,15 +131,14 @@ core.Implement("gmod_profile_hooks", function(args, ctx)
         for key, callback in pairs((args.event or event) == event and handlers or {}) do
             if not (isstring(key) and string.find(key, "^MCP_")) then
                 local meter = { event = event, key = key, callback = callback, calls = 0, total = 0, worst = 0 }
-                meter.handlers, meter.wrapper = handlers, timed(meter)
-                handlers[key], meters[#meters + 1] = meter.wrapper, meter
+                meter.undo, meters[#meters + 1] = MCPWatch.Detour(handlers, key, timed(meter)), meter
             end
         end
     end
     local function restore()
         profiling = false
         for _, meter in ipairs(meters) do
-            if meter.handlers[meter.key] == meter.wrapper then meter.handlers[meter.key] = meter.callback end
+            meter.undo()
         end
     end
     profiling = true

@@ -8,7 +8,9 @@ if CLIENT then
         local call = { output = core.NewOutput() }
         local compiled = CompileString(request.code, "code", false)
         local answer = { ok = false, error = compiled }
+        local wasOverhearing = core.SetOverhearing(true)
         if isfunction(compiled) then answer = select(2, core.Within(call, core.RunLua, compiled)) end
+        core.SetOverhearing(wasOverhearing)
         answer.token = request.token
         if not core.Send("lua_result", core.AddOutput(answer, call.output)) then
             local problem = "It ran, but its result and output are over " .. core.MAX_MESSAGE_BYTES .. " bytes."

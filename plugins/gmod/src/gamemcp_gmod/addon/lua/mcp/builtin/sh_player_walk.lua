@@ -2,10 +2,14 @@
 local core = MCP.internal
 
 local EVENT = SERVER and "StartCommand" or "CreateMove"
+local FIRST_COMMAND_SECONDS = 1
 local TELEPORT_UNITS = 150
 local STUCK_UNITS, STUCK_SECONDS = 4, 0.6
 local SAMPLE_SECONDS, MAX_SAMPLES = 0.05, 60
 local SAMPLE_LIMITS = { max_depth = 4, max_nodes = 100 }
+
+local KEYS =
+    { use = IN_USE, attack = IN_ATTACK, attack2 = IN_ATTACK2, reload = IN_RELOAD, walk = IN_WALK, zoom = IN_ZOOM }
 
 local walking = {}
 
@@ -47,6 +51,7 @@ local function steer(walk, command)
     if SERVER or not walk.viewReleased then command:SetViewAngles(view) end
     -- For a bot the command's angles only steer; they do not turn its head.
     if SERVER then subject:SetEyeAngles(view) end
+    if SERVER or command:CommandNumber() ~= 0 then walk.commands = walk.commands + 1 end
     command:ClearMovement()
     command:SetForwardMove(forward * speed)
     command:SetSideMove(side * speed)
@@ -54,6 +59,7 @@ local function steer(walk, command)
         bit.bor(
             (forward > 0 and IN_FORWARD) or (forward < 0 and IN_BACK) or 0,
             (side > 0 and IN_MOVERIGHT) or (side < 0 and IN_MOVELEFT) or 0,
+            walk.keys,
             args.run and IN_SPEED or 0,
             args.crouch and IN_DUCK or 0,
             wantsJump(walk, command) and IN_JUMP or 0
@@ -107,6 +113,34 @@ local function goalOf(near)
     return function() return IsValid(entity) and entity:GetPos() or point end
 end
 
+local function keysOf(names)
+    local keys = 0
+    for _, name in ipairs(names or {}) do
+        keys = bit.bor(keys, KEYS[name] or core.Refuse("There is no key '%s' to press.", tostring(name)))
+    end
+    return keys
+end
+
+local function clipOf(subject)
+    local weapon = subject:GetActiveWeapon()
+    return IsValid(weapon) and weapon:Clip1() or nil
+end
+
+--- What the keys were pressed at, and with.
+local function describePress(walk)
+    local subject = walk.subject
+    local eye, weapon = subject:EyePos(), subject:GetActiveWeapon()
+    local trace = core.Trace({ start = eye, endpos = eye + subject:GetAimVector() * 16384, filter = subject })
+    return {
+        keys = walk.args.press,
+        aimed_at = IsValid(trace.Entity) and core.Brief(trace.Entity) or nil,
+        distance = math.Round(eye:Distance(trace.HitPos), 1),
+        weapon = IsValid(weapon) and weapon:GetClass() or nil,
+        clip_before = walk.clip,
+        clip_after = clipOf(subject),
+    }
+end
+
 local function plan(args)
     local subject
     if SERVER then subject = core.PlayersArg(args, { allow_all = false, allow_host = false })[1] end
@@ -121,6 +155,9 @@ local function plan(args)
     return {
         args = args,
         subject = subject,
+        keys = keysOf(args.press),
+        clip = args.press and clipOf(subject),
+        commands = 0,
         aim = core.AimArg(args),
         goal = goalOf(args.stop_near),
         condition = core.ExpressionArg(args, "until", "local ply = ... "),
@@ -138,16 +175,19 @@ end
 
 local function report(walk, wait)
     local subject = walk.subject
-    local result =
-        { ended_reason = walk.reason or wait.reason, duration = math.Round(wait.elapsed, 3), start = walk.start }
+    local result = { duration = math.Round(wait.elapsed, 3), start = walk.start }
+    result.ended_reason = walk.reason or (wait.error and "error") or "duration"
     if wait.error then
         result.ok, result.code, result.error = false, "lua_error", wait.error
+    elseif walk.commands == 0 and not walk.reason then
+        result.ok, result.code = false, "no_input"
+        result.error = "No input reached the player: the game is paused, or another addon's " .. EVENT .. " hook fails."
     end
     if IsValid(subject) then
         takeSample(walk, wait.elapsed)
         result.target, result.movetype = MCP.player.Identity(subject), core.entityFields.movetype(subject)
         result.frozen = subject:IsFlagSet(FL_FROZEN)
-        result["end"] = core.PoseOf(subject)
+        result["end"], result.pressed = core.PoseOf(subject), walk.keys ~= 0 and describePress(walk) or nil
         if SERVER and not subject:IsBot() then
             result.warning = "A human's client predicts otherwise, so they saw jitter."
         end
@@ -177,7 +217,9 @@ core.Implement("player_walk", function(args, ctx)
         if SERVER and first == walk.subject then steer(walk, second) end
     end)
     ctx.onCancel(release)
-    return core.Await(ctx, { seconds = args.seconds, stop = isOver }, function(wait)
+    -- A short press outlasts a hitch, so that it is not over before one command has carried it.
+    local function isDone(elapsed) return isOver(elapsed) or (elapsed >= args.seconds and walk.commands > 0) end
+    return core.Await(ctx, { seconds = args.seconds + FIRST_COMMAND_SECONDS, stop = isDone }, function(wait)
         release()
         return report(walk, wait)
     end)

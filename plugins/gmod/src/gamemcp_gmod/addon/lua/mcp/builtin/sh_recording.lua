@@ -51,7 +51,7 @@ if SERVER then
         return { handle = take.handle, link_id = take.link_id, status = "armed", hook = args.hook }
     end)
 
-    -- The host's client says only when. What runs was given to the server, through its own gate.
+    -- The client says only when. What runs was given to the server, through its own gate.
     core.Listen("take", function(cue)
         local take = cue.link_id and core.FindTake("link_id", cue.link_id)
         if not take then return end
@@ -62,5 +62,5 @@ if SERVER then
         elseif cue.phase == "done" then
             take:Accept()
         end
-    end)
+    end, function(sender) return core.SpeaksFor(sender, "debug_record_interactive", 3600) end)
 end

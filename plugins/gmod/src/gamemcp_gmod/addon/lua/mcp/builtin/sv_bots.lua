@@ -1,5 +1,7 @@
 local core = MCP.internal
 
+local CROUCH_SECONDS = 1
+
 core.Implement("bot_spawn", function(args, ctx)
     local count, name = args.count or 1, args.name or "MCPBot"
     if name == "" or #name > 28 or string.find(name, '[%c";]') then
@@ -18,13 +20,20 @@ core.Implement("bot_spawn", function(args, ctx)
         local bot = player.CreateNextBot(count > 1 and name .. number or name)
         if IsValid(bot) then bots[#bots + 1] = bot end
     end
-    local function haveSpawned()
+    -- A new bot crouches a few ticks after it joins, and stays so until it spawns once more after that.
+    local respawned = {}
+    local function areStanding(elapsed)
+        local all = true
         for _, bot in ipairs(bots) do
-            if IsValid(bot) and not bot:Alive() then return false end
+            if IsValid(bot) and not respawned[bot] and (bot:IsFlagSet(FL_DUCKING) or elapsed > CROUCH_SECONDS) then
+                respawned[bot] = true
+                bot:Spawn()
+            end
+            all = all and (not IsValid(bot) or (respawned[bot] and bot:Alive()))
         end
-        return true
+        return all
     end
-    return core.Await(ctx, { seconds = 2, check = haveSpawned }, function()
+    return core.Await(ctx, { seconds = 3, check = areStanding }, function()
         local rows = {}
         for _, bot in ipairs(bots) do
             if IsValid(bot) then rows[#rows + 1] = MCP.player.Identity(bot) end

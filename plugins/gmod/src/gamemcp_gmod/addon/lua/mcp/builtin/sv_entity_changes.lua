@@ -117,11 +117,11 @@ local function poseOf(entity)
     return pose
 end
 
-local function readKeyValues(args)
+local function readKeyValues(class, args)
     local keyValues = {}
     for key, value in pairs(args.keyvalues or {}) do
         keyValues[tostring(key)] = isbool(value) and (value and "1" or "0") or tostring(value)
-        core.GuardKeyValue(tostring(key), keyValues[tostring(key)])
+        core.GuardKeyValue(class, tostring(key), keyValues[tostring(key)])
     end
     return keyValues
 end
@@ -129,7 +129,7 @@ end
 core.Implement("entity_create", function(args)
     local class, values = args.class or "prop_physics", readChanges(args)
     core.GuardClass(class)
-    local keyValues = readKeyValues(args)
+    local keyValues = readKeyValues(class, args)
     if not MCP.kept.worldReady then core.Unable("still_loading", "The map is still loading. Try again in a moment.") end
     local needsModel = string.find(class, "^prop_physics")
         or string.find(class, "^prop_dynamic")
@@ -150,12 +150,18 @@ core.Implement("entity_create", function(args)
     for key, value in SortedPairs(keyValues) do
         entity:SetKeyValue(key, value)
     end
+    -- Some entities set up their touching as they spawn, and lose it when they are attached later.
+    if values.parent then entity:SetParent(values.parent) end
     entity:Spawn()
     entity:Activate()
     if not IsValid(entity) or entity:IsMarkedForDeletion() then
         return { ok = false, code = "spawn_failed", error = "It removed itself as it spawned. engine_log may say why." }
     end
-    values.pos, values.angles = nil, nil
+    if string.find(class, "^prop_physics") and not core.PhysicsOf(entity) then
+        entity:Remove()
+        return { ok = false, code = "spawn_failed", error = "That model has no physics. Use the class prop_dynamic." }
+    end
+    values.pos, values.angles, values.parent = nil, nil, nil
     -- An NPC's physics object only shadows it, and freezing that would not hold the NPC.
     if args.frozen == nil and core.PhysicsOf(entity) and not entity:IsNPC() then values.frozen = true end
     local _, skipped = applyChanges(entity, values)

@@ -54,6 +54,9 @@ core.Implement("player_set", function(args, ctx)
     core.AtMostOne(args, "noclip", "pin")
     if table.Count(args) < 2 then core.Refuse("Pass at least one thing to change.") end
     if args.give_weapon then core.GuardClass(args.give_weapon) end
+    if (position or aim) and not (subject:Alive() or args.respawn) then
+        core.Unable("player_dead", "%s is dead, and cannot be moved or aimed. Pass respawn too.", subject:Nick())
+    end
 
     local result = { target = MCP.player.Identity(subject), start = core.PoseOf(subject) }
     if args.respawn then

@@ -5,7 +5,8 @@ local nextLook = 0
 
 local function isMounted()
     for _, addon in ipairs(engine.GetAddons()) do
-        if not addon.mounted and steamworks.ShouldMountAddon(addon.wsid) then return false end
+        -- A subscription that Steam has not downloaded will not mount, however long we wait.
+        if addon.downloaded and not addon.mounted and steamworks.ShouldMountAddon(addon.wsid) then return false end
     end
     return true
 end

@@ -82,12 +82,15 @@ function core.ExpressionArg(args, name, prelude) return core.CodeArg(args, name,
 --- A path as include() takes it. The data folder, where tools and addons can write, is never reachable.
 function core.LuaPathArg(args, name)
     local path = string.gsub(tostring(args[name]), "\\", "/")
+    -- One spelling for each file, since some are refused by name.
+    path = string.sub(string.gsub(string.gsub("/" .. path, "/[./]*/", "/"), "/+", "/"), 2)
     local lowered = string.lower(path)
     if
-        string.find(path, "..", 1, true)
-        or string.find(path, "[:%c]")
+        string.find(tostring(args[name]), "..", 1, true)
+        or string.find(tostring(args[name]), "^[/\\]")
+        or string.find(path, "[:~%c]")
+        or string.find(path, "[. ]/")
         or string.find(lowered, "^[./]*data/")
-        or string.find(path, "^/")
         or not string.find(lowered, "%.lua$")
     then
         core.Refuse("%s must be a .lua file below lua/, such as autorun/my_addon.lua, and not in data/.", name)
@@ -97,8 +100,8 @@ function core.LuaPathArg(args, name)
         or string.match(path, "^lua/(.+)")
         or string.match(path, "^addons/[^/]+/gamemodes/(.+)")
         or string.match(path, "^gamemodes/(.+)")
-    if file.Exists(path, "LUA") then return path end
-    if below and not string.find(string.lower(below), "^data/") and file.Exists(below, "LUA") then return below end
+    if core.HasSource(path) then return path end
+    if below and not string.find(string.lower(below), "^data/") and core.HasSource(below) then return below end
     core.Unable(
         "file_not_found",
         "The %s has no Lua file '%s'. A new addon is mounted only when the game starts, "

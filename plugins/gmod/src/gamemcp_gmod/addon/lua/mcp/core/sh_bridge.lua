@@ -84,14 +84,18 @@ function core.Start()
     if mayOpen() then open() end
 end
 
-function core.Stop(reason)
-    bridge.started = false
+function core.EndAllWork(reason)
     for _, call in ipairs(table.GetKeys(core.openCalls)) do
         core.Interrupt(call, reason)
     end
     for _, cleanUp in pairs(core.cleanups) do
         ProtectedCall(cleanUp)
     end
+end
+
+function core.Stop(reason)
+    bridge.started = false
+    core.EndAllWork(reason)
 end
 
 function core.onPulse.bridge(now)

@@ -79,24 +79,32 @@ local function joined(name, ...)
 end
 
 function core.Overhear(name, ...)
-    if not (core.currentCall or records(EVERYTHING)) then return end
+    if core.muted or not (core.currentCall or records(EVERYTHING)) then return end
     local text = joined(name, ...)
     if not keepForCall("console", text) and records(EVERYTHING) and string.find(text, "%S") then
         core.RecordEvent(name == "print" and "print" or "msg", (string.gsub(text, "\n$", "")))
     end
 end
 
--- Wrapped once for each map, and never unwrapped: another addon may have wrapped ours in turn.
-if not kept.overhearing then
-    kept.overhearing = true
-    for _, name in ipairs({ "print", "Msg", "MsgN", "MsgC" }) do
-        local original = _G[name]
-        _G[name] = function(...)
-            local overhear = MCP.internal.Overhear
-            if overhear then overhear(name, ...) end
-            return original(...)
+--- Gives whether it was on before. The wrappers outlast a reload of the addon, so that they never pile up.
+function core.SetOverhearing(wanted)
+    local was = kept.stopOverhearing ~= nil
+    if wanted and not was then
+        kept.stopOverhearing = {}
+        for index, name in ipairs({ "print", "Msg", "MsgN", "MsgC" }) do
+            kept.stopOverhearing[index] = MCPWatch.Detour(_G, name, function(original, ...)
+                local overhear = MCP.internal.Overhear
+                if overhear then overhear(name, ...) end
+                return original(...)
+            end)
         end
+    elseif was and not wanted then
+        for _, undo in ipairs(kept.stopOverhearing) do
+            undo()
+        end
+        kept.stopOverhearing = nil
     end
+    return was
 end
 
 hook.Add("OnLuaError", "MCP_Capture", function(message)

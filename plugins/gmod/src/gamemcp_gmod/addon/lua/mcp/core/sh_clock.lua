@@ -92,7 +92,30 @@ local function whenThinkStops()
     end
 end
 
-hook.Add("Think", "MCP_Pulse", pulse)
--- A hibernating server still runs timers that have no delay, and a paused client still draws its overlay.
-timer.Create("MCP_Pulse", 0, 0, whenThinkStops())
-if CLIENT then hook.Add("DrawOverlay", "MCP_Pulse", whenThinkStops()) end
+--- A panel thinks on every drawn frame, and no other addon's hook can stop it.
+local function addPulsePanel()
+    if CLIENT and game.SinglePlayer() then
+        local panel = vgui.Create("Panel")
+        panel:SetSize(0, 0)
+        panel:SetMouseInputEnabled(false)
+        panel.Think, MCP.kept.pulsePanel = whenThinkStops(), panel
+    end
+end
+
+local pulsing
+
+function core.SetPulsing(wanted)
+    if wanted == pulsing then return end
+    pulsing = wanted
+    hook.Remove("Think", "MCP_Pulse")
+    timer.Remove("MCP_Pulse")
+    if CLIENT then hook.Remove("DrawOverlay", "MCP_Pulse") end
+    if IsValid(MCP.kept.pulsePanel) then MCP.kept.pulsePanel:Remove() end
+    if not wanted then return end
+    hook.Add("Think", "MCP_Pulse", pulse)
+    -- Another addon's Think hook can fail or return before ours, and a hibernating server has no Think at all.
+    -- Timers that have no delay run through both. A paused client runs neither, but still draws.
+    timer.Create("MCP_Pulse", 0, 0, whenThinkStops())
+    if CLIENT then hook.Add("DrawOverlay", "MCP_Pulse", whenThinkStops()) end
+    addPulsePanel()
+end

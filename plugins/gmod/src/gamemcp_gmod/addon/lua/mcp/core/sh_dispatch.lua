@@ -58,7 +58,7 @@ function core.Dispatch(id, args, session, deliver)
     if objection then return deliver({ ok = false, error = objection }) end
 
     local call = { tool = tool, args = args, deliver = deliver, output = core.NewOutput(), undos = {} }
-    call.started, call.seconds = SysTime(), LONGEST_CALL
+    call.started, call.seconds = SysTime(), tool.longest or LONGEST_CALL
     call.fail = function(problem) abort(call, failure(problem)) end
     local asJob = tool.asyncable and args.async == true
     local ok, result = core.Within(call, function()

@@ -18,10 +18,14 @@ local function namesOf(players)
     end
     return names[1] and table.concat(names, ", ") or "nobody"
 end
+core.NamesOf = namesOf
 
 function core.HostPlayer()
     return playersWhere(function(each) return each:IsListenServerHost() and not each:IsBot() end)[1]
 end
+
+--- Whom a tool means when it is not told: on a client its own player, and on the server the host.
+function core.DefaultPlayer() return CLIENT and IsValid(LocalPlayer()) and LocalPlayer() or core.HostPlayer() end
 
 local function matching(selector, wanted)
     if selector == "host" then return { core.HostPlayer() } end
@@ -48,6 +52,7 @@ function MCP.player.Resolve(args, options)
         if args[selector] then given[#given + 1] = selector end
         if not barred[selector] and selector ~= "steamid" then permitted[#permitted + 1] = selector end
     end
+    if options.default_host and not given[1] and core.DefaultPlayer() then return { core.DefaultPlayer() } end
     local selector = given[1] or (options.default_host and "host")
     if not selector or #given > 1 or barred[selector] then
         return nil, "Choose the player with exactly one of: " .. table.concat(permitted, ", ") .. "."

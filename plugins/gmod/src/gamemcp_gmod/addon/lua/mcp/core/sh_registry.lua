@@ -46,6 +46,11 @@ function MCP.AddCapability(_, spec)
         CreateConVar(name, spec.default and "1" or "0", bit.bor(FCVAR_ARCHIVE, FCVAR_REPLICATED), description)
     core.capabilities[spec.id] =
         { description = description, default = spec.default == true, name = name, convar = convar }
+    if CLIENT then
+        -- For when this player is a guest. Never saved: consent is for one sitting, not for every server to come.
+        core.capabilities[spec.id].guestConvar =
+            CreateClientConVar("mcp_client_allow_" .. spec.id, "0", false, false, description)
+    end
     noteChange()
 end
 

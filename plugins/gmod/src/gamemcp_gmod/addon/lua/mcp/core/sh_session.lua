@@ -1,7 +1,10 @@
 -- What hosts ask of the bridge itself: is it there, what has gone wrong, and start again.
 local core, kept = MCP.internal, MCP.kept
 
-local function control(id, ungated, handler) core.controls[id] = { id = id, ungated = ungated, handler = handler } end
+local function control(id, ungated, handler)
+    core.controls[id] = { id = id, ungated = ungated, handler = handler }
+    return core.controls[id]
+end
 core.Control = control
 
 control("_ping", true, function()
@@ -23,6 +26,10 @@ control("_ping", true, function()
         capabilities = capabilities,
     }
     if CLIENT then answer.has_focus = (kept.realHasFocus or system.HasFocus)() end
+    if SERVER then
+        local guests = core.Guests()
+        answer.guests, answer.held_setting = guests[1] and guests, core.HeldSetting and core.HeldSetting()
+    end
     return answer
 end)
 
@@ -62,24 +69,28 @@ local function mentions(entry, text)
     return core.Contains(entry.message, text)
 end
 
+--- The count starts again with each map, so a cursor also names the Lua state.
+function core.ErrorCursor()
+    kept.stateId = kept.stateId or string.format("%x-%x", os.time(), math.floor(SysTime() * 1e6) % 0x7FFFFFFF)
+    return kept.stateId .. ":" .. MCPWatch.total
+end
+
 control("_errors", false, function(args)
-    -- The count starts again with each map, so a cursor names the map's first boot.
-    kept.firstBoot = kept.firstBoot or core.bridge.bootId
-    local boot, serial = string.match(args.since or "", "^(.*):(%d+)$")
-    local since, now, errors = boot == kept.firstBoot and tonumber(serial) or 0, SysTime(), {}
-    for _, entry in pairs(MCPWatch.errors) do
-        if entry.serial > since and mentions(entry, args.filter) then
-            local row = { message = entry.message, count = entry.count, stack = entry.stack, addon = entry.addon }
-            row.source, row.line = placeOf(entry)
-            row.first_seconds_ago, row.last_seconds_ago =
-                math.Round(now - entry.first, 2), math.Round(now - entry.last, 2)
-            errors[#errors + 1] = row
+    local cursor, now, errors, forgotten = core.ErrorCursor(), SysTime(), {}, 0
+    local state, serial = string.match(args.since or "", "^(.*):(%d+)$")
+    local since = state == kept.stateId and tonumber(serial) or 0
+    for _, log in ipairs(args.logs or { "own" }) do
+        forgotten = forgotten + MCPWatch[log].forgotten
+        for _, entry in pairs(MCPWatch[log].errors) do
+            if entry.serial > since and mentions(entry, args.filter) then
+                local row = { message = entry.message, count = entry.count, stack = entry.stack, addon = entry.addon }
+                row.source, row.line = placeOf(entry)
+                row.first_seconds_ago, row.last_seconds_ago =
+                    math.Round(now - entry.first, 2), math.Round(now - entry.last, 2)
+                row.player, row.seen_before = entry.player, entry.firstSerial <= since or nil
+                errors[#errors + 1] = row
+            end
         end
     end
-    return {
-        ok = true,
-        errors = errors,
-        forgotten = MCPWatch.forgotten,
-        cursor = kept.firstBoot .. ":" .. MCPWatch.total,
-    }
+    return { ok = true, errors = errors, forgotten = forgotten, cursor = cursor }
 end)

@@ -7,27 +7,35 @@ MCP:AddCapability({ id = "unsafe", description = "Let MCP hosts run any Lua and 
 MCP:AddCapability({ id = "player_control", description = "Let MCP hosts move, aim and equip players." })
 MCP:AddCapability({ id = "world_control", description = "Let MCP hosts change entities, bots and game settings." })
 
-function core.IsEnabled() return enabled:GetBool() end
+-- The server is told of it, so that it knows whom it may ask.
+local optedIn = CLIENT and CreateClientConVar("mcp_client_enable", "0", false, true, "Let the server's MCP host in.")
+
+--- Whether this is the client of a player who does not host the game. Their own switches then decide.
+function core.IsGuest() return not MCPWatch.hosting end
+
+function core.IsEnabled() return enabled:GetBool() and (MCPWatch.hosting or optedIn:GetBool()) end
+
+local function ask(switch)
+    if CLIENT and core.IsGuest() then
+        local own = string.gsub(switch, "^mcp_", "mcp_client_")
+        return string.format("%s to run '%s 1' in their own console.", LocalPlayer():Nick(), own)
+    end
+    return "the user to run '" .. switch .. " 1' in the game's console."
+end
 
 local function lacking(names, subject)
     for _, name in ipairs(names) do
         local capability = core.capabilities[name]
-        if not capability.convar:GetBool() then
-            return string.format(
-                "capability disabled: %s. %s needs it: ask the user to run '%s 1' in the game's console.",
-                name,
-                subject,
-                capability.name
-            )
+        local convar = core.IsGuest() and capability.guestConvar or capability.convar
+        if not convar:GetBool() then
+            return string.format("capability disabled: %s. %s needs it: ask %s", name, subject, ask(capability.name))
         end
     end
 end
 
 --- Why a call may not run now, or nil.
 function core.Objection(tool, args)
-    if not tool.ungated and not core.IsEnabled() then
-        return "MCP bridge is disabled. Ask the user to run 'mcp_enable 1' in the game's console."
-    end
+    if not tool.ungated and not core.IsEnabled() then return "MCP bridge is disabled. Ask " .. ask("mcp_enable") end
     local objection = lacking(tool.requires or {}, tool.id)
     for argument, names in pairs(tool.arg_requires or {}) do
         if args[argument] ~= nil then objection = objection or lacking(names, "The argument '" .. argument .. "'") end
@@ -36,14 +44,17 @@ function core.Objection(tool, args)
 end
 
 --- For needs that depend on an argument's value.
-function core.RequireUnsafe(subject)
-    local objection = lacking({ "unsafe" }, subject)
+function core.Require(capability, subject)
+    local objection = lacking({ capability }, subject)
     if objection then core.Unable("capability_disabled", "%s", objection) end
 end
 
+function core.RequireUnsafe(subject) core.Require("unsafe", subject) end
+
 --- The switches are the user's alone to change.
 function core.RefuseSwitches(command)
-    if core.Contains(command, "mcp_allow_") or core.Contains(command, "mcp_enable") then
+    local lowered = string.gsub(string.lower(command), "mcp_client_", "mcp_")
+    if core.Contains(lowered, "mcp_allow_") or core.Contains(lowered, "mcp_enable") then
         core.Unable(
             "switch_protected",
             "Only the user may change mcp_enable and mcp_allow_*. Read them with host_status."

@@ -41,6 +41,9 @@ core.Control("_changelevel", false, function(args)
     local map = isstring(args.map) and string.gsub(args.map, "%.bsp$", "")
     local problem = problemWith(map, args.gamemode)
     if problem then core.Refuse("%s", problem) end
+    local others = #player.GetHumans() + player.GetCountConnecting() - (core.HostPlayer() and 1 or 0)
+    -- `map` disconnects them. `changelevel` takes what they have built, and drops those who lack the map.
+    if others > 0 then core.Require("world_control", "Changing the map while other people are playing") end
     local command = (args.gamemode or args.hard_reset) and "map" or "changelevel"
     kept.intent = nil
     changeLevel(map, args.gamemode, command)
@@ -62,13 +65,13 @@ end
 
 core.Listen("workshop_mounted", function() kept.workshopMounted = true end)
 
-hook.Add("InitPostEntity", "MCP_Levels", function()
-    kept.worldReady = SysTime()
-    file.Delete(MARKER)
-end)
-
 function core.onPulse.levels(now)
-    if kept.intent and kept.worldReady then
+    -- The first frame comes after InitPostEntity, where another addon's error could keep a hook of ours from running.
+    if not kept.worldReady then
+        kept.worldReady = now
+        file.Delete(MARKER)
+    end
+    if kept.intent then
         local patience = tonumber(kept.intent.max_wait_seconds) or 60
         if kept.workshopMounted or now - kept.worldReady >= patience then followIntent() end
     elseif kept.changingSince and now - kept.changingSince > CHANGE_SECONDS then
