@@ -32,6 +32,7 @@ def answer(view, shot):
 
 if __name__ == "__main__":
     journal, width, height = sys.argv[1:]
+    os.chdir(journal)  # Bevy loads from ./assets.
     view = View(read_world(Path(journal)), windowed=False, emit=lambda kind, text: None)
     threading.Thread(target=answer, args=(view, Shot(int(width), int(height))), daemon=True).start()
     view.run()

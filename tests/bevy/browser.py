@@ -22,6 +22,8 @@ _FLAGS = (
 )
 _REPORTING = """<script>
 const report = (value) => fetch("%s", { method: "POST", body: JSON.stringify(value) });
+</script>"""
+_ERRORS = """<script>
 addEventListener("error", (event) => report({ error: event.message ?? "a script did not load" }), true);
 addEventListener("unhandledrejection", (event) => report({ error: String(event.reason) }));
 console.error = (...words) => report({ error: words.join(" ") });
@@ -29,6 +31,11 @@ console.error = (...words) => report({ error: words.join(" ") });
 _PROBE = """<script type="module">
 while (!window.viewer) await new Promise((resolve) => setTimeout(resolve, 20));
 report({ value: await (async () => { %s })() });
+</script>"""
+_WATCH_STATUS = """<script type="module">
+const status = document.getElementById("status");
+while (status.textContent.startsWith("Loading")) await new Promise((resolve) => setTimeout(resolve, 20));
+report({ value: status.textContent });
 </script>"""
 
 
@@ -48,11 +55,20 @@ class _Handler(SimpleHTTPRequestHandler):
 
 def run_in_page(file, script, profile, size=(500, 400)):
     """What the body of an async function returns once the world is shown. An error in the page fails the test."""
+    return _visit(file, npm_package("three"), _REPORTING + _ERRORS, _PROBE % script, profile, size)
+
+
+def status_without_three(file, empty_folder):
+    """What the page says, once that changes, when its server has no such files."""
+    return _visit(file, empty_folder, _REPORTING, _WATCH_STATUS, empty_folder / "profile", (500, 400))
+
+
+def _visit(file, served, head, probe, profile, size):
     chromium = need(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=npm_package("three"))) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=served)) as server:
         server.reports, url = queue.Queue(), f"http://127.0.0.1:{server.server_port}"
-        page = file.read_text("utf-8").replace(THREE_URL, url).replace("</title>", "</title>" + _REPORTING % url, 1)
-        (probed := file.with_stem("probed")).write_text(page + _PROBE % script, "utf-8")
+        page = file.read_text("utf-8").replace(THREE_URL, url).replace("</title>", "</title>" + head % url, 1)
+        (probed := file.with_stem("probed")).write_text(page + probe, "utf-8")
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         command = [chromium, *_FLAGS.split(), f"--user-data-dir={profile}", f"--window-size={size[0]},{size[1]}"]
         command += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []

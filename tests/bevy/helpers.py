@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+import soundfile
 from PIL import Image, ImageGrab
 
 from gamemcp_bevy.engine.world.document import to_document
@@ -43,6 +44,12 @@ def document(client):
 
 async def cube(client, name="cube", **more):
     return await client.ok("gen_spawn_primitive", {"name": name, "shape": "Cuboid", **more})
+
+
+def tone_file(path, hertz):
+    """A second of stereo, in the format that the path ends in."""
+    soundfile.write(path, np.outer(np.sin(np.arange(22_050) * 2 * np.pi * hertz / 22_050), (0.5, 0.5)), 22_050)
+    return path
 
 
 def pixels(png):

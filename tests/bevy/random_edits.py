@@ -9,12 +9,13 @@ from gamemcp_bevy.engine.registry import COMMANDS
 from gamemcp_bevy.server.tools import all_tools
 from gamemcp_bevy.shared.discovery import import_modules
 from gamemcp_bevy.shared.settings import BevySettings, EngineConfig
-from tests.bevy.gltf_files import SQUARE, poster, write
+from tests.bevy.gltf_files import SQUARE, poster, puppet, red_over_blue, write
+from tests.bevy.helpers import tone_file
 
 _EDITING = (
     "gen_add_", "gen_spawn_", "gen_set_", "gen_modify_", "gen_delete_", "gen_remove_", "gen_pause_", "gen_link_",
     "gen_audio_emitter", "gen_load_", "gen_clear_", "gen_apply_", "gen_populate_", "gen_bulk_", "gen_regenerate",
-    "gen_build_navmesh", "gen_edit_navmesh",
+    "gen_build_navmesh", "gen_edit_navmesh", "gen_duplicate_",
 )  # fmt: skip
 _TEXTS = ["plain", "épée 剣", 'a "b" \\ c', "</script>", "two\nlines", "__proto__"]
 _ENTITY_FIELDS = {"entity", "entity_id", "entity_a", "entity_b", "parent", "center", "target", "names", "npc_id"}
@@ -27,13 +28,17 @@ _TEXT_FIELDS = {
     "source_event": ["clicked", "state_changed:on"],
     "target_action": ["enable", "toggle_state:on"],
     "model": ["default_humanoid", "poster.gltf"],
+    "texture": ["bricks.png"],
+    "path": ["tone.wav"],
+    "pickup_sound": ["tone.wav", "coin"],
+    "animation": ["Run", "all"],
 }
 _LINES = [{"id": "a", "text": "Hello", "choices": [{"text": "On", "next_node_id": "b"}]}, {"id": "b", "text": "Bye"}]
 _REGION = {"id": "north", "bounds": {"center": [0, 0], "size": [12, 12]}}
 # What chance would not find, and what keeps the work small.
 _FIXED = {
     "gen_spawn_mesh": {"vertices": SQUARE, "indices": [0, 1, 2, 0, 2, 3], "normals": None, "uvs": None},
-    "gen_load_gltf": {"path": "poster.gltf"},
+    "gen_load_gltf": {"path": "puppet.gltf"},
     "gen_load_world": {"path": "misty", "clear": False},
     "gen_add_terrain": {"resolution": 8},
     "gen_add_foliage": {"radius": 4},
@@ -55,6 +60,9 @@ class Builder:
         self.chance = random.Random(seed)
         self.workspace = folder / "workspace"
         write(self.workspace / "poster.gltf", poster())
+        write(self.workspace / "puppet.gltf", puppet())
+        (self.workspace / "bricks.png").write_bytes(red_over_blue())
+        tone_file(self.workspace / "tone.wav", 440)
         (self.workspace / "misty").mkdir()
         (self.workspace / "misty" / "world.ron").write_text("(meta: (), environment: Some((fog_density: Some(0.01))))")
         self.journal = folder / "journals" / "own"
@@ -130,6 +138,6 @@ class Builder:
             return self.chance.choice(_TEXT_FIELDS[field])
         if "color" in field:
             return "#" + self.chance.randbytes(3).hex()
-        if field in _ENTITY_FIELDS or (field == "name" and tool.startswith(("gen_modify", "gen_delete"))):
+        if field in _ENTITY_FIELDS or (field == "name" and tool.startswith(("gen_modify", "gen_delete", "gen_dup"))):
             return self.chance.choice(sorted(self.world.entities) or ["missing"])
         return self.chance.choice(_TEXTS) + str(self.chance.randrange(100))

@@ -9,8 +9,8 @@ import pytest
 import trimesh
 from PIL import Image
 
+from gamemcp_bevy.engine.formats.gltf.container import Container
 from gamemcp_bevy.engine.formats.gltf.writing import Export
-from gamemcp_bevy.engine.geometry.parts import parts_of
 from tests.bevy.gltf_files import poster, validator_complaints, write
 from tests.bevy.helpers import HEIGHT, RED, WIDTH, cube, document, need_renderer, pixels, stored_world, where
 from tests.bevy.random_edits import Builder
@@ -51,13 +51,12 @@ async def test_gltf_has_the_hierarchy_materials_and_lights(bevy):
 async def test_an_export_loads_again_as_it_was(bevy, tmp_path, suffix):
     await build_a_table(bevy)
     await bevy.ok("gen_load_gltf", path=write(tmp_path / "poster.gltf", poster()))
-    before, bounds = stored_world(bevy), (await bevy.ok("gen_scene_info"))["bounds"]
+    before, bounds = Export(stored_world(bevy)), (await bevy.ok("gen_scene_info"))["bounds"]
     await bevy.ok("gen_load_world", path=str(await export(bevy, path=f"my copy.{suffix}")))
     assert (await bevy.ok("gen_scene_info"))["bounds"] == bounds
-    after = stored_world(bevy)
-    old, new = ([p.surface for _, e in sorted(w.entities.items()) for p in parts_of(w, e)] for w in (before, after))
-    looks = [sorted((s.color, s.metallic, s.emissive[:3], s.texture or b"") for s in side) for side in (old, new)]
-    assert looks[0] == looks[1]
+    old, new = (Container(export.glb(), None) for export in (before, Export(stored_world(bevy))))
+    assert sorted(map(str, old.tree["materials"])) == sorted(map(str, new.tree["materials"]))
+    assert old.image(0) == new.image(0)
     lamp = document(bevy)["entities"]["my copy_lamp"]
     assert lamp["transform"]["position"] == [0, 5, 0]
     assert lamp["components"]["light"]["intensity"] == pytest.approx(800)

@@ -8,7 +8,7 @@ import pytest
 
 from gamemcp import ToolError
 from gamemcp_bevy.engine.formats.files import MAX_FILE_BYTES
-from gamemcp_bevy.engine.formats.gltf.materials import MAX_TEXTURES
+from gamemcp_bevy.engine.formats.gltf.copying import MAX_TEXTURES
 from gamemcp_bevy.engine.formats.loading import load_world
 from gamemcp_bevy.engine.formats.localgpt.worlds import MAX_RON_BYTES
 from gamemcp_bevy.engine.world import World
@@ -56,6 +56,13 @@ def test_too_many_entities_are_counted_before_any_is_read(tmp_path):
             load_world(tmp_path / name, World().assets)
 
 
+def test_a_crowded_ron_file_is_counted_without_being_parsed(tmp_path):
+    crowd = '(name: ("a [(")), /* () */ // (\n' * (MAX_ENTITIES + 1)
+    (tmp_path / "world.ron").write_text(f"(meta: (entities: [()]), entities: [{crowd}], not RON at all")
+    with pytest.raises(ToolError, match="100,001 entities"):
+        load_world(tmp_path / "world.ron", World().assets)
+
+
 def test_too_many_textures(tmp_path):
     write(tmp_path / "a.gltf", poster() | {"images": [{"uri": "a.png"}] * (MAX_TEXTURES + 1)})
     assert "1,000 textures" in refusal(tmp_path / "a.gltf")
@@ -68,4 +75,4 @@ def test_a_texture_with_too_many_pixels_is_known_by_its_header(tmp_path, side):
     png[16:24] = struct.pack(">II", side, side)
     png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
     write(tmp_path / "a.gltf", poster(png))
-    assert "pixels in one texture" in refusal(tmp_path / "a.gltf")
+    assert "67,108,864 pixels" in refusal(tmp_path / "a.gltf")

@@ -10,11 +10,14 @@ import trimesh
 
 from gamemcp import ToolError
 from gamemcp_bevy.engine.formats.gltf.container import pack_glb
-from gamemcp_bevy.engine.formats.gltf.importing import MAX_PIECES, import_gltf
+from gamemcp_bevy.engine.formats.gltf.drawing import drawn_file
+from gamemcp_bevy.engine.formats.gltf.importing import import_gltf
+from gamemcp_bevy.engine.formats.gltf.pieces import MAX_PIECES
+from gamemcp_bevy.engine.formats.gltf.writing import Export
 from gamemcp_bevy.engine.geometry.bounds import placed_parts, world_bounds
 from gamemcp_bevy.engine.geometry.transforms import transform_points
 from gamemcp_bevy.engine.world import Entity, World
-from tests.bevy.gltf_files import add_accessor, data_uri, poster, primitive_of, red_over_blue, write
+from tests.bevy.gltf_files import add_accessor, data_uri, poster, primitive_of, puppet, red_over_blue, write
 from tests.bevy.helpers import BLUE, RED, centre, cube, document, engine_of, shoot, where
 
 
@@ -100,7 +103,10 @@ BAD_FILES = {
     "index": (with_indices([0, 1, 9]), "index 9 is out of range for 4 vertices"),
     "cycle": (broken(nodes=[{"mesh": 0, "children": [0]}]), "its own ancestor"),
     "no mesh": (broken(nodes=[{}]), "no triangles"),
-    "compressed": (broken(extensionsRequired=["KHR_draco_mesh_compression"]), "KHR_draco_mesh_compression"),
+    "extension": (broken(extensionsRequired=["ACME_holograms"]), "ACME_holograms"),
+    "basis": (broken(extensionsRequired=["KHR_texture_basisu"]), "KTX2 textures"),
+    "ktx2": (broken(images=[{"uri": data_uri(b"\xabKTX 20\xbb\r\n\x1a\n" + bytes(80))}]), "image 0 is a KTX2 file"),
+    "bitmap": (broken(images=[{"uri": data_uri(red_over_blue("BMP"))}]), "image 0 is a BMP file"),
     "image": (broken(images=[{"uri": data_uri(red_over_blue()[:50])}]), "image 0"),
     "lost image": (broken(images=[{"uri": "gone.png"}]), "gone.png"),
     "climbing": (broken(images=[{"uri": "..%2Foutside.png"}]), "leads outside"),
@@ -124,8 +130,8 @@ async def test_a_bad_file_is_refused_and_changes_nothing(bevy, tmp_path, data, c
 
 @pytest.mark.parametrize("path", ["/no/such/model.glb", "a\0b", "x" * 4000, "~nobody/a.glb", "."], ids=range(5))
 async def test_a_missing_file_is_named(bevy, path):
-    assert (await bevy.fails("gen_load_gltf", path=path))["code"] == "file_not_found"
-    assert (await bevy.fails("gen_load_world", path=path))["code"] == "world_not_found"
+    assert (await bevy.fails("gen_load_gltf", path=path))["code"] in ("file_not_found", "invalid_path")
+    assert (await bevy.fails("gen_load_world", path=path))["code"] in ("world_not_found", "invalid_path")
 
 
 def test_too_many_pieces_are_refused():
@@ -157,18 +163,12 @@ def test_triangles_face_outwards_in_lists_strips_fans_and_mirrors(mode, order, m
     assert np.cross(b - a, c - a).tolist() == [[0, 0, 4]] * 2
 
 
-def test_sparse_and_normalised_values_and_texture_transforms_are_applied():
+def test_sparse_values_are_applied():
     tree = poster()
     rows, values = add_accessor(tree, [2], "u1"), add_accessor(tree, [[1, 7, 0]])
     sparse = {"count": 1, "indices": {"bufferView": rows, "componentType": 5121}, "values": {"bufferView": values}}
     tree["accessors"][0]["sparse"] = sparse
-    primitive_of(tree)["attributes"]["COLOR_0"] = add_accessor(tree, [[255, 51, 0]] * 4, "u1", normalized=True)
-    shift = {"KHR_texture_transform": {"offset": [10, 0], "scale": [2, 3]}}
-    tree["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["extensions"] = shift
-    part, points = only_part(tree)
-    assert points[2].tolist() == [1, 7, 0]
-    assert np.allclose(part.mesh.colors, [1, 0.2, 0, 1])
-    assert part.mesh.uvs[1].tolist() == [12, 3]
+    assert only_part(tree)[1][2].tolist() == [1, 7, 0]
 
 
 def test_a_skinned_mesh_follows_its_bones_and_not_its_node():
@@ -183,12 +183,11 @@ def test_a_skinned_mesh_follows_its_bones_and_not_its_node():
     assert only_part(tree)[1].mean(axis=0).tolist() == [0, 5, 0]
 
 
-def test_maps_that_a_surface_lacks_become_their_averages_and_are_listed():
-    tree = poster(red_over_blue(side=2500)) | {"animations": [{}]}
-    tree["materials"][0]["pbrMetallicRoughness"] |= {"metallicFactor": 1, "metallicRoughnessTexture": {"index": 0}}
-    assert only_part(tree)[0].surface.metallic == pytest.approx(0.5, abs=0.01)
-    lost = " ".join(import_gltf(json.dumps(tree).encode(), World().assets).lost)
-    assert all(word in lost for word in ("animations", "metalness", "2048 pixels"))
+def test_what_is_left_out_or_not_drawn_is_listed():
+    tree = poster(red_over_blue(side=2500)) | {"extensionsUsed": ["ACME_physics"], "scenes": [{"nodes": [0]}, {}]}
+    model = import_gltf(json.dumps(tree).encode(), World().assets)
+    assert model.lost == ["the extension ACME_physics", "other scenes than the one it shows (1)"]
+    assert model.not_drawn == ["texture detail beyond 2048 pixels a side"]
 
 
 @pytest.mark.parametrize(("written", "lux"), [(3.1416, 1000), (683, 683)])
@@ -215,16 +214,22 @@ def test_any_damage_gives_a_model_or_a_refusal():
     tree["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"] = [1, 1, 1, 1]
     junk = [None, -1, 0, 1, 3, 10**20, 1e308, 0.5, float("nan"), "", "x", "\ud800", [], [0], {}, True, "VEC2", 5121]
     whole = trimesh.creation.box().export(file_type="glb")
-    refused = 0
-    for round in range(1500):
+    refused, animated = 0, puppet()
+    for round in range(900):
         if round % 4:
-            holder, key = chance.choice(list(places_in(damaged := copy.deepcopy(tree))))
+            holder, key = chance.choice(list(places_in(damaged := copy.deepcopy(tree if round % 2 else animated))))
             holder[key] = chance.choice(junk)
         else:
             at = chance.randrange(len(whole))
             damaged = whole[:at] + chance.randbytes(2) + whole[at + 2 :]
         try:
-            assert world_bounds(imported(damaged, segment=round % 3 == 0))
+            world = imported(damaged, segment=round % 3 == 0)
         except ToolError:
             refused += 1
-    assert 500 < refused < 1400
+            continue
+        assert world_bounds(world) and Export(world).glb()
+        for entity in world.entities.values():
+            assert "model" not in entity.components or drawn_file(
+                world.assets.read(entity.components["model"].file.asset)
+            )
+    assert 300 < refused < 850

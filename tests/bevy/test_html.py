@@ -9,8 +9,8 @@ import pytest
 
 from gamemcp_bevy.engine.formats.html.page import THREE_VERSION
 from gamemcp_bevy.engine.geometry.behaviors import posed_entities, posed_matrix
-from tests.bevy.browser import run_in_page
-from tests.bevy.gltf_files import poster, write
+from tests.bevy.browser import run_in_page, status_without_three
+from tests.bevy.gltf_files import poster, puppet, write
 from tests.bevy.helpers import BLUE, GREEN, RED, centre, cube, pixels, stored_world, where
 from tests.support import ROOT
 
@@ -47,7 +47,9 @@ canvas.setPointerCapture = () => {};
 canvas.dispatchEvent(new PointerEvent("pointerdown", middle));
 canvas.dispatchEvent(new PointerEvent("pointermove", { ...middle, clientX: 0 }));
 controls.update();
+const bone = [0.25, 1.5].map((seconds) => (draw(seconds), viewer.scene.getObjectByName("bone").position.x));
 return {
+  bone, hasMap: Boolean(viewer.scene.getObjectByName("sheet").material.aoMap),
   poses, picture, camera: camera.position.toArray(), title: document.title, clicked: texts("#status"),
   signs: texts("#signs li"), labels: texts(".label"), injected: Boolean(window.ran || document.images.length),
 };
@@ -58,8 +60,11 @@ return {
 async def shown(bevy_server, tmp_path_factory):
     """The world, and what one visit to its page found."""
     bevy, folder = bevy_server, tmp_path_factory.mktemp("page")
+    bumpy = poster()
+    bumpy["materials"][0]["occlusionTexture"] = {"index": 0}
     await cube(bevy, MARKUP, color=GREEN)
-    await bevy.ok("gen_load_gltf", path=write(folder / "poster.gltf", poster()), position=[2, 0, 0])
+    await bevy.ok("gen_load_gltf", path=write(folder / "poster.gltf", bumpy), position=[2, 0, 0])
+    await bevy.ok("gen_load_gltf", path=write(folder / "puppet.gltf", puppet()), position=[0, 0, 50], animation="Run")
     await bevy.ok("gen_add_sign", position=[-2, 0, 0], text=MARKUP, font_size=4)
     await bevy.ok("gen_add_label", entity_id="poster", text=MARKUP)
     await bevy.ok("gen_set_camera", position=[0, 0, 8], look_at=[0, 0, 0])
@@ -95,6 +100,16 @@ async def test_behaviours_move_as_they_do_in_the_engine(shown):
                 name,
                 seconds,
             )
+
+
+async def test_models_have_their_clips_and_maps(shown):
+    assert (shown[1]["bone"], shown[1]["hasMap"]) == ([1, 2], True)
+
+
+async def test_the_page_says_so_when_three_js_cannot_be_fetched(bevy, tmp_path):
+    await cube(bevy)
+    status = status_without_three(Path((await bevy.ok("gen_export_html", path="alone.html"))["path"]), tmp_path)
+    assert "three.js, which could not be fetched from http://127.0.0.1" in status
 
 
 async def test_dragging_orbits_the_camera(shown):

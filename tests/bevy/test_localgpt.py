@@ -74,8 +74,19 @@ BAD_WORLDS = {
     "deep": ("(entities: " + "[" * 100_000, "64 deep"),
     "other": ("(window: (width: 3))", "neither meta nor entities"),
     "nameless": ("(entities: [(id: (1))])", "'name' is missing"),
-    "cycle": ('(entities: [(id: (1), name: ("a"), parent: Some((1)))])', "cycle"),
 }
+
+
+async def test_the_link_that_closes_a_loop_of_parents_is_dropped_and_named(bevy, tmp_path):
+    parents = {"stool": 0, "rider": 2, "egg": 3, "hen": 2}
+    entry = '(id: ({}), name: ("{}"), transform: (position: (2, 0, 0)), parent: Some(({})))'
+    entities = ", ".join(entry.format(number, *pair) for number, pair in enumerate(parents.items()))
+    (tmp_path / "world.ron").write_text(f"(entities: [{entities}])")
+    lost = (await bevy.ok("gen_load_world", path=str(tmp_path)))["not_carried_over"]
+    assert [line.split()[0] for line in lost] == ["stool.parent", "hen.parent"]
+    loaded = document(bevy)["entities"]
+    assert [loaded[name].get("parent") for name in parents] == [None, "egg", "hen", None]
+    assert loaded["stool"]["transform"]["position"] == [2, 0, 0]
 
 
 @pytest.mark.parametrize(("text", "cause"), BAD_WORLDS.values(), ids=BAD_WORLDS)

@@ -186,7 +186,7 @@ DAMAGE = {
     "range": (lambda saved, _: model_in(saved)["parts"][0]["mesh"].update(vertices=10**15), "beyond the end"),
     "texture": (lambda saved, _: model_in(saved)["parts"][0].update(texture=model_in(saved)["geometry"]), "texture"),
     "lost": (lambda saved, assets: (assets / model_in(saved)["geometry"]).unlink(), "There is no file"),
-    "altered": (lambda saved, assets: next(assets.glob("*.png")).write_bytes(red_over_blue(side=2)), "damaged"),
+    "altered": (lambda saved, assets: next(assets.glob("*.glb")).write_bytes(red_over_blue(side=2)), "damaged"),
     "generator": (
         lambda saved, _: saved["entities"].update(a={"components": {"terrain": {"generator": 99}}}),
         "Upgrade",

@@ -14,7 +14,7 @@ from gamemcp_bevy.engine.audio.cues import cue_samples, nearest_cue
 from gamemcp_bevy.engine.audio.signals import RATE
 from gamemcp_bevy.engine.audio.synthesis import synthesise
 from gamemcp_bevy.shared.values import sounds
-from tests.bevy.helpers import cube
+from tests.bevy.helpers import cube, tone_file
 from tests.support import eventually
 
 KINDS = [kind for union in (sounds.AmbientSound, sounds.EmitterSound) for kind in get_args(get_args(union)[0])]
@@ -42,7 +42,7 @@ def share_between(samples, low, high):
     return levels[(hertz >= low) & (hertz < high)].sum() / levels.sum()
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind is not sounds.Silence])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in (sounds.Silence, sounds.Recording)])
 def test_every_kind_is_audible_loops_without_a_click_and_obeys_its_settings(kind):
     samples = synthesise(make(kind))
     assert 0.01 < loudness(samples) < 0.3
@@ -153,3 +153,17 @@ async def test_the_window_plays_a_cue_once(bevy, display, speakers):
     await bevy.ok("gen_add_notification", text="Rich!", sound="coin")
     await eventually(lambda: 1320 in speakers.pitches, 60)
     await eventually(lambda: not speakers.recent().any(), 60)
+
+
+async def test_the_window_plays_the_files_of_emitters_and_pickups(bevy, display, speakers, tmp_path):
+    await bevy.ok("gen_set_camera", position=[0, 0, 1], look_at=[0, 0, 0])
+    await display.window()
+    music, jingle = (str(tone_file(tmp_path / name, hertz)) for name, hertz in (("a.ogg", 700), ("b.wav", 1900)))
+    await bevy.ok("gen_audio_emitter", name="radio", position=[0, 0, 0], sound={"type": "file", "path": music})
+    await eventually(lambda: 700 in speakers.pitches, 60)
+    await bevy.ok("gen_modify_audio", name="radio", remove=True)
+    await cube(bevy, "key", position=[0, 1, 0])
+    await bevy.ok("gen_add_collectible", entity_id="key", pickup_sound=jingle)
+    await bevy.ok("gen_spawn_player")
+    await bevy.ok("gen_play")
+    await eventually(lambda: 1900 in speakers.pitches, 60)

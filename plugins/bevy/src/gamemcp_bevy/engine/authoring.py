@@ -6,11 +6,13 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from gamemcp import ToolError
+from gamemcp_bevy.engine.audio.recordings import names_a_file
 from gamemcp_bevy.engine.engine import Call, Engine
 from gamemcp_bevy.engine.formats.gltf.importing import free_names
 from gamemcp_bevy.engine.geometry.ground import terrain_at
 from gamemcp_bevy.engine.geometry.rays import surface_at
 from gamemcp_bevy.engine.geometry.transforms import Triple
+from gamemcp_bevy.engine.media import with_sound_files
 from gamemcp_bevy.engine.registry import Json
 from gamemcp_bevy.engine.sim.session import Session
 from gamemcp_bevy.engine.world import Component, Entity, Transform, World
@@ -37,19 +39,28 @@ def built(kind: type[M], args: BaseModel, **more: Any) -> M:
     return kind(**{name: value for name, value in args if name in kind.model_fields} | more)
 
 
-def attach(call: Call, name: str, component: Component, *notes: str | None) -> Json:
-    """Put a component on an existing entity, as one undo step."""
+def attach(call: Call, name: str, component: Component, *notes: str | None, sounds: Iterable[str | None] = ()) -> Json:
+    """Put a component on an existing entity, as one undo step. `sounds` are those that it plays."""
     with call.world.edit(f"set the {component.key} of {name}") as edit:
-        edit.put(edit.entity(name).having(component))
+        edit.put(with_sound_files(call, edit, edit.entity(name).having(component), _files_among(sounds)))
     return outcome(name, component, *notes)
 
 
 def create(
-    call: Call, name: str, transform: Transform, *components: Component, notes: Iterable[str | None] = ()
+    call: Call,
+    name: str,
+    transform: Transform,
+    *components: Component,
+    notes: Iterable[str | None] = (),
+    sounds: Iterable[str | None] = (),
 ) -> Json:
     with call.world.edit(f"add {name}") as edit:
-        edit.add(Entity(name, transform).having(*components))
+        edit.add(with_sound_files(call, edit, Entity(name, transform).having(*components), _files_among(sounds)))
     return outcome(name, components[0], *notes)
+
+
+def _files_among(sounds: Iterable[str | None]) -> list[str]:
+    return [sound for sound in sounds if sound and names_a_file(sound)]
 
 
 def outcome(name: str, component: Component, *notes: str | None) -> Json:

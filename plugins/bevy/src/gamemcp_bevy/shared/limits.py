@@ -9,5 +9,8 @@ MAX_UNDO_STEPS = 1_000
 MIN_PICTURE_SIDE = 16
 MAX_PICTURE_SIDE = 4_096
 
+MAX_GLOWING_LAMPS = 24
+"""Not refused: of more glowing things, those that are brightest at the camera's subject light their surroundings."""
+
 MAX_SHADOWED_LAMPS = 8
 """Not refused: further point and spot lights shine without shadows, each of which draws the world six times."""

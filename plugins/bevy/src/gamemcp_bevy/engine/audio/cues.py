@@ -22,8 +22,11 @@ _CUES: dict[str, tuple[str, list[tuple[float, float, float, float]]]] = {
 """Other words for each, and its notes: start, pitch, length and glide."""
 
 
+CUE_NAMES = tuple(_CUES)
+
+
 class Cue(NamedTuple):
-    """With no position, it is heard equally everywhere."""
+    """`name` is a file's path, or text for `nearest_cue`. With no position, it is heard equally everywhere."""
 
     name: str
     position: tuple[float, float, float] | None = None
@@ -31,11 +34,11 @@ class Cue(NamedTuple):
 
 def play_cue(extras: MutableMapping[str, Any], name: str, position: tuple[float, float, float] | None = None) -> None:
     """Have the window play a sound once. `extras` are those of the frame in which it starts."""
-    extras.setdefault(EXTRAS_KEY, []).append(Cue(nearest_cue(name), position))
+    extras.setdefault(EXTRAS_KEY, []).append(Cue(name, position))
 
 
 def nearest_cue(name: str) -> str:
-    """The cue for any text, such as "coin_pickup.wav"; a chime if no word in it is known."""
+    """The cue for any text, such as "coin pickup"; a chime if no word in it is known."""
     text = name.casefold()
     by_word = (cue for cue, (words, _) in _CUES.items() if any(word in text for word in words.split()))
     return next((cue for cue in _CUES if cue in text), None) or next(by_word, "chime")

@@ -13,13 +13,17 @@ from gamemcp_bevy.engine.authoring import (
     refuse_unused,
     session_of,
 )
+from gamemcp_bevy.engine.commands.inspection import describe_bounds
 from gamemcp_bevy.engine.engine import Call
-from gamemcp_bevy.engine.formats.loading import find_model, load_model
+from gamemcp_bevy.engine.formats.gltf.importing import Imported
+from gamemcp_bevy.engine.geometry.bounds import entity_bounds
 from gamemcp_bevy.engine.geometry.transforms import Triple, transform_of, world_matrix
+from gamemcp_bevy.engine.media import character_model, describe_character_model, standing
 from gamemcp_bevy.engine.registry import Json, command
 from gamemcp_bevy.engine.world import Entity, Transform, World
 from gamemcp_bevy.engine.world.components.characters import Dialogue, Npc, Player, PlayerCamera, SpawnPoint
 from gamemcp_bevy.engine.world.components.interface import Label
+from gamemcp_bevy.engine.world.components.models import Model, Playing
 from gamemcp_bevy.shared.tools.characters import (
     ADD_NPC,
     HUMANOID,
@@ -35,6 +39,7 @@ from gamemcp_bevy.shared.tools.characters import (
     SpawnPlayer,
 )
 
+_FIGURE_HEIGHT = 1.8
 _CAMERA_USERS = {
     "distance": {"third_person", "top_down"},
     "pitch": {"first_person", "third_person", "top_down"},
@@ -62,15 +67,31 @@ def _standing(world: World, args: SpawnPlayer | SetSpawnPoint, player: PlayerSpe
     return Transform(position=position, rotation_degrees=(0, yaw, 0)), note
 
 
-@command(SPAWN_PLAYER)
+@command(SPAWN_PLAYER, background=True)
 def gen_spawn_player(call: Call, args: SpawnPlayer) -> Json:
     refuse_unused(args, {"camera_distance": {"third_person"}}, args.camera_mode)
+    model = character_model(call, args.model or HUMANOID)
+    with call.world.lock:
+        call.stop_if_cancelled()
+        return _spawn_player(call, args, model)
+
+
+def _spawn_player(call: Call, args: SpawnPlayer, model: Imported | None) -> Json:
     world, player = call.world, built(Player, args)
     transform, note = _standing(world, args, player)
     start = next((entity for entity, point in world.having(SpawnPoint) if point.is_default), None)
     if start and args.model_fields_set.isdisjoint(("position", "rotation")):
         transform, note = transform_of(world_matrix(world, start)), None
     entity = next((entity for entity, _ in world.having(Player)), None) or Entity(free_name(world, "Player"))
+    if args.model:
+        entity = entity.lacking(Model, Playing)
+    elif (worn := entity.get(Model)) and worn.file:
+        model = Imported(worn, [], [], [])
+    if model:
+        unlit = replace(model, children=[], lost=model.lost + ["its lights"] * bool(model.children))
+        # A model faces +Z, and the player -Z.
+        model = standing(call, unlit, player.collision_height, feet=-player.collision_height / 2, turn=180)
+        entity = entity.having(*filter(None, [model.whole]))
     with world.edit("spawn the player") as edit:
         edit.put(replace(entity, transform=transform, parent=None).having(player))
         camera = edit.singleton(PlayerCamera)
@@ -79,7 +100,7 @@ def gen_spawn_player(call: Call, args: SpawnPlayer) -> Json:
                 (camera or PlayerCamera()).changed(mode=args.camera_mode, distance=args.camera_distance, pitch=None)
             )
     session_of(call.engine)
-    return outcome(entity.name, player, note) | {"position": transform.position}
+    return outcome(entity.name, player, note) | {"position": transform.position} | describe_character_model(model)
 
 
 @command(SET_SPAWN_POINT)
@@ -103,23 +124,22 @@ def gen_set_spawn_point(call: Call, args: SetSpawnPoint) -> Json:
 @command(ADD_NPC, background=True)
 def gen_add_npc(call: Call, args: AddNpc) -> Json:
     refuse_unused(args, _NPC_USERS, args.behavior)
-    npc, model = built(Npc, args), None
-    try:
-        if args.model != HUMANOID:
-            model = load_model(find_model(args.model, call.engine.config.read_folders), call.world.assets)
-    except ToolError as error:
-        raise ToolError(
-            error.code, f"model is {HUMANOID} or a glTF file. {error.message}", cause=error.cause
-        ) from error
+    npc, model = built(Npc, args), character_model(call, args.model)
+    if model and args.height:
+        model = standing(call, model, args.height)
+    scale = 1 if model or not args.height else args.height / _FIGURE_HEIGHT
     with call.world.edit(f"add {args.name}") as edit:
         call.stop_if_cancelled()
         position, note = _above_ground(call.world, args.position)
-        entity = Entity(args.name, Transform(position=position)).having(npc, Label(text=args.name, offset_y=0.2))
+        entity = Entity(args.name, Transform(position=position, scale=(scale,) * 3))
+        entity = entity.having(npc, Label(text=args.name, offset_y=0.2))
         if model is None:
             edit.add(entity)
         else:
             model.add_to(edit, entity)
-    return outcome(args.name, npc, note)
+    with call.world.lock:
+        bounds = describe_bounds(entity_bounds(call.world, call.world.entity(args.name)))
+    return outcome(args.name, npc, note) | {"world_bounds": bounds} | describe_character_model(model)
 
 
 @command(SET_NPC_DIALOGUE)

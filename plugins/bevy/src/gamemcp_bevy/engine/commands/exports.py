@@ -17,10 +17,10 @@ from gamemcp_bevy.engine.view.shot import Shot
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.shared import requests
 
-_KEPT_BY_GLTF = {"material", "light", "camera"}
+_KEPT_BY_GLTF = {"material", "texture", "light", "camera"}
 """Besides everything that is drawn."""
-_BOOKKEEPING = {"tags", "generated", "blockout", "navigation"}
-_KEPT_BY_HTML = _KEPT_BY_GLTF | {"behaviors", "behaviors_paused", "label", "environment", "sky", "haze"}
+_BOOKKEEPING = {"tags", "generated", "blockout", "navigation", "sound_files"}
+_KEPT_BY_HTML = _KEPT_BY_GLTF | {"animation", "behaviors", "behaviors_paused", "label", "environment", "sky", "haze"}
 
 
 @command(requests.EXPORT_PICTURE, background=True)

@@ -15,6 +15,7 @@ from gamemcp_bevy.engine.registry import Json, command
 from gamemcp_bevy.engine.world import Entity, World
 from gamemcp_bevy.engine.world.components.appearance import Material, Shape
 from gamemcp_bevy.engine.world.components.behaviors import Behaviors
+from gamemcp_bevy.engine.world.components.models import Playing
 from gamemcp_bevy.engine.world.components.sounds import Emitters
 from gamemcp_bevy.engine.world.components.staging import Light
 from gamemcp_bevy.engine.world.entity import IDENTITY
@@ -24,7 +25,7 @@ from gamemcp_bevy.shared.tools.inspection import ENTITY_INFO, SCENE_INFO, Paged,
 T = TypeVar("T")
 
 MOST_NAMES_LISTED = 50
-_PAGE_BYTES = 40_000
+_PAGE_BYTES = 20_000
 _SINGLETON_BYTES = 2_000
 
 
@@ -54,6 +55,8 @@ def brief(entity: Entity) -> Json:
         line |= {"shape": shape.kind, "dimensions": shape.dimensions}
     if (material := entity.get(Material)) and material.color:
         line["color"] = rounded(material.color)
+    if playing := entity.get(Playing):
+        line["animation"] = playing.clips[0] if len(playing.clips) == 1 else "all"
     if light := entity.get(Light):
         line["light"] = light.light_type
     if emitters := entity.get(Emitters):

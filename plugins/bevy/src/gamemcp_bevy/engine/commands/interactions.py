@@ -62,7 +62,7 @@ def gen_add_trigger(call: Call, args: AddTrigger) -> Json:
         )
     triggers = extended(held.items if held and not args.replace else (), built(Trigger, args), "triggers")
     notes = _no_such_item(world, args.requires_item), _not_a_door(target, args.animation)
-    return attach(call, args.entity_id, Triggers(items=triggers), *notes)
+    return attach(call, args.entity_id, Triggers(items=triggers), *notes, sounds=[args.sound])
 
 
 @command(ADD_TELEPORTER)
@@ -71,14 +71,16 @@ def gen_add_teleporter(call: Call, args: AddTeleporter) -> Json:
     name = args.name or free_name(call.world, args.label or "Teleporter")
     top = (args.position[0], args.position[1] + args.size[1] / 2, args.position[2])
     notes = [buried(call.world, top)]
-    return create(call, name, Transform(position=args.position), built(Teleporter, args), *label, notes=notes)
+    return create(
+        call, name, Transform(position=args.position), built(Teleporter, args), *label, notes=notes, sounds=[args.sound]
+    )
 
 
 @command(ADD_COLLECTIBLE)
 def gen_add_collectible(call: Call, args: AddCollectible) -> Json:
     if call.world.entity(args.entity_id).get(Player):
         raise ToolError("invalid_argument", "The player cannot collect itself. Name the entity to pick up.")
-    return attach(call, args.entity_id, built(Collectible, args))
+    return attach(call, args.entity_id, built(Collectible, args), sounds=[args.pickup_sound])
 
 
 @command(ADD_DOOR)
@@ -102,7 +104,8 @@ def gen_link_entities(call: Call, args: LinkEntities) -> Json:
     key, tool = _EVENT_SOURCES.get(args.source_event, (None, ""))
     silent = f"{source.name!r} has no {args.source_event} event until {tool} is called on it."
     notes = silent if key and key not in source.components else None, _not_a_door(target, args.target_action)
-    return attach(call, source.name, Links(items=links), *notes)
+    action, _, detail = args.target_action.partition(":")
+    return attach(call, source.name, Links(items=links), *notes, sounds=[detail] * (action == "play_sound"))
 
 
 def _moves_by_itself(entity: Entity) -> bool:

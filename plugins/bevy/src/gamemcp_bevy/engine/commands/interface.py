@@ -3,6 +3,8 @@
 import contextlib
 
 from gamemcp import ToolError
+from gamemcp_bevy.engine.audio.cues import CUE_NAMES
+from gamemcp_bevy.engine.audio.recordings import names_a_file
 from gamemcp_bevy.engine.authoring import attach, built, buried, create, free_name, noted, refuse_unused, session_of
 from gamemcp_bevy.engine.engine import Call, Engine
 from gamemcp_bevy.engine.geometry.lettering import missing_characters, use_font
@@ -82,6 +84,8 @@ def gen_add_tooltip(call: Call, args: AddTooltip) -> Json:
 
 @command(ADD_NOTIFICATION)
 def gen_add_notification(call: Call, args: AddNotification) -> Json:
+    if args.sound and names_a_file(args.sound):
+        raise ToolError("invalid_argument", f"A notification plays no file. Use one of {', '.join(CUE_NAMES)}.")
     notification, note = built(Notification, args), _unwritable(call, args.text)
     session_of(call.engine).notify(notification)
     return {"notification": notification.model_dump(exclude_none=True), **noted(note)}

@@ -2,19 +2,22 @@
 
 from dataclasses import replace
 
+from gamemcp import ToolError
 from gamemcp_bevy.engine.annotations import annotate
 from gamemcp_bevy.engine.commands.inspection import rounded
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.geometry.cameras import VIEWPOINTS, frame_bounds, subject_bounds
+from gamemcp_bevy.engine.geometry.clips import resting_clips
 from gamemcp_bevy.engine.geometry.mesh import srgb_to_linear
 from gamemcp_bevy.engine.geometry.parts import drawn_keys
 from gamemcp_bevy.engine.geometry.sightings import focus_on, sightings
 from gamemcp_bevy.engine.geometry.solidity import family
 from gamemcp_bevy.engine.registry import Json, command, pictures
 from gamemcp_bevy.engine.sim.frame import Frame
-from gamemcp_bevy.engine.view.shot import NO_FOG_KEY, Picture, Shot
+from gamemcp_bevy.engine.view.shot import CLIP_SECONDS_KEY, NO_FOG_KEY, Picture, Shot
 from gamemcp_bevy.engine.world import Entity, World
 from gamemcp_bevy.engine.world.components.appearance import Material, Shape
+from gamemcp_bevy.engine.world.components.models import Model
 from gamemcp_bevy.shared.tools.pictures import SCREENSHOT, Screenshot
 
 
@@ -24,6 +27,12 @@ def take_screenshot(call: Call, args: Screenshot) -> Picture:
     if args.highlight_entity:
         with world.lock:
             world.entity(args.highlight_entity)
+    if args.animation_time is not None:
+        with world.lock:
+            if not any(resting_clips(entity) for entity, _ in world.having(Model)):
+                raise ToolError(
+                    "invalid_argument", "No model is playing a clip. Set one's animation with gen_modify_entity."
+                )
 
     def retouch(frame: Frame) -> Frame:
         frame = replace(frame, entities=dict(frame.entities), extras=dict(frame.extras))
@@ -33,6 +42,8 @@ def take_screenshot(call: Call, args: Screenshot) -> Picture:
         elif viewpoint := VIEWPOINTS.get(args.camera_angle):
             frame.camera = frame_bounds(subject_bounds(world), viewpoint, aspect)
             frame.extras[NO_FOG_KEY] = True  # It would hide all of a world that is seen from so far.
+        if args.animation_time is not None:
+            frame.extras[CLIP_SECONDS_KEY] = args.animation_time
         if subject:
             _highlight(world, frame, subject, args.highlight_color)
         return frame

@@ -4,14 +4,16 @@ from dataclasses import replace
 
 from gamemcp import ToolError, did_you_mean
 from gamemcp_bevy.engine.audio.mixing import gains_at, master_volume
+from gamemcp_bevy.engine.audio.synthesis import Sound
 from gamemcp_bevy.engine.commands.entities import fields_for
 from gamemcp_bevy.engine.commands.inspection import page, rounded
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.geometry.cameras import current_camera
 from gamemcp_bevy.engine.geometry.transforms import world_matrix
+from gamemcp_bevy.engine.media import with_sound_files
 from gamemcp_bevy.engine.registry import Json, command
 from gamemcp_bevy.engine.world import Entity, Transaction, World
-from gamemcp_bevy.engine.world.components.sounds import Ambience, Emitter, Emitters
+from gamemcp_bevy.engine.world.components.sounds import Ambience, Emitter, Emitters, SoundFiles
 from gamemcp_bevy.shared.tools.inspection import Paged
 from gamemcp_bevy.shared.tools.sounds import (
     AUDIO_EMITTER,
@@ -22,6 +24,7 @@ from gamemcp_bevy.shared.tools.sounds import (
     ModifyAudio,
     SetAmbience,
 )
+from gamemcp_bevy.shared.values.sounds import Recording
 
 
 def _emitters(world: World) -> dict[str, tuple[Entity, Emitter]]:
@@ -30,10 +33,13 @@ def _emitters(world: World) -> dict[str, tuple[Entity, Emitter]]:
 
 def _is_only_a_sound(entity: Entity, name: str) -> bool:
     """Whether it is what an emitter with a position gets to sit on."""
-    return entity.name in (name, f"{name}_sound") and entity.components.keys() == {Emitters.key}
+    return entity.name in (name, f"{name}_sound") and entity.components.keys() - {SoundFiles.key} == {Emitters.key}
 
 
-def _attach(edit: Transaction, entity: Entity, emitter: Emitter) -> None:
+def _attach(call: Call, edit: Transaction, entity: Entity, emitter: Emitter, sound: Sound | None) -> None:
+    """`sound` is the one that the call gave. A file is read only then."""
+    if isinstance(sound, Recording):
+        entity = with_sound_files(call, edit, entity, [sound.path])
     held = entity.get(Emitters)
     items = {item.name: item for item in (held.items if held else ())} | {emitter.name: emitter}
     edit.put(entity.having(Emitters(items=tuple(items.values()))))
@@ -93,7 +99,7 @@ def gen_audio_emitter(call: Call, args: AudioEmitter) -> Json:
             holder = replace(holder, transform=holder.transform.changed(position=args.position))
         if previous and previous.name != holder.name:
             _detach(edit, previous, args.name)
-        _attach(edit, holder, emitter)
+        _attach(call, edit, holder, emitter, args.sound)
     return {**_describe(call.world, call.world.entities[holder.name], emitter), **_playback(call)}
 
 
@@ -110,7 +116,7 @@ def gen_modify_audio(call: Call, args: ModifyAudio) -> Json:
         if args.remove:
             _detach(edit, entity, args.name)
         else:
-            _attach(edit, entity, emitter := emitter.changed(**changes))
+            _attach(call, edit, entity, emitter := emitter.changed(**changes), args.sound)
     return {"removed": args.name} if args.remove else _describe(call.world, entity, emitter)
 
 

@@ -9,9 +9,12 @@ from gamemcp_bevy.engine.formats import saves
 from gamemcp_bevy.engine.formats.gltf.importing import free_names
 from gamemcp_bevy.engine.formats.loading import MODEL_SUFFIXES, find_model, find_world, load_model, load_world
 from gamemcp_bevy.engine.geometry.bounds import family_bounds
+from gamemcp_bevy.engine.geometry.models import scale_for
+from gamemcp_bevy.engine.media import clips_named
 from gamemcp_bevy.engine.registry import Json, command, on_start
 from gamemcp_bevy.engine.world import Entity, Transform
 from gamemcp_bevy.engine.world.components.behaviors import Behaviors
+from gamemcp_bevy.engine.world.components.models import Playing
 from gamemcp_bevy.shared import requests
 from gamemcp_bevy.shared.tools.worlds import LOAD_GLTF, LOAD_WORLD, LoadGltf, LoadWorld
 
@@ -98,19 +101,25 @@ def gen_load_gltf(call: Call, args: LoadGltf) -> Json:
     file = find_model(args.path, call.engine.config.read_folders)
     model = load_model(file, world.assets, segment=args.segment)
     transform = Transform(position=args.position, rotation_degrees=args.rotation_degrees, scale=args.scale)
+    if args.height:
+        transform = transform.changed(scale=(scale_for(args.height, model.height(world.assets, transform)),) * 3)
+    playing = [Playing(clips=clips_named(file.name, model.whole, args.animation))] if args.animation else []
     with world.lock:
         call.stop_if_cancelled()
         name = args.name or free_names(world.entities.__contains__)(file.stem)
         with world.edit(f"load the model {name}") as edit:
-            children = model.add_to(edit, Entity(name, transform, args.parent))
+            children = model.add_to(edit, Entity(name, transform, args.parent).having(*playing))
         return {
             "name": name,
             "path": str(file),
             "world_bounds": describe_bounds(family_bounds(world, world.entity(name))),
+            **({"scale": transform.scale} if args.height else {}),
+            **({"model": model.whole.summary()} if model.whole else {}),
             "children": children[:MOST_NAMES_LISTED],
             "child_count": len(children),
             "entity_count": len(world.entities),
             "not_carried_over": _shortened(model.lost),
+            **({"not_drawn": _shortened(model.not_drawn)} if model.not_drawn else {}),
         }
 
 

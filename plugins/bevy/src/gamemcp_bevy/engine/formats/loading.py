@@ -10,7 +10,7 @@ from gamemcp import ToolError, did_you_mean
 from gamemcp.files import caller_path
 from gamemcp_bevy.engine.formats.files import read_bytes
 from gamemcp_bevy.engine.formats.gltf.importing import Imported, free_names, import_gltf
-from gamemcp_bevy.engine.formats.gltf.materials import check_texture
+from gamemcp_bevy.engine.formats.images import open_image
 from gamemcp_bevy.engine.formats.localgpt.worlds import read_localgpt
 from gamemcp_bevy.engine.formats.saves import RON_FILE, SKILL_FILE, WORLD_FILE, read_save, world_file
 from gamemcp_bevy.engine.geometry.parts import parts_of
@@ -84,7 +84,7 @@ def load_world(file: Path, assets: AssetStore) -> Loaded:
         if any(any(component.asset_ids()) for component in entity.components.values()):
             try:
                 for texture in {part.surface.texture for part in parts_of(trial, entity)} - textures_checked:
-                    check_texture(texture or b"")
+                    open_image(texture or b"", "a texture")
                     textures_checked.add(texture)
             except ValueError as error:
                 raise ToolError("invalid_world", f"In {file}, {entity.name!r} is damaged: {error}.") from error
@@ -117,6 +117,10 @@ def find_world(path: str, folders: Sequence[Path]) -> Path:
 
 
 def find_model(path: str, folders: Sequence[Path]) -> Path:
+    return find_file(path, folders, MODEL_SUFFIXES)
+
+
+def find_file(path: str, folders: Sequence[Path], suffixes: tuple[str, ...]) -> Path:
     """A path may be relative to one of the folders. A bare name is searched for all through each in turn."""
     for place in _places(path, folders, "", "exports"):
         if os.path.isfile(place):  # noqa: PTH113 (never raises)
@@ -124,14 +128,14 @@ def find_model(path: str, folders: Sequence[Path]) -> Path:
     given, seen = caller_path(path), []
     for folder in folders if len(given.parts) == 1 else ():
         walk = itertools.islice(os.walk(folder), _MOST_FOLDERS_SEARCHED)
-        models = [Path(top, name) for top, _, names in walk for name in names if name.lower().endswith(MODEL_SUFFIXES)]
-        found = sorted(file for file in models if given.name.casefold() in (file.name.casefold(), file.stem.casefold()))
+        files = [Path(top, name) for top, _, names in walk for name in names if name.lower().endswith(suffixes)]
+        found = sorted(file for file in files if given.name.casefold() in (file.name.casefold(), file.stem.casefold()))
         if len(found) > 1:
             choices = " or ".join(map(str, found[:5]))
             raise ToolError("ambiguous_path", f"{path!r} could be {choices}. Give the whole path.")
         if found:
             return found[0].resolve()
-        seen += [file.name for file in models]
+        seen += [file.name for file in files]
     advice = f"Give a whole path, or one in the workspace, {folders[0]}."
     raise ToolError("file_not_found", f"There is no file {path!r}.{did_you_mean(path, seen)} {advice}")
 

@@ -5,14 +5,22 @@ No one exposure suits them all, so strong lights are compressed, as an eye would
 More is always brighter.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from gamemcp_bevy.engine.geometry.mesh import Floats, srgb_to_linear
+from gamemcp_bevy.engine.geometry.transforms import world_matrix
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.components.staging import Environment, Light
 
 WHITE_LEVEL = 1000.0
 """The luminance, in the units of `exposed_intensity`, that is shown as 1."""
+
+CURVE_GAIN, CURVE_POWER = 3.0, 1.42
+"""Each channel is shown as x / (1 + x), where x is gain * light ** power."""
 
 DEFAULT_SUN = Light(color=(1.0, 0.97, 0.92), direction=(0.35, -0.8, -0.55))
 
@@ -40,7 +48,12 @@ class Dome:
 
 @dataclass(frozen=True, slots=True)
 class Look:
-    """The light that belongs to no entity. Colours are sRGB."""
+    """The light that belongs to no entity. Colours are sRGB.
+
+    Attributes:
+        ground: The linear colour of the ground that is reflected, and that sunlight bounces off.
+        sunlight: How bright white, level ground is in the light of all suns, in linear RGB.
+    """
 
     background: tuple[float, ...] = (0.62, 0.75, 0.9, 1.0)
     ambient_color: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)
@@ -48,6 +61,8 @@ class Look:
     sun: Light | None = None
     fog: Fog | None = None
     dome: Dome | None = None
+    ground: tuple[float, ...] = (0.2, 0.19, 0.18)
+    sunlight: tuple[float, ...] = (0.0, 0.0, 0.0)
 
     @property
     def ambient_level(self) -> float:
@@ -55,14 +70,14 @@ class Look:
         return float(0.6 * self.ambient_light**0.55)
 
     @property
-    def fill(self) -> Light:
-        """A faint light from the sky, without which shapes in the shade would look flat."""
-        return Light(
-            color=self.ambient_color,
-            intensity=700 * self.ambient_level,
-            direction=(-0.6, -0.75, -0.2),
-            shadows=False,
-        )
+    def to_sun(self) -> Floats:
+        """Of unit length, or zero without a sun."""
+        return -np.array(self.sun.direction) / math.hypot(*self.sun.direction) if self.sun else np.zeros(3)
+
+    @property
+    def is_dim(self) -> bool:
+        """Dim enough for a lamp to show, as at dusk."""
+        return sum(self.sunlight) / 3 + self.ambient_level < 0.58
 
 
 LookRule = Callable[[World, Look], Look]
@@ -84,8 +99,17 @@ def look_of(world: World) -> Look:
     for rule in _rules:
         look = rule(world, look)
     chosen = world.singleton(Environment) or Environment()
+    suns = [(look.sun, look.to_sun)] if look.sun else []
+    for entity, light in world.having(Light):
+        if light.light_type == "directional" and world.is_shown(entity):
+            suns.append((light, -world_matrix(world, entity)[:3, :3] @ light.direction))
+    sunlight = np.zeros(3)
+    for light, towards in suns:
+        height = max(towards[1], 0) / max(float(np.linalg.norm(towards)), 1e-30)
+        sunlight += srgb_to_linear(light.color[:3]) * exposed_intensity(light) * height / (math.pi * WHITE_LEVEL)
     return replace(
         look,
+        sunlight=tuple(sunlight.round(2).tolist()),
         background=chosen.background_color or look.background,
         dome=None if chosen.background_color else look.dome,
         ambient_color=chosen.ambient_color or look.ambient_color,

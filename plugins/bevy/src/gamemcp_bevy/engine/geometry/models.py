@@ -1,13 +1,16 @@
 """Between parts and the `Model` components that store them."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from weakref import WeakValueDictionary
 
 import numpy as np
 
+from gamemcp import ToolError
 from gamemcp_bevy.engine.geometry.mesh import Mesh, make_mesh
 from gamemcp_bevy.engine.geometry.parts import Part, Surface
+from gamemcp_bevy.engine.geometry.transforms import inverse, matrix_of, transform_of, transform_points
+from gamemcp_bevy.engine.world import Transform
 from gamemcp_bevy.engine.world.assets import AssetStore
 from gamemcp_bevy.engine.world.components.appearance import Material
 from gamemcp_bevy.engine.world.components.models import MeshRange, Model, ModelPart
@@ -16,7 +19,7 @@ _meshes: WeakValueDictionary[tuple[str, MeshRange], Mesh] = WeakValueDictionary(
 
 
 def store_models(assets: AssetStore, groups: Sequence[Sequence[Part]]) -> list[Model]:
-    """One model for each group of parts. They share a geometry asset, which holds equal meshes once."""
+    """A model, still without its file, for each group. They share a geometry asset, which holds equal meshes once."""
     packed = bytearray()
     ranges: dict[str, MeshRange] = {}
     for mesh in (part.mesh for group in groups for part in group):
@@ -24,17 +27,11 @@ def store_models(assets: AssetStore, groups: Sequence[Sequence[Part]]) -> list[M
             ranges[mesh.key] = _pack(mesh, packed)
     geometry = assets.add(bytes(packed), "bin")
 
-    @cache
-    def store_texture(file: bytes) -> str:
-        return assets.add(file, "png" if file.startswith(b"\x89PNG") else "jpg")
+    sides = {both: Material(double_sided=both) for both in (False, True)}
 
     def store(part: Part) -> ModelPart:
-        return ModelPart(
-            mesh=ranges[part.mesh.key],
-            material=Material(**{field: getattr(part.surface, field) for field in Material.model_fields}),
-            texture=store_texture(part.surface.texture) if part.surface.texture else None,
-            transform=part.transform,
-        )
+        material = sides[part.surface.double_sided]
+        return ModelPart(mesh=ranges[part.mesh.key], material=material, transform=part.transform, solid=part.solid)
 
     return [Model(geometry=geometry, parts=tuple(map(store, group))) for group in groups]
 
@@ -45,28 +42,42 @@ def restore_parts(assets: AssetStore, model: Model) -> Iterable[Part]:
         if mesh is None:
             mesh = _meshes[model.geometry, part.mesh] = _unpack(assets, model.geometry, part.mesh)
         fields = {field: value for field, value in part.material if value is not None}
-        texture = _shared_texture(assets, part.texture) if part.texture else None
-        yield Part(mesh, Surface(**fields, texture=texture), part.transform)
+        texture = shared_texture(assets, part.texture) if part.texture else None
+        yield Part(mesh, Surface(**fields, texture=texture), part.transform, part.solid, from_file=bool(model.file))
+
+
+def fitted(assets: AssetStore, model: Model, height: float, *, feet: float = 0, turn: float = 0) -> Model:
+    """A model with a file, scaled to a height, with its lowest point at `feet` and turned by degrees about Y."""
+    assert model.file is not None
+    undo = inverse(matrix_of(model.file.placement))
+    matrices = [undo @ matrix_of(part.transform) for part in model.parts]
+    heights = [
+        transform_points(m, p.mesh.positions)[:, 1] for p, m in zip(restore_parts(assets, model), matrices, strict=True)
+    ]
+    low, high = min(map(np.min, heights)), max(map(np.max, heights))
+    scale = scale_for(height, float(high - low))
+    placement = Transform(position=(0, feet - float(low) * scale, 0), rotation_degrees=(0, turn, 0), scale=(scale,) * 3)
+    moved = (transform_of(matrix_of(placement) @ matrix) for matrix in matrices)
+    parts = tuple(part.changed(transform=transform) for part, transform in zip(model.parts, moved, strict=True))
+    return model.changed(parts=parts, file=model.file.changed(placement=placement))
+
+
+def scale_for(wanted_height: float, height: float) -> float:
+    if height < 1e-6:
+        raise ToolError("invalid_argument", "The model is flat, so it cannot be fitted to a height. Use scale instead.")
+    return wanted_height / height
 
 
 @lru_cache(maxsize=64)
-def _shared_texture(assets: AssetStore, asset_id: str) -> bytes:
+def shared_texture(assets: AssetStore, asset_id: str) -> bytes:
     return assets.read(asset_id)
 
 
 def _pack(mesh: Mesh, packed: bytearray) -> MeshRange:
     offset = len(packed)
     packed += mesh.triangles.astype("<u4").tobytes()
-    for values in (mesh.positions, mesh.normals, mesh.uvs, mesh.colors):
-        if values is not None:
-            packed += values.astype("<f4").tobytes()
-    return MeshRange(
-        offset=offset,
-        triangles=len(mesh.triangles),
-        vertices=len(mesh.positions),
-        has_uvs=mesh.uvs is not None,
-        has_colors=mesh.colors is not None,
-    )
+    packed += mesh.positions.astype("<f4").tobytes() + mesh.normals.astype("<f4").tobytes()
+    return MeshRange(offset=offset, triangles=len(mesh.triangles), vertices=len(mesh.positions))
 
 
 def _unpack(assets: AssetStore, asset_id: str, place: MeshRange) -> Mesh:

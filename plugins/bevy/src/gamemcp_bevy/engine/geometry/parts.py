@@ -22,6 +22,8 @@ class Surface:
         alpha_mode: None blends if the colour's alpha is below 1; read `blending` for the outcome.
         texture: A PNG or JPEG file for the base colour. The mesh needs uvs.
         waves: The height and speed of water, which the view moves. The mesh has them as they are at time 0.
+        is_terrain: The view adds detail and cliffs of its own.
+        thickness: Metres of glass through which the view bends what is behind, if it is glass.
     """
 
     color: tuple[float, ...] = (0.8, 0.8, 0.8, 1.0)
@@ -34,6 +36,14 @@ class Surface:
     double_sided: bool = False
     texture: bytes | None = None
     waves: tuple[float, float] | None = None
+    is_terrain: bool = False
+    thickness: float = 0.0
+
+    @property
+    def is_glass(self) -> bool:
+        """See-through and polished, so that it reflects in full however clear it is."""
+        is_plain = not (self.unlit or self.texture or self.waves or any(self.emissive[:3]))
+        return is_plain and self.blending == "blend" and self.color[3] > 0 and self.roughness <= 0.2
 
     @property
     def blending(self) -> str:
@@ -48,6 +58,8 @@ class Part:
         transform: Relative to the entity.
         solid: Whether it stops players, bodies and rays; grass and water do not.
         scenery: Whether it is backdrop, such as a sky or a sea, which framing leaves out.
+        shines: How much light it sheds if it glows, as a multiple of the usual.
+        from_file: Whether it only stands for part of a model's file, which is drawn and exported in its place.
     """
 
     mesh: Mesh
@@ -56,6 +68,8 @@ class Part:
     solid: bool = True
     scenery: bool = False
     casts_shadow: bool = True
+    shines: float = 1.0
+    from_file: bool = False
 
 
 Builder = Callable[[World, Entity, C], Iterable[Part]]

@@ -9,8 +9,9 @@ from gamemcp_bevy.engine.geometry.bounds import Bounds, placed_parts, union
 from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh
 from gamemcp_bevy.engine.geometry.primitives import primitive
 from gamemcp_bevy.engine.geometry.transforms import transform_points, triple, world_matrix
+from gamemcp_bevy.engine.geometry.wrapping import wrapped
 from gamemcp_bevy.engine.world import Entity, World
-from gamemcp_bevy.engine.world.components.appearance import Shape
+from gamemcp_bevy.engine.world.components.appearance import Shape, Texture
 from gamemcp_bevy.engine.world.components.characters import Npc, Player
 from gamemcp_bevy.engine.world.components.interactions import Collectible, Door
 from gamemcp_bevy.engine.world.components.physics import Body, Colliders
@@ -86,7 +87,10 @@ def box_volume(world: World, entity: Entity) -> Volume:
 
 def _drawn_volumes(world: World, entity: Entity) -> list[Volume]:
     shape = entity.get(Shape)
-    kinds = {primitive(shape.kind, **shape.dimensions).key: shape.kind} if shape else {}
+    kinds = {}
+    if shape:
+        mesh, texture = primitive(shape.kind, **shape.dimensions), entity.get(Texture)
+        kinds[(wrapped(mesh, shape.kind, texture.tiling) if texture else mesh).key] = shape.kind
     return [
         Volume(kinds.get(part.mesh.key, "mesh") if kinds else "mesh", part.mesh, matrix)
         for part, matrix in placed_parts(world, entity)

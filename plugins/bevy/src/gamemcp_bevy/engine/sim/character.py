@@ -8,12 +8,14 @@ from rapier3d import CharacterLength, Isometry3
 
 from gamemcp_bevy.engine.geometry.transforms import Triple
 from gamemcp_bevy.engine.sim import vectors
+from gamemcp_bevy.engine.sim.gait import Gait
 from gamemcp_bevy.engine.sim.ledger import STEP_SECONDS
 from gamemcp_bevy.engine.sim.physics import Layer, looking_for
 from gamemcp_bevy.engine.sim.shapes import capsule
 from gamemcp_bevy.engine.sim.stage import Stage
 from gamemcp_bevy.engine.sim.vectors import DOWN, UP, ZERO
 from gamemcp_bevy.engine.world import Transform
+from gamemcp_bevy.engine.world.components.models import Model
 
 STEP_HEIGHT = 0.4
 MAX_SLOPE_DEGREES = 45.0
@@ -70,6 +72,9 @@ class Character:
             max_slope_climb_angle=math.acos(_FLOOR_NORMAL_Y),
             min_slope_slide_angle=math.acos(_FLOOR_NORMAL_Y),
         )
+        model = stage.world.entities[name].get(Model)
+        self.gait = Gait() if model and model.clips else None
+        self._walked = ZERO
         stage.physics.add_capsule(name, self.shape, origin)
 
     @property
@@ -102,12 +107,19 @@ class Character:
         self._body.translation = rapier.Vec3(*vectors.raised(self.position, -self._origin))
         self._show()
 
+    def follow_gait(self, running_speed: float) -> None:
+        """Once a step, whether or not it moved."""
+        if self.gait:
+            (x, _, z), y, self._walked = self._walked, self.velocity[1], ZERO
+            in_air, runs = not self.grounded and y != 0, math.hypot(x, z) > running_speed
+            self.gait = self.gait.after(STEP_SECONDS, (x, y, z), in_air=in_air, runs=runs)
+
     def turn_towards(self, yaw: float) -> None:
         self.yaw = vectors.turned(self.yaw, yaw, _TURN_PER_STEP)
 
     def move(self, walking: Triple, acceleration: Triple) -> None:
         """One step, at a walking velocity on top of its own."""
-        before, footing = self.velocity, self._footing
+        before, footing, self._walked = self.velocity, self._footing, walking
         x, y, z = vectors.plus(before, vectors.scaled(acceleration, STEP_SECONDS))
         kept = 1 - STEP_SECONDS * (_GROUND_DRAG if footing else _AIR_DRAG)
         x, y, z = (min(max(speed, -_FASTEST), _FASTEST) for speed in (x * kept, y, z * kept))

@@ -17,6 +17,7 @@ from gamemcp_bevy.engine.sim.effects import Effects
 from gamemcp_bevy.engine.sim.encounters import Encounters
 from gamemcp_bevy.engine.sim.forces import Forces
 from gamemcp_bevy.engine.sim.frame import Frame
+from gamemcp_bevy.engine.sim.gait import GAITS_KEY, NPC_RUNNING_SPEED
 from gamemcp_bevy.engine.sim.ledger import HEALTH, STEP_SECONDS
 from gamemcp_bevy.engine.sim.npcs import Walker
 from gamemcp_bevy.engine.sim.overlay import OVERLAY, full_health, overlay_of, readings
@@ -78,8 +79,10 @@ class Simulation:
         avatar = self.avatar
         for name, npc in self._npcs.items():
             npc.update(self.forces, avatar.position if avatar and self.talk.partner == name else None)
+            npc.follow_gait(NPC_RUNNING_SPEED)
         if avatar:
             avatar.update(self.forces)
+            avatar.follow_gait(avatar.settings.walk_speed + 0.01)
         stage.steer_bodies()
         hits = stage.physics.step()
         ledger.steps += 1
@@ -113,6 +116,7 @@ class Simulation:
         if not self._behaviors_are_solid:
             frame.entities.update(self._behaving())
         self.effects.show(frame)
+        frame.extras[GAITS_KEY] = {c.name: c.gait for c in (avatar, *self._npcs.values()) if c and c.gait}
         overlay = frame.extras[OVERLAY] = overlay_of(stage.world, frame.entities, self.ledger, self.encounters.tooltips)
         overlay.notices, overlay.speech, overlay.darkness = (
             self.effects.notices,

@@ -4,16 +4,20 @@ import math
 
 from pybevy import camera as bevy
 from pybevy import ecs as bevy_ecs
-from pybevy.math import Vec3
+from pybevy.math import Vec3, Vec4
 from pybevy.transform import Transform
 from pybevy.ui import Node, UiTargetCamera, Val
 
 from gamemcp_bevy.engine.geometry.cameras import axes, reach
+from gamemcp_bevy.engine.view.tone import tone_mapping
 from gamemcp_bevy.engine.world.components.staging import Camera
+
+_NEAREST = 0.001
+"""Depth is stored as a float and backwards, so a plane this near costs no precision far away."""
 
 
 class Eye:
-    """What `Feature.dress` is given.
+    """What `Feature.prepare_camera` is given.
 
     Attributes:
         id: The camera's entity.
@@ -32,7 +36,7 @@ class Eye:
         self.size = size
         self.window = window
         self.pose = Camera()
-        self.id = ecs.spawn(bevy.Camera3d(), target, bevy.Msaa.Sample4).id()
+        self.id = ecs.spawn(bevy.Camera3d(), target, bevy.Msaa.Sample4, *tone_mapping()).id()
         root = Node()
         root.width = root.height = Val.percent(100)
         self.ui_root = ecs.spawn(root, UiTargetCamera(self.id)).id()
@@ -56,9 +60,11 @@ class Eye:
         lens = bevy.PerspectiveProjection(
             fov=math.radians(pose.fov_degrees),
             aspect_ratio=self.aspect,
-            near=min(0.1, reach(pose) / 20),
+            near=min(_NEAREST, reach(pose) / 100),
             far=max(10_000, 10 * reach(pose)),
         )
+        # Bevy has a second near plane, which would stay at 10 cm.
+        lens.near_clip_plane = Vec4(0, 0, -1, -lens.near)
         placed = Transform.from_xyz(*pose.position).looking_to(forward, up)
         ecs.entity(self.id).insert(placed, bevy.Projection.Perspective(lens))
 

@@ -7,8 +7,9 @@ from pybevy import ecs as bevy
 from pybevy.app import App
 from pybevy.camera import RenderLayers, Visibility
 
+from gamemcp import ToolError
 from gamemcp_bevy.engine.geometry.lighting import Look, look_of
-from gamemcp_bevy.engine.geometry.parts import dependent_names
+from gamemcp_bevy.engine.geometry.parts import Part, dependent_names, parts_of
 from gamemcp_bevy.engine.sim.frame import Frame
 from gamemcp_bevy.engine.view import convert
 from gamemcp_bevy.engine.view.eye import Eye
@@ -59,7 +60,7 @@ class Feature:
         """False holds a picture back while files load."""
         return True
 
-    def dress(self, eye: Eye, frame: Frame) -> None:
+    def prepare_camera(self, eye: Eye, frame: Frame) -> None:
         """Once a frame for each camera that will draw, after it is aimed: its effects and UI."""
 
     def eye_closed(self, eye: Eye) -> None:
@@ -83,6 +84,7 @@ class Scene:
         self.nodes: dict[str, Node] = {}
         self._features = [kind(self) for kind in Feature.kinds]
         self._version = -1
+        self._unbuildable: dict[str, Entity] = {}
         self._overridden: set[str] = set()
         self._spawned: dict[int, tuple[bevy.Entity, int | None]] = {}
         self._attached: dict[int | None, set[int]] = {}
@@ -102,9 +104,11 @@ class Scene:
         bits = entity.to_bits()
         if bits in self._spawned:
             self._despawn_under(entity)
-            self._attached[self._spawned.pop(bits)[1]].discard(bits)
-            # Any children left are other nodes, which Bevy would despawn too.
-            self.ecs.entity(entity).clear_children()
+            owner = self._spawned.pop(bits)[1]
+            self._attached[owner].discard(bits)
+            if owner is None:
+                # Any children left to a node are other nodes, which Bevy would despawn too.
+                self.ecs.entity(entity).clear_children()
             self.ecs.despawn(entity)
 
     def sync(self, ecs: bevy.World, frame: Frame) -> None:
@@ -130,14 +134,25 @@ class Scene:
         self.ecs = ecs
         return all(feature.is_ready() for feature in self._features)
 
+    def parts(self, node: Node) -> tuple[Part, ...]:
+        """None if they cannot be built, which is reported once."""
+        if self._unbuildable.get(node.entity.name) is node.entity:
+            return ()
+        try:
+            return parts_of(self.world, node.entity)
+        except (ToolError, ValueError) as error:
+            self._unbuildable[node.entity.name] = node.entity
+            self.view.emit("error", f"{node.entity.name!r} cannot be drawn: {error}")
+            return ()
+
     def look_in(self, frame: Frame) -> Look:
         return replace(self.look, fog=None) if frame.extras.get(NO_FOG_KEY) else self.look
 
-    def dress(self, eye: Eye, frame: Frame) -> None:
+    def prepare_camera(self, eye: Eye, frame: Frame) -> None:
         """Make a camera show this scene. Call `sync` first."""
         self.ecs.entity(eye.id).insert(RenderLayers.layer(self.layer))
         for feature in self._features:
-            feature.dress(eye, frame)
+            feature.prepare_camera(eye, frame)
 
     def release(self, ecs: bevy.World, eye: Eye) -> None:
         self.ecs = ecs

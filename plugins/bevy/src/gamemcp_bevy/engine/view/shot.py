@@ -11,7 +11,9 @@ from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.components.staging import Camera
 
 NO_FOG_KEY = "no_fog"
-"""In a frame's extras: draw it without the world's fog."""
+"""In a frame's extras: draw it without the world's fog, and without the land beyond its terrain."""
+CLIP_SECONDS_KEY = "clip_seconds"
+"""In a frame's extras: the time within every clip that is playing."""
 
 
 @dataclass(frozen=True, slots=True)

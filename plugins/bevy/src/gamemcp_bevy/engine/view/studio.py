@@ -12,7 +12,7 @@ from gamemcp import ToolError
 from gamemcp_bevy.engine.geometry.cameras import current_camera
 from gamemcp_bevy.engine.sim.animation import Animation
 from gamemcp_bevy.engine.sim.frame import Frame, Input
-from gamemcp_bevy.engine.view.film import Film
+from gamemcp_bevy.engine.view.offscreen import OffscreenCamera
 from gamemcp_bevy.engine.view.scene import LIVE_LAYER, Scene
 from gamemcp_bevy.engine.view.shot import Picture, Shot
 from gamemcp_bevy.engine.view.view import View
@@ -20,11 +20,13 @@ from gamemcp_bevy.engine.view.window import LiveWindow
 from gamemcp_bevy.engine.world import World
 
 _FRAMES_PER_PICTURE = 2
-"""New meshes, lights and text can take a frame to be complete."""
+"""Shadows, new meshes and text take a frame to be complete."""
 _FRAME_SECONDS = 1 / 60
 _LONGEST_PICTURE_SECONDS = 280
 _READBACK_UPDATES = 50
 _QUIET_SECONDS, _QUIET_UPDATES = 0.3, 3
+_LOADING_SECONDS = 0.003
+"""Left to the threads that load files, between looks at whether they have finished."""
 _IDLE_SECONDS = 5
 _ASIDE_LAYER = 1
 
@@ -43,8 +45,8 @@ class Studio:
         self._directed_version = -1
         self._animation = Animation(view.world)
         self._aside: Scene | None = None
-        self._film: Film | None = None
-        self._filmed: Scene | None = None
+        self._camera: OffscreenCamera | None = None
+        self._pictured: Scene | None = None
         self._taking: Generator[None, None, Picture] | None = None
         self._last_picture = 0.0
         self._is_warm = False
@@ -61,8 +63,8 @@ class Studio:
         if self._view.requests:
             self._continue_picture()
         elif time.monotonic() - self._last_picture > _IDLE_SECONDS:
-            # Even an idle film is copied back on every frame of the window.
-            self._close_film()
+            # Even an idle camera is copied back on every frame of the window.
+            self._close_camera()
             self._close_aside()
 
     def _continue_picture(self) -> None:
@@ -87,22 +89,26 @@ class Studio:
         if directed:
             yield from self._let_frames_pass(shot.wait_frames)
         scene = self._scene_for(world, directed=directed)
-        film = self._film_for((shot.width, shot.height), scene)
+        offscreen = self._camera_for((shot.width, shot.height), scene)
         deadline = time.monotonic() + _LONGEST_PICTURE_SECONDS
-        exposed, waited, patience, frame = 0, 0, _READBACK_UPDATES, Frame()
+        drawn, waited, patience, frame = 0, 0, _READBACK_UPDATES, Frame()
         while time.monotonic() < deadline:
-            if exposed < _FRAMES_PER_PICTURE:
-                frame = self._stage(shot, scene, film, self._current_frame() if directed else shot.frame or Frame())
-                if scene.is_ready(self._ecs):
-                    exposed += 1
-                    film.expose(self._ecs, keep=exposed == _FRAMES_PER_PICTURE)
+            if drawn < _FRAMES_PER_PICTURE:
+                frame = self._stage(
+                    shot, scene, offscreen, self._current_frame() if directed else shot.frame or Frame()
+                )
+                if not scene.is_ready(self._ecs):
+                    offscreen.skip_frame(self._ecs)
+                    time.sleep(_LOADING_SECONDS)
+                elif (drawn := drawn + 1) == 1:
+                    offscreen.draw_corner(self._ecs)
                 else:
-                    film.cover(self._ecs)
-            elif image := film.develop(self._ecs):
-                return Picture(image, film.eye.pose, frame)
+                    offscreen.draw_frame(self._ecs, keep=drawn == _FRAMES_PER_PICTURE)
+            elif image := offscreen.read_picture(self._ecs):
+                return Picture(image, offscreen.eye.pose, frame)
             elif (waited := waited + 1) > patience:
                 # The frame was lost, or drawn without its mark.
-                exposed, waited, patience = 0, 0, 2 * patience
+                drawn, waited, patience = 0, 0, 2 * patience
             yield
         raise TimeoutError("the picture never came back from the graphics driver")
 
@@ -136,14 +142,14 @@ class Studio:
                 self._direct(0.0, Input())
             return self._live_frame
 
-    def _stage(self, shot: Shot, scene: Scene, film: Film, frame: Frame) -> Frame:
+    def _stage(self, shot: Shot, scene: Scene, offscreen: OffscreenCamera, frame: Frame) -> Frame:
         with scene.world.lock:
             frame = shot.retouch(frame) if shot.retouch else frame
             scene.sync(self._ecs, frame)
             orbited = self.window.orbit.moved_to if self.window and scene is self._live else None
-            camera = shot.camera or frame.camera or orbited or current_camera(scene.world, film.eye.aspect)
-            film.eye.aim(self._ecs, camera)
-            scene.dress(film.eye, frame)
+            camera = shot.camera or frame.camera or orbited or current_camera(scene.world, offscreen.eye.aspect)
+            offscreen.eye.aim(self._ecs, camera)
+            scene.prepare_camera(offscreen.eye, frame)
         return frame
 
     def _direct(self, seconds: float, user: Input) -> None:
@@ -166,22 +172,22 @@ class Studio:
             self._aside = Scene(self._view, world, _ASIDE_LAYER)
         return self._aside
 
-    def _film_for(self, size: tuple[int, int], scene: Scene) -> Film:
-        if self._film is None or self._film.size != size or self._filmed is not scene:
-            self._close_film()
-            self._film, self._filmed = Film(self._ecs, size), scene
-        return self._film
+    def _camera_for(self, size: tuple[int, int], scene: Scene) -> OffscreenCamera:
+        if self._camera is None or self._camera.size != size or self._pictured is not scene:
+            self._close_camera()
+            self._camera, self._pictured = OffscreenCamera(self._ecs, size), scene
+        return self._camera
 
-    def _close_film(self) -> None:
-        if self._film is not None and self._filmed is not None:
-            self._filmed.release(self._ecs, self._film.eye)
-            self._film.close(self._ecs)
-        self._film = self._filmed = None
+    def _close_camera(self) -> None:
+        if self._camera is not None and self._pictured is not None:
+            self._pictured.release(self._ecs, self._camera.eye)
+            self._camera.close(self._ecs)
+        self._camera = self._pictured = None
 
     def _close_aside(self) -> None:
         if self._aside is not None:
-            if self._filmed is self._aside:
-                self._close_film()
+            if self._pictured is self._aside:
+                self._close_camera()
             with self._aside.world.lock:
                 self._aside.close(self._ecs)
             self._aside = None

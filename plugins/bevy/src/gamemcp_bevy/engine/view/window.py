@@ -76,7 +76,7 @@ class LiveWindow:
         """Call `read_input` first."""
         assert self._eye is not None
         self._eye.aim(ecs, frame.camera or self.orbit.follow(scene.world, user, self._eye.size))
-        scene.dress(self._eye, frame)
+        scene.prepare_camera(self._eye, frame)
         if frame.grabs_pointer != self._grabbed:
             self._grabbed = frame.grabs_pointer
             options = CursorOptions()

@@ -52,7 +52,7 @@ class CameraSpec(Value):
 
 
 class NpcSpec(Value):
-    model: Text = Field(HUMANOID, description="default_humanoid, or the path of a .glb or .gltf file.")
+    model: Text = Field(HUMANOID, description="default_humanoid, or a glTF file. Its idle, walk and run clips play.")
     behavior: Literal["idle", "patrol", "wander"] = "idle"
     patrol_points: tuple[Vec3, ...] = Field((), max_length=MAX_PATROL_POINTS, description="Walked in a loop.")
     patrol_speed: Speed = Field(3, description="Metres a second, also for wander.")
@@ -109,6 +109,7 @@ class SpawnPlayer(PlayerSpec, Arguments):
     rotation: Vec3 = Field((0, 0, 0), description=_FACING)
     camera_mode: Literal["third_person", "first_person"] = "third_person"
     camera_distance: Reach = 5
+    model: Text | None = Field(None, description="A glTF file, fitted to collision_height, or default_humanoid.")
 
 
 class SetSpawnPoint(Arguments):
@@ -121,6 +122,7 @@ class SetSpawnPoint(Arguments):
 class AddNpc(NpcSpec, Arguments):
     name: Name = Field(description="Unique. It is shown above its head.")
     position: Vec3 = Field(description="Of its feet.")
+    height: Reach | None = Field(1.8, description="Metres that it is scaled to. null keeps a model's own size.")
 
 
 class SetNpcDialogue(DialogueSpec, Arguments):

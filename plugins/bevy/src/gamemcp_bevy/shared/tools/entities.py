@@ -1,8 +1,8 @@
 """Making, changing and deleting entities."""
 
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from gamemcp import Arguments
 from gamemcp_bevy.shared.limits import MAX_BATCH
@@ -22,7 +22,11 @@ from gamemcp_bevy.shared.values import (
 from gamemcp_bevy.shared.values.meshes import Indices, PerVertex, Uvs
 
 _ALPHA_MODES = "opaque, blend, add, multiply or mask:0.5. Left out, it blends when the colour's alpha is below 1."
-_EMISSIVE = "Glow, as linear [r,g,b]; may exceed 1. It lights nothing else."
+_EMISSIVE = "Glow, as linear [r,g,b]; may exceed 1. It blooms, and lights its surroundings at night."
+_Path = Annotated[str, Field(max_length=4096)]
+_Tiling = Annotated[
+    tuple[Length, Length], BeforeValidator(lambda given: (given, given) if isinstance(given, int | float) else given)
+]
 
 
 class EntityName(Arguments):
@@ -43,6 +47,8 @@ class NewEntity(Arguments):
     emissive: Glow = Field((0, 0, 0, 0), description=_EMISSIVE)
     alpha_mode: AlphaMode | None = Field(None, description=_ALPHA_MODES)
     unlit: bool | None = None
+    texture: _Path | None = Field(None, description="An image file.")
+    tiling: _Tiling | None = Field(None, description="[across, up]: its repeats on each face.")
 
 
 class SpawnPrimitive(NewEntity):
@@ -68,7 +74,7 @@ class SpawnMesh(NewEntity):
     vertices: PerVertex = Field(description="Each [x,y,z], in metres from its position.")
     indices: Indices = Field(description="A flat list: three vertex numbers, from 0, for each triangle.")
     normals: PerVertex | None = Field(None, description="Left out, triangles that share vertices are shaded smoothly.")
-    uvs: Uvs | None = Field(None, description="Each [u,v], for texturing an export.")
+    uvs: Uvs | None = Field(None, description="Each [u,v], with v running down the texture.")
     double_sided: bool | None = None
     reflectance: Unit = 0.5
 
@@ -87,6 +93,12 @@ class ModifyEntity(EntityName):
     alpha_mode: AlphaMode | None = Field(None, description="opaque, blend, add, multiply or mask:0.5.")
     unlit: bool | None = None
     double_sided: bool | None = None
+    dimensions: dict[str, Length] | None = Field(None, description="Of a primitive, as when it was spawned.")
+    texture: _Path | None = Field(None, description='An image file; "" removes it.')
+    tiling: _Tiling | None = None
+    animation: str | None = Field(None, description='A clip of its model to play; "" stops.')
+    animation_speed: float | None = Field(None, ge=0, le=100)
+    animation_loop: bool | None = None
 
 
 class ModifyBatch(Arguments):
@@ -125,7 +137,7 @@ SPAWN_PRIMITIVE = EngineTool(
 MODIFY_ENTITY = EngineTool(
     "gen_modify_entity",
     ModifyEntity,
-    "Move, turn, scale, recolour, hide or reparent an entity of the 3D world. What you leave out stays as it is.",
+    "Move, turn, resize, recolour, texture, animate, hide or reparent a 3D entity. What you leave out stays.",
     group="scene",
     idempotent=True,
     keywords="change edit rotate resize material color bigger smaller taller wider shrink enlarge stretch "

@@ -75,7 +75,7 @@ class TeleporterSpec(Value):
 class CollectibleSpec(Value):
     value: Amount = Field(1, description="Added to the score. Use 0 for a key.")
     category: Name = Field("points", description="Of the score. health heals.")
-    pickup_sound: SoundName | None = None
+    pickup_sound: SoundName | None = Field(None, description="A sound file, or a word such as coin or chime.")
     pickup_effect: Literal["sparkle", "none", "dissolve"] = "sparkle"
     respawn_time: Seconds | None = Field(None, description="Seconds until it is back. Left out, never.")
 

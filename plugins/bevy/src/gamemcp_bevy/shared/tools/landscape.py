@@ -76,6 +76,7 @@ class SetSky(Arguments):
     fog_color: HexColor | None = Field(None, description="Left out, that of the horizon.")
     fog_start: Coordinate = Field(50, ge=0, description="Metres from the camera.")
     fog_end: Length = Field(200, description="Where nothing shows through it.")
+    horizon: bool = Field(True, description="Draw scenery beyond a terrain's edge.")
 
 
 ADD_TERRAIN = EngineTool(

@@ -26,6 +26,7 @@ class Screenshot(Arguments):
     highlight_entity: Name | None = Field(None, description="Coloured, with its children, in this picture only.")
     highlight_color: Color = Field(_RED, description="An alpha of 0 keeps its own colours.")
     include_annotations: bool = Field(False, description="Write the names of up to 40 entities on the picture.")
+    animation_time: float | None = Field(None, ge=0, le=1e6, description="Seconds into the clips that models play.")
 
     @model_validator(mode="after")
     def _has_a_subject(self) -> Self:

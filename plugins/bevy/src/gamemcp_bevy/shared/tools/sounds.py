@@ -46,8 +46,8 @@ SET_AMBIENCE = EngineTool(
 AUDIO_EMITTER = EngineTool(
     "gen_audio_emitter",
     AudioEmitter,
-    "Add a looping, synthesised sound at a place or an entity of the 3D world: water, fire, hum, wind or a custom "
-    "waveform. In the window it gets louder as the camera nears, and comes from its side.",
+    "Add a looping sound at a place or an entity of the 3D world: a sound file, or synthesised water, fire, hum, "
+    "wind or custom waveform. In the window it gets louder as the camera nears, and comes from its side.",
     group="audio",
     idempotent=True,
     keywords="spatial positional sfx campfire waterfall machine noise crackling buzz drone whir fountain "

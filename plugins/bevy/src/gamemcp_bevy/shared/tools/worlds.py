@@ -1,10 +1,12 @@
 """Loading worlds and models."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from gamemcp import Arguments
 from gamemcp_bevy.shared.tools import FILE_TIMEOUT, EngineTool
-from gamemcp_bevy.shared.values import Name, PathText, Scale, Vec3
+from gamemcp_bevy.shared.values import Length, Name, PathText, Scale, Vec3
 
 
 class LoadWorld(Arguments):
@@ -20,6 +22,14 @@ class LoadGltf(Arguments):
     rotation_degrees: Vec3 = (0, 0, 0)
     scale: Scale = (1, 1, 1)
     parent: Name | None = None
+    height: Length | None = Field(None, description="Metres to scale it to, in place of scale.")
+    animation: Name | None = Field(None, description="A clip to play.")
+
+    @model_validator(mode="after")
+    def _has_one_size(self) -> Self:
+        if self.height and self.scale != (1, 1, 1):
+            raise ValueError("give height or scale, not both")
+        return self
 
 
 LOAD_WORLD = EngineTool(
@@ -36,8 +46,8 @@ LOAD_WORLD = EngineTool(
 LOAD_GLTF = EngineTool(
     "gen_load_gltf",
     LoadGltf,
-    "Add a glTF or GLB model to the 3D world, with its colour textures and lights. The result gives its size in "
-    "metres: files are often in other units, so set scale. The world keeps its own copy of the model.",
+    "Add a glTF or GLB model to the 3D world, whole: skins, animations, materials and lights. The result gives its "
+    "clips and its size in metres: files are often in other units, so set height.",
     group="worlds",
     timeout=FILE_TIMEOUT,
     keywords="import mesh asset blender file split downloaded sketchfab kenney polyhaven mixamo quaternius "

@@ -14,7 +14,8 @@ Seconds = Annotated[float, Field(ge=0, le=86_400)]
 Reach = Annotated[float, Field(ge=0.01, le=10_000)]
 Speed = Annotated[float, Field(gt=0, le=100)]
 Amount = Annotated[int, Field(ge=-1_000_000_000, le=1_000_000_000)]
-SoundName = Annotated[str, Field(min_length=1, max_length=100)]
+SoundName = Annotated[str, Field(min_length=1, max_length=1000)]
+"""The path of a sound file, or any other text for the nearest synthesised sound."""
 
 OR_A_NUMBER = BeforeValidator(lambda value: str(value) if type(value) is int else value)
 """For a text that may be given as a whole number."""

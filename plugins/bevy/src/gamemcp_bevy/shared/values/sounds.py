@@ -1,4 +1,4 @@
-"""The sounds that can be synthesised."""
+"""The sounds that can be synthesised, and sound files."""
 
 from typing import Annotated, Literal
 
@@ -79,8 +79,13 @@ class Custom(Value):
     filter_type: Literal["lowpass", "highpass", "bandpass"] = "lowpass"
 
 
+class Recording(Value):
+    type: Literal["file"]
+    path: str = Field(min_length=1, max_length=4096, description="A WAV, Ogg, MP3 or FLAC file.")
+
+
 AmbientSound = Annotated[Breeze | Rain | Forest | Ocean | Cave | Stream | Silence, Field(discriminator="type")]
-EmitterSound = Annotated[Splashing | Fire | Hum | Whistle | Custom, Field(discriminator="type")]
+EmitterSound = Annotated[Splashing | Fire | Hum | Whistle | Custom | Recording, Field(discriminator="type")]
 
 
 class Layer(Value):

@@ -1,5 +1,5 @@
 """glTF 2.0, in and out.
 
-Mesh libraries keep a file's geometry but drop its lights, round its colours to bytes and follow any path that it
-names, so the little of the format that a world needs is handled here.
+A model is kept as one self-contained .glb (`copying`). From that come the triangles that physics needs (`reading`),
+the copy that Bevy's loader draws (`drawing`), and its share of an export (`writing`).
 """

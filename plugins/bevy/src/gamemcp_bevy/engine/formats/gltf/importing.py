@@ -7,23 +7,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gamemcp import ToolError
-from gamemcp_bevy.engine.formats.gltf.container import MAX_VERTICES, too_large
-from gamemcp_bevy.engine.formats.gltf.reading import Object, moved, read_gltf, refusing_malformed
-from gamemcp_bevy.engine.geometry.mesh import Mesh, make_mesh
+from gamemcp_bevy.engine.formats.gltf.container import MAX_VERTICES, Container, refusing_malformed, too_large
+from gamemcp_bevy.engine.formats.gltf.copying import kept_file
+from gamemcp_bevy.engine.formats.gltf.drawing import not_drawn
+from gamemcp_bevy.engine.formats.gltf.pieces import cut
+from gamemcp_bevy.engine.formats.gltf.primitives import TRIANGLES, Primitive
+from gamemcp_bevy.engine.formats.gltf.reading import Object, read_scene
+from gamemcp_bevy.engine.geometry.bounds import world_bounds
+from gamemcp_bevy.engine.geometry.mesh import make_mesh
 from gamemcp_bevy.engine.geometry.models import store_models
-from gamemcp_bevy.engine.geometry.parts import Part
-from gamemcp_bevy.engine.geometry.transforms import matrix_of, transform_of, triple
-from gamemcp_bevy.engine.world import Entity, Transaction, Transform
+from gamemcp_bevy.engine.geometry.parts import Part, Surface
+from gamemcp_bevy.engine.geometry.transforms import matrix_of, transform_of
+from gamemcp_bevy.engine.world import Entity, Transaction, Transform, World
 from gamemcp_bevy.engine.world.assets import AssetStore
-from gamemcp_bevy.engine.world.components.models import Model
+from gamemcp_bevy.engine.world.components.models import MOST_PARTS_NAMED, Clip, KeptFile, Model
 from gamemcp_bevy.shared.limits import MAX_NAME_LENGTH
-
-MAX_PIECES = 5_000
-_WELD = 1e-6
-"""Vertices nearer than this share of an object's size are one point."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +33,13 @@ class Imported:
         whole: None if it was cut into pieces.
         children: Its pieces and lights, under the file's own names.
         lost: What the file holds and a world cannot.
+        not_drawn: What is kept and exported, though pictures do not show it.
     """
 
     whole: Model | None
     children: list[Entity]
     lost: list[str]
+    not_drawn: list[str]
 
     def add_to(self, edit: Transaction, root: Entity) -> list[str]:
         """Add `root` as the model, and return the names of its children."""
@@ -50,23 +51,45 @@ class Imported:
             edit.add(replace(child, name=names[-1], parent=root.name))
         return names
 
+    def height(self, assets: AssetStore, transform: Transform) -> float:
+        """From its lowest point to its highest, when it is placed so."""
+        trial = World(assets)
+        with trial.edit("measure") as edit:
+            self.add_to(edit, Entity("model", transform))
+        bounds = world_bounds(trial)
+        return bounds.size[1] if bounds else 0.0
+
 
 def import_gltf(data: bytes, assets: AssetStore, *, folder: Path | None = None, segment: bool = False) -> Imported:
     """Read a .glb or .gltf. It can take seconds and needs no lock. A bad file is a `ToolError`."""
-    file = read_gltf(data, folder)
     with refusing_malformed():
-        lights = [Entity(name, Transform(position=position)).having(light) for name, position, light in file.lights]
+        kept, lost = kept_file(Container(data, folder))
+        file = Container(kept, None)
+        scene = read_scene(file)
+        lights = [Entity(name, Transform(position=position)).having(light) for name, position, light in scene.lights]
         if not segment:
-            [whole] = store_models(assets, [list(_placed_parts(file.objects))])
-            return Imported(whole, lights, sorted(file.lost))
-        if sum(len(part.mesh.positions) for item in file.objects for part in item.parts) > MAX_VERTICES:
-            raise too_large("vertices to cut into pieces", MAX_VERTICES)
-        pieces: list[tuple[Entity, list[Part]]] = []
-        for item in file.objects:
-            pieces += _pieces(item, room=MAX_PIECES - len(pieces))
-        models = store_models(assets, [parts for _, parts in pieces])
-        children = [entity.having(model) for (entity, _), model in zip(pieces, models, strict=True)]
-        return Imported(None, children + lights, sorted(file.lost))
+            [whole] = store_models(assets, [list(_placed_parts(file, scene.objects))])
+            described = KeptFile(
+                asset=assets.add(kept, "glb"),
+                clips=tuple(_clips(file)),
+                part_names=tuple(dict.fromkeys(o.name[:MAX_NAME_LENGTH] for o in scene.objects))[:MOST_PARTS_NAMED],
+                textures=len(file.tree.get("images", ())),
+            )
+            return Imported(whole.changed(file=described), lights, lost, not_drawn(file))
+        is_morphed = any("targets" in mesh["primitives"][0] for mesh in file.tree["meshes"])
+        moving = [kind for kind in ("animations", "skins") if kind in file.tree] + ["morph targets"] * is_morphed
+        lost += [f"{kind} (pieces are rigid: load it without segment to keep them)" for kind in moving]
+        lost += ["cameras"] * ("cameras" in file.tree)
+        kept, pieces = cut(file, scene.objects)
+        models = store_models(assets, [[_part(file, p) for p in piece.primitives] for piece in pieces])
+        asset = assets.add(kept, "glb")
+        children = [
+            Entity(piece.name, Transform(position=piece.middle)).having(
+                model.changed(file=KeptFile(asset=asset, scene=n))
+            )
+            for n, (piece, model) in enumerate(zip(pieces, models, strict=True))
+        ]
+        return Imported(None, children + lights, lost, not_drawn(Container(kept, None)))
 
 
 def free_names(is_taken: Callable[[str], bool]) -> Callable[[str], str]:
@@ -83,16 +106,34 @@ def free_names(is_taken: Callable[[str], bool]) -> Callable[[str], str]:
     return free_name
 
 
-def _placed_parts(objects: list[Object]) -> Iterator[Part]:
+def _clips(file: Container) -> Iterator[Clip]:
+    for animation in file.tree.get("animations", ()):
+        ends = (file.item("accessors", sampler["input"])["max"][0] for sampler in animation["samplers"])
+        yield Clip(name=animation["name"], seconds=max(0, *ends))
+
+
+def _placed_parts(file: Container, objects: list[Object]) -> Iterator[Part]:
     """Meshes stay shared, but for those that are mirrored or sheared, which a transform cannot do."""
     copied = 0
+    shared: dict[int, list[Part]] = {}
     for item in objects:
         if transform := _as_transform(item):
-            yield from (replace(part, transform=transform) for part in item.parts)
+            if id(item.primitives) not in shared:
+                shared[id(item.primitives)] = [_part(file, primitive) for primitive in item.primitives]
+            yield from (replace(part, transform=transform) for part in shared[id(item.primitives)])
             continue
-        if (copied := copied + sum(len(part.mesh.positions) for part in item.parts)) > MAX_VERTICES:
+        if (copied := copied + sum(len(primitive.positions) for primitive in item.primitives)) > MAX_VERTICES:
             raise too_large("vertices", MAX_VERTICES)
-        yield from (replace(part, mesh=moved(part.mesh, item.matrix)) for part in item.parts)
+        yield from (_part(file, primitive.moved(item.matrix)) for primitive in item.primitives)
+
+
+def _part(file: Container, primitive: Primitive) -> Part:
+    """What is measured and collided with. A line or a point is a triangle without area."""
+    mode, rows = primitive.listed()
+    triangles = rows[:, np.minimum(np.arange(3), rows.shape[1] - 1)]
+    material = {} if primitive.material is None else file.item("materials", primitive.material)
+    mesh = make_mesh(primitive.positions, triangles, primitive.attributes.get("NORMAL"))
+    return Part(mesh, Surface(double_sided=material.get("doubleSided", False)), solid=mode == TRIANGLES)
 
 
 def _as_transform(item: Object) -> Transform | None:
@@ -103,48 +144,3 @@ def _as_transform(item: Object) -> Transform | None:
         ):
             return transform
     return None
-
-
-def _pieces(item: Object, room: int) -> Iterator[tuple[Entity, list[Part]]]:
-    """Each connected piece of an object, with its origin at its middle."""
-    meshes = [moved(part.mesh, item.matrix) for part in item.parts]
-    labels = _label_triangles(meshes)
-    count = max(int(found.max()) for found in labels) + 1
-    if count > room:
-        raise ToolError(
-            "too_large", f"The model falls into more than {MAX_PIECES:,} pieces, the limit. Load it without segment."
-        )
-    groups: list[list[Part]] = [[] for _ in range(count)]
-    for part, mesh, found in zip(item.parts, meshes, labels, strict=True):
-        order = np.argsort(found, kind="stable")
-        for chosen in np.split(order, np.flatnonzero(np.diff(found[order])) + 1):
-            groups[found[chosen[0]]].append(replace(part, mesh=_selection(mesh, chosen)))
-    for number, parts in enumerate(groups, 1):
-        points = np.concatenate([part.mesh.positions for part in parts]).astype(np.float64)
-        middle = (points.min(axis=0) + points.max(axis=0)) / 2
-        back = matrix_of(Transform(position=triple(-middle)))
-        entity = Entity(item.name if count == 1 else f"{item.name}_{number}", Transform(position=triple(middle)))
-        yield entity, [replace(part, mesh=moved(part.mesh, back)) for part in parts]
-
-
-def _selection(mesh: Mesh, triangles: NDArray[np.intp]) -> Mesh:
-    used, renumbered = np.unique(mesh.triangles[triangles].ravel(), return_inverse=True)
-    optional = (None if values is None else values[used] for values in (mesh.normals, mesh.uvs, mesh.colors))
-    return make_mesh(mesh.positions[used], renumbered, *optional)
-
-
-def _label_triangles(meshes: list[Mesh]) -> list[NDArray[np.intp]]:
-    """For each mesh, the piece of each triangle. Points in one place join, since a hard edge repeats its vertices."""
-    points = np.concatenate([mesh.positions for mesh in meshes]).astype(np.float64)
-    cells = np.round((points - points.min(axis=0)) / max(np.ptp(points) * _WELD, 1e-30)).astype(np.int64)
-    _, welded = np.unique(cells @ (1 << 42, 1 << 21, 1), return_inverse=True)
-    starts = np.cumsum([0, *(len(mesh.positions) for mesh in meshes[:-1])])
-    corners = welded[np.concatenate([mesh.triangles + start for mesh, start in zip(meshes, starts, strict=True)])]
-    # Union-find on whole arrays: hang each root under the lowest that shares a triangle with it, then flatten.
-    roots = np.arange(welded.max() + 1)
-    while ((seen := roots[corners]) != (lowest := seen.min(axis=1, keepdims=True))).any():
-        np.minimum.at(roots, seen.ravel(), np.repeat(lowest, 3))
-        while (roots != (above := roots[roots])).any():
-            roots = above
-    _, labels = np.unique(roots[corners[:, 0]], return_inverse=True)
-    return np.split(labels, np.cumsum([len(mesh.triangles) for mesh in meshes[:-1]], dtype=np.intp))

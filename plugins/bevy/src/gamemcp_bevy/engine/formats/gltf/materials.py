@@ -1,25 +1,22 @@
-"""glTF materials as surfaces, and back."""
+"""glTF materials: writing ours, and changing a file's."""
 
-import io
+import copy
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image
 
-from gamemcp_bevy.engine.formats.gltf.container import Container, Json, too_large
-from gamemcp_bevy.engine.geometry.mesh import Floats, srgb_to_linear
+from gamemcp_bevy.engine.formats.gltf.container import Json
+from gamemcp_bevy.engine.geometry.mesh import srgb_to_linear
 from gamemcp_bevy.engine.geometry.parts import Surface
+from gamemcp_bevy.engine.world.components.appearance import Material
 
-K = TypeVar("K")
-V = TypeVar("V")
+PLAIN: Json = {"pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0.8}}
+"""For a mesh without a material. The standard's is bare metal, which would turn vertex colours black."""
 
-MAX_TEXTURE_SIDE = 2048
-"""Larger textures are scaled down."""
-MAX_IMAGE_PIXELS = 8192 * 8192
-MAX_TEXTURES = 1000
-_IMAGE_FORMATS = ("PNG", "JPEG", "WEBP")
+TEXTURE_TRANSFORM = "KHR_texture_transform"
+_SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
+_UNLIT, _STRENGTH = "KHR_materials_unlit", "KHR_materials_emissive_strength"
 
 
 def linear_to_srgb(channels: ArrayLike) -> tuple[float, ...]:
@@ -28,82 +25,84 @@ def linear_to_srgb(channels: ArrayLike) -> tuple[float, ...]:
     return tuple(srgb.round(6).tolist())
 
 
-class MaterialReader:
-    """A surface has one texture, for its colour. Any other is replaced by its average, or left out."""
+def is_material_extension(name: str) -> bool:
+    """These hold only numbers and references to textures, so they can be copied without being understood."""
+    return name.startswith("KHR_materials_") or name == TEXTURE_TRANSFORM
 
-    def __init__(self, file: Container, lost: set[str]) -> None:
-        self._file = file
-        self._lost = lost
-        self._surfaces: dict[int | None, Surface] = {}
-        self._textures: dict[int, bytes] = {}
-        self._averages: dict[int, Floats] = {}
-        if len(file.tree.get("images", ())) > MAX_TEXTURES:
-            raise too_large("textures", MAX_TEXTURES)
 
-    def surface(self, index: int | None) -> Surface:
-        return _once(self._surfaces, index, self._surface)
+def with_textures(material: Json, texture: Callable[[int, str], int]) -> Json:
+    """A copy in which each texture is what the function gives for its index and its slot, such as normalTexture."""
+    copied = {}
+    for key, value in material.items():
+        if key == "extensions":
+            value = {name: held for name, held in value.items() if is_material_extension(name)}
+        if isinstance(value, dict) and key != "extras":
+            value = with_textures(value, texture)
+            if key.endswith("Texture"):
+                value["index"] = texture(value["index"], key)
+        if key != "extensions" or value:
+            copied[key] = value
+    return copied
 
-    def color_texture(self, index: int | None) -> Json:
-        """The reference to a material's colour texture, which says how its uvs are to be read."""
-        material = {} if index is None else self._file.item("materials", index)
-        diffuse = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness", {}).get("diffuseTexture")
-        reference: Json = material.get("pbrMetallicRoughness", {}).get("baseColorTexture") or diffuse or {}
-        return reference
 
-    def _surface(self, index: int | None) -> Surface:
-        if index is None:
-            # The standard's default is bare metal, which would turn a mesh that has only vertex colours black.
-            return Surface(color=(1.0, 1.0, 1.0, 1.0), roughness=0.8)
-        material = self._file.item("materials", index)
-        pbr, extensions = material.get("pbrMetallicRoughness", {}), material.get("extensions", {})
-        if not pbr and (old := extensions.get("KHR_materials_pbrSpecularGlossiness")):
-            pbr = {"baseColorFactor": old.get("diffuseFactor", (1, 1, 1, 1)), "metallicFactor": 0}
-        *color, alpha = pbr.get("baseColorFactor", (1, 1, 1, 1))
-        _, roughness, metallic = self._averaged(pbr, "metallicRoughnessTexture")
-        glow = srgb_to_linear(self._averaged(material, "emissiveTexture")) * material.get("emissiveFactor", 0)
-        glow *= extensions.get("KHR_materials_emissive_strength", {}).get("emissiveStrength", 1)
-        if "normalTexture" in material or "occlusionTexture" in material:
-            self._lost.add("normal and occlusion maps")
-        modes = {"OPAQUE": "opaque", "BLEND": "blend", "MASK": f"mask:{_unit(material.get('alphaCutoff', 0.5))}"}
-        reference = self.color_texture(index)
-        return Surface(
-            color=(*linear_to_srgb(color), _unit(alpha)),
-            metallic=_unit(metallic * pbr.get("metallicFactor", 1)),
-            roughness=_unit(roughness * pbr.get("roughnessFactor", 1)),
-            emissive=(*glow.clip(0, 100_000).round(6).tolist(), 1.0),
-            alpha_mode=modes[material.get("alphaMode", "OPAQUE")],
-            unlit="KHR_materials_unlit" in extensions,
-            double_sided=bool(material.get("doubleSided")),
-            texture=_once(self._textures, self._source(reference), self._encode_texture) if reference else None,
-        )
+def check_material(material: Json) -> None:
+    """Raise an error for values that Bevy's loader would refuse the whole model for."""
+    pbr = material.get("pbrMetallicRoughness", {})
+    numbers = [
+        (pbr.get("baseColorFactor", [1] * 4), 4),
+        (material.get("emissiveFactor", [0] * 3), 3),
+        ([pbr.get("metallicFactor", 1), pbr.get("roughnessFactor", 1), material.get("alphaCutoff", 0)], 3),
+    ]
+    if (
+        any(len(values) != count or not {*map(type, values)} <= {int, float} for values, count in numbers)
+        or material.get("alphaMode", "OPAQUE") not in ("OPAQUE", "MASK", "BLEND")
+        or type(material.get("doubleSided", False)) is not bool
+    ):
+        raise ValueError(f"the material {material.get('name', '')!r:.100} has a value that it cannot have")
 
-    def _averaged(self, owner: Json, key: str) -> Floats:
-        if key not in owner:
-            return np.ones(3)
-        self._lost.add("metalness, roughness and glow maps (their averages are used)")
-        return _once(self._averages, self._source(owner[key]), self._measure_average)
 
-    def _source(self, reference: Json) -> int:
-        texture = self._file.item("textures", reference["index"])
-        source: int = texture.get("extensions", {}).get("EXT_texture_webp", texture)["source"]
-        return source
+def as_metallic_roughness(material: Json) -> Json:
+    """The nearest that Bevy has to a material of the older, specular and glossy, kind."""
+    extensions = dict(material.get("extensions", {}))
+    old = extensions.pop(_SPECULAR_GLOSSINESS, None)
+    if old is None or material.get("pbrMetallicRoughness"):
+        return material
+    pbr = {
+        "baseColorFactor": old.get("diffuseFactor", [1, 1, 1, 1]),
+        "metallicFactor": 0,
+        "roughnessFactor": 0.6 if "specularGlossinessTexture" in old else 1 - old.get("glossinessFactor", 1),
+    }
+    if "diffuseTexture" in old:
+        pbr["baseColorTexture"] = old["diffuseTexture"]
+    return material | {"pbrMetallicRoughness": pbr, "extensions": extensions}
 
-    def _measure_average(self, source: int) -> Floats:
-        pixel = _decode(self._file.image(source), f"image {source}").convert("RGB").resize((1, 1), Image.Resampling.BOX)
-        return np.asarray(pixel, dtype=np.float64).ravel() / 255
 
-    def _encode_texture(self, source: int) -> bytes:
-        """Written anew, so that the renderer never meets a file that only we could decode."""
-        image = _decode(self._file.image(source), f"image {source}")
-        is_photo = image.format == "JPEG"
-        image = image.convert("RGB" if is_photo else "RGBA")
-        if max(image.size) > MAX_TEXTURE_SIDE:
-            self._lost.add(f"texture detail beyond {MAX_TEXTURE_SIDE} pixels a side")
-            image.thumbnail((MAX_TEXTURE_SIDE, MAX_TEXTURE_SIDE))
-        image.info.clear()
-        output = io.BytesIO()
-        image.save(output, "JPEG" if is_photo else "PNG", quality=95, compress_level=3)
-        return output.getvalue()
+def unlit(material: Json) -> Json:
+    return material | {"extensions": {_UNLIT: {}}}
+
+
+def repainted(material: Json, paint: Material) -> Json:
+    """A file's material with the values that its entity sets. Its maps stay."""
+    given = {field: value for field, value in paint if value is not None}
+    ours = encode_material(Surface(**given), None)
+    changed = copy.deepcopy(as_metallic_roughness(material))
+    pbr, extensions = changed.setdefault("pbrMetallicRoughness", {}), changed.pop("extensions", {})
+    for field, key in (("color", "baseColorFactor"), ("metallic", "metallicFactor"), ("roughness", "roughnessFactor")):
+        if field in given:
+            pbr[key] = ours["pbrMetallicRoughness"][key]
+    if paint.alpha_mode or (paint.color and paint.color[3] < 1):
+        changed.pop("alphaCutoff", None)
+        changed |= {key: ours[key] for key in ("alphaMode", "alphaCutoff", "extras") if key in ours}
+    if paint.double_sided is not None:
+        changed["doubleSided"] = paint.double_sided
+    if paint.emissive is not None:
+        changed.pop("emissiveTexture", None)
+        extensions.pop(_STRENGTH, None)
+        changed["emissiveFactor"] = ours.get("emissiveFactor", [0, 0, 0])
+    if paint.unlit is not None:
+        extensions = {} if paint.unlit else {name: held for name, held in extensions.items() if name != _UNLIT}
+    extensions |= ours.get("extensions", {})
+    return changed | ({"extensions": extensions} if extensions else {})
 
 
 def encode_material(surface: Surface, texture_index: int | None) -> Json:
@@ -124,40 +123,9 @@ def encode_material(surface: Surface, texture_index: int | None) -> Json:
         material["alphaCutoff"] = float(cutoff)
     if mode in ("add", "multiply"):
         material["extras"] = {"blending": mode}  # glTF has neither; the HTML viewer reads this.
-    extensions: Json = {"KHR_materials_unlit": {}} if surface.unlit else {}
+    extensions: Json = {_UNLIT: {}} if surface.unlit else {}
     if (strength := max(surface.emissive[:3])) > 0:
         material["emissiveFactor"] = [channel / max(strength, 1) for channel in surface.emissive[:3]]
         if strength > 1 and not surface.unlit:
-            extensions["KHR_materials_emissive_strength"] = {"emissiveStrength": strength}
+            extensions[_STRENGTH] = {"emissiveStrength": strength}
     return material | ({"extensions": extensions} if extensions else {})
-
-
-def check_texture(data: bytes) -> None:
-    """Raise ValueError unless the renderer can take it."""
-    image = _decode(data, "a texture")
-    if image.format == "WEBP" or max(image.size) > MAX_TEXTURE_SIDE:
-        raise ValueError(f"a texture is not a PNG or JPEG file of up to {MAX_TEXTURE_SIDE} pixels a side")
-
-
-def _decode(data: bytes, name: str) -> Image.Image:
-    try:
-        image = Image.open(io.BytesIO(data), formats=_IMAGE_FORMATS)
-        if image.width * image.height > MAX_IMAGE_PIXELS:
-            raise too_large("pixels in one texture", MAX_IMAGE_PIXELS)
-        image.load()
-    except Image.DecompressionBombError as error:
-        raise too_large("pixels in one texture", MAX_IMAGE_PIXELS) from error
-    except (OSError, SyntaxError) as error:
-        raise ValueError(f"{name} is not a whole PNG, JPEG or WebP file") from error
-    return image
-
-
-def _once(made: dict[K, V], key: K, make: Callable[[K], V]) -> V:
-    # functools.cache on a method would keep the whole file in memory until the next full garbage collection.
-    if key not in made:
-        made[key] = make(key)
-    return made[key]
-
-
-def _unit(value: float) -> float:
-    return round(min(max(float(value), 0.0), 1.0), 6)

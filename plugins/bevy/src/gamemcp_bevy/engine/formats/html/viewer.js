@@ -5,18 +5,42 @@ const world = JSON.parse(element("world").textContent);
 const srgb = ([red, green, blue]) => new THREE.Color().setRGB(red, green, blue, THREE.SRGBColorSpace);
 const HINT = "Drag to orbit, scroll to zoom, right-drag to pan. Click a thing for its name.";
 
+function decoded(base64) {
+  const text = atob(base64);
+  return new Uint8Array(text.length).map((_, index) => text.charCodeAt(index)).buffer;
+}
+
 async function loadModel() {
-  const text = atob(element("model").textContent);
-  const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
-  const { scene: model, parser } = await new GLTFLoader().parseAsync(bytes.buffer, "");
+  const { scene: model, parser, animations } = await new GLTFLoader().parseAsync(decoded(element("model").textContent), "");
   model.traverse((object) => {
     if (!object.isMesh) return;
+    object.frustumCulled = !object.isSkinnedMesh; // Its bounds are those of its first pose.
     object.receiveShadow = true;
     object.castShadow = object.geometry.userData.casts_shadow ?? true;
     const blending = { add: THREE.AdditiveBlending, multiply: THREE.MultiplyBlending }[object.material.userData.blending];
     if (blending) Object.assign(object.material, { blending, premultipliedAlpha: true });
   });
-  return { model, nodes: await Promise.all(world.names.map((_, index) => parser.getDependency("node", index))) };
+  return { model, animations, nodes: await Promise.all(world.names.map((_, index) => parser.getDependency("node", index))) };
+}
+
+// Gives a function that poses the models. Each clip has a mixer of its own, as each has its own time.
+function makeClipPlayer(playing) {
+  const mixers = playing.map(({ animation, speed, loop }) => {
+    const [mixer, clip] = [new THREE.AnimationMixer(model), animations[animation]];
+    mixer.clipAction(clip).play();
+    return (seconds) => mixer.setTime(loop ? seconds * speed : Math.min(seconds * speed, clip.duration * 0.9999));
+  });
+  return (seconds) => mixers.forEach((play) => play(seconds));
+}
+
+function paintSurroundings({ width, half_floats }) {
+  const pixels = new Uint16Array(decoded(half_floats));
+  return Object.assign(new THREE.DataTexture(pixels, width, width / 2, THREE.RGBAFormat, THREE.HalfFloatType), {
+    mapping: THREE.EquirectangularReflectionMapping,
+    magFilter: THREE.LinearFilter,
+    minFilter: THREE.LinearFilter,
+    needsUpdate: true,
+  });
 }
 
 function addLight(source) {
@@ -63,7 +87,7 @@ function paintSky({ zenith, horizon, glow, sunlight }) {
     const latitude = ((Math.floor(index / width) + 0.5) / height - 0.5) * Math.PI;
     const level = Math.cos(latitude);
     const way = vector([Math.cos(longitude) * level, Math.sin(latitude), Math.sin(longitude) * level]);
-    const low = Math.exp(-5.5 * Math.max(way.y, 0));
+    const low = Math.exp(-7 * Math.max(way.y, 0));
     const near = Math.max(way.dot(toSun), 0);
     const color = vector(zenith).lerp(vector(horizon), low).lerp(vector(glow), Math.max(0.9 * low * near ** 5, near ** 60));
     pixels.set([...color.multiplyScalar(255), 255], 4 * index);
@@ -121,6 +145,7 @@ function draw(seconds) {
   Object.assign(camera, { near: controls.getDistance() / 200, far: Math.max(10000, 20 * controls.getDistance()) });
   camera.updateProjectionMatrix();
   pose(seconds);
+  playClips(seconds);
   for (const { node, billboard } of world.signs) if (billboard) nodes[node].lookAt(camera.position);
   suns.forEach(placeSun);
   renderer.render(scene, camera);
@@ -129,7 +154,11 @@ function draw(seconds) {
 
 const renderer = new THREE.WebGLRenderer({ antialias: true });
 renderer.shadowMap.enabled = true;
-renderer.toneMapping = THREE.ReinhardToneMapping;
+renderer.toneMapping = THREE.CustomToneMapping;
+THREE.ShaderChunk.tonemapping_pars_fragment = `vec3 CustomToneMapping(vec3 light) {
+  vec3 x = ${world.curve.gain.toFixed(3)} * pow(max(light, 0.0), vec3(${world.curve.power.toFixed(3)}));
+  return x / (1.0 + x);
+}`;
 document.body.prepend(renderer.domElement);
 
 const camera = new THREE.PerspectiveCamera(world.camera.fov_degrees);
@@ -138,18 +167,20 @@ const controls = new OrbitControls(camera, renderer.domElement);
 controls.target.set(...world.camera.look_at);
 controls.enableDamping = true;
 
-const { model, nodes } = await loadModel();
-const scene = new THREE.Scene().add(model, new THREE.AmbientLight(srgb(world.ambient.color), Math.PI * world.ambient.level));
+const { model, animations, nodes } = await loadModel();
+const scene = new THREE.Scene().add(model);
+scene.environment = paintSurroundings(world.surroundings);
 scene.background = world.dome ? paintSky(world.dome) : srgb(world.background);
 if (world.fog) scene.fog = new THREE.Fog(srgb(world.fog.color), world.fog.start, world.fog.end);
 const suns = [];
 world.lights.forEach(addLight);
 const pose = makePoser(world.moving, nodes);
+const playClips = makeClipPlayer(world.playing);
 const labels = world.labels.map(addLabel);
 for (const { text } of world.signs) addText(element("signs").querySelector("ul"), "li", text);
 
 element("signs").hidden = !world.signs.length;
-element("pause").hidden = !world.moving.length;
+element("pause").hidden = !world.moving.length && !world.playing.length;
 element("pause").addEventListener("click", () => setPaused(!world.paused));
 renderer.domElement.addEventListener("click", (event) => (element("status").textContent = nameAt(event) ?? HINT));
 addEventListener("resize", resize);

@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 MAX_DEPTH = 64
 
 _TOKEN = re.compile(
@@ -22,6 +24,8 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _BLANK = re.compile(r"(?:\s++|//[^\n]*+|\#!\[[^]]*+])*+")
+_TEXT_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"|/(?:/[^\n]*+|\*.*?\*/)', re.DOTALL)
+_DEPTH_CHANGES = bytes(1 if byte in b"([{" else 255 if byte in b")]}" else 0 for byte in range(256))
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "0": "\0", "b": "\b", "f": "\f"}
@@ -46,6 +50,21 @@ def parse_ron(text: str) -> Any:
         line = text.count("\n", 0, parser.start) + 1
         raise ValueError(f"line {line}: {error}") from error
     return value
+
+
+def count_structs(text: str, field: str) -> int:
+    """How many a list in the outermost struct holds, in a small share of the time that parsing takes. 0 if in doubt."""
+    bare = _TEXT_OR_COMMENT.sub("", text).encode()
+    marks = np.frombuffer(bare.translate(_DEPTH_CHANGES), np.int8)
+    places = np.flatnonzero(marks)
+    changes = marks[places]
+    depths = np.cumsum(changes, dtype=np.int32)
+    for found in re.finditer(rb"%s\s*:\s*\[" % field.encode(), bare) if b"*/" not in bare else ():
+        start = np.searchsorted(places, found.end() - 1)
+        if depths[start] == 2 and not bare[found.start() - 1 : found.start()].replace(b"_", b"a").isalnum():
+            inside = slice(start, start + int(np.argmax(depths[start:] < 2)))
+            return int(((depths[inside] == 3) & (changes[inside] == 1)).sum())
+    return 0
 
 
 class _Parser:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from gamemcp import ToolError
 from gamemcp_bevy.engine.formats.files import read_bytes, read_text, within
 from gamemcp_bevy.engine.formats.gltf.importing import Imported, free_names, import_gltf
-from gamemcp_bevy.engine.formats.localgpt.ron import Named, parse_ron
+from gamemcp_bevy.engine.formats.localgpt.ron import Named, count_structs, parse_ron
 from gamemcp_bevy.engine.geometry.transforms import matrix_of, triple
 from gamemcp_bevy.engine.world import Component, Entity, Transform
 from gamemcp_bevy.engine.world.assets import AssetStore
@@ -66,7 +66,12 @@ class _Reader:
             message = f"This LocalGPT world has version {version}, and this game-mcp reads up to {NEWEST_VERSION}."
             raise ToolError("newer_version", f"{message} Try upgrading game-mcp.")
         sources = list(world.pop("entities", ()))
-        for region in dict.fromkeys(world.pop("region_files", ())):
+        regions, count = dict.fromkeys(world.pop("region_files", ())), len(sources)
+        for region in regions:
+            with suppress(ToolError, *_MALFORMED):
+                count += count_structs(read_text(within(self._folder, region), MAX_RON_BYTES), "entities")
+        check_entity_count(count)
+        for region in regions:
             with self._attempt(f"the region {region}"):
                 sources += _fields(_parse(within(self._folder, region)))["entities"]
         check_entity_count(len(sources))
@@ -74,6 +79,7 @@ class _Reader:
         names = [self._name(entry) for entry in entries]
         for name, entry in zip(names, entries, strict=True):
             self._add_entity(name, entry)
+        self._break_parent_loops()
         if self._ambience.layers:
             self.contents.singletons[Ambience.key] = self._ambience
         if camera := world.pop("camera", None):
@@ -131,6 +137,23 @@ class _Reader:
                 elif key not in _BOOKKEEPING and (component := self._component(entity, key, value)):
                     entity = entity.having(component)
         self.contents.entities[name] = entity
+
+    def _break_parent_loops(self) -> None:
+        """Of the links in a loop, the last in the file closes it."""
+        entities = self.contents.entities
+        order = {name: number for number, name in enumerate(entities)}
+        settled: set[str] = set()
+        for start in order:
+            chain: dict[str, None] = {}
+            name: str | None = start
+            while name is not None and name not in settled and name not in chain and (entity := entities[name]):
+                chain[name], name = None, entity.parent
+            if name in chain and name is not None:
+                last = max(list(chain)[list(chain).index(name) :], key=order.__getitem__)
+                if closing := entities[last]:
+                    entities[last] = replace(closing, parent=None)
+                    self.lost.append(f"{last}.parent ({closing.parent!r}, which would make it its own ancestor)")
+            settled.update(chain)
 
     def _component(self, entity: Entity, key: str, value: Any) -> Component | None:
         match key:
@@ -199,8 +222,10 @@ class _Reader:
 
 
 def _parse(file: Path) -> Any:
+    text = read_text(file, MAX_RON_BYTES)
+    check_entity_count(count_structs(text, "entities"))
     try:
-        return parse_ron(read_text(file, MAX_RON_BYTES))
+        return parse_ron(text)
     except ValueError as error:
         raise ToolError("invalid_world", f"{file} is not valid RON: {error}.") from error
 

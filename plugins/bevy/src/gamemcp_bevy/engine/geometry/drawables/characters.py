@@ -9,6 +9,7 @@ from gamemcp_bevy.engine.geometry.transforms import Triple
 from gamemcp_bevy.engine.world import Entity, Transform, World
 from gamemcp_bevy.engine.world.components.characters import Npc, Player
 from gamemcp_bevy.engine.world.components.interactions import Teleporter
+from gamemcp_bevy.engine.world.components.models import Model
 from gamemcp_bevy.shared.tools.characters import HUMANOID
 
 _SKIN = (0.93, 0.74, 0.6)
@@ -19,6 +20,8 @@ _PLAYER_SHIRT = (0.15, 0.42, 0.9)
 
 @drawable(Player)
 def player_parts(world: World, entity: Entity, player: Player) -> list[Part]:
+    if entity.get(Model):
+        return []
     width, height = player.collision_radius / 0.3, player.collision_height / 1.8
     return _figure(_PLAYER_SHIRT, (width, height, -width), -player.collision_height / 2)
 

@@ -12,7 +12,9 @@ from gamemcp_bevy.engine.world.components.appearance import Material
 from gamemcp_bevy.engine.world.components.worldgen import Outline, Prop
 from gamemcp_bevy.shared.values import hex_channels
 
-_GLOWING = replace(MATT, unlit=True)
+_GLOW = 5.0
+_SHINES = {"lamp": 12.0, "campfire": 10.0, "lighthouse": 4.0, "vent": 3.0}
+"""The rest are windows and crystals."""
 
 
 @drawable(Prop)
@@ -30,7 +32,13 @@ def outline_parts(world: World, entity: Entity, outline: Outline) -> list[Part]:
 @lru_cache(maxsize=1024)
 def _shared_parts(prop: Prop, material: Material | None) -> list[Part]:
     wearer = Entity(prop.kind).having(material or Material())
-    return [
-        Part(painted(mesh, wearer, colors), _GLOWING if layer == "glow" else MATT, solid=layer == "solid")
-        for layer, (mesh, colors) in model_of(prop).layers.items()
-    ]
+    parts = []
+    for layer, (mesh, colors) in model_of(prop).layers.items():
+        if layer != "glow":
+            parts.append(Part(painted(mesh, wearer, colors), MATT, solid=layer == "solid"))
+            continue
+        # A glow takes no colour from vertices, so it has their mean.
+        glow = (colors.mean(axis=0) / colors.mean(axis=0).max()) * _GLOW
+        surface = replace(MATT, emissive=(*glow.round(4).tolist(), 1.0))
+        parts.append(Part(painted(mesh, wearer, colors), surface, solid=False, shines=_SHINES.get(prop.kind, 0.9)))
+    return parts

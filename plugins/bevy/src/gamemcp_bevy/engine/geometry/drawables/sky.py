@@ -1,7 +1,7 @@
 """The colours of the sky, and the light that it gives."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -56,7 +56,8 @@ def sky_look(world: World, look: Look) -> Look:
     altitude, azimuth = math.radians(sky.sun_altitude or 0), math.radians(sky.sun_azimuth or 0)
     to_sun = np.array((math.sin(azimuth), 0, -math.cos(azimuth))) * math.cos(altitude) + (0, math.sin(altitude), 0)
     lux = (sky.sun_intensity or 0) * _DAYLIGHT_LUX
-    return Look(
+    return replace(
+        look,
         background=horizon,
         ambient_color=hex_channels(sky.ambient_color or ""),
         ambient_light=sky.ambient_intensity or 0,

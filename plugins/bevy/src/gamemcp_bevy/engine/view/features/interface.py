@@ -40,7 +40,7 @@ class Interface(Feature):
         super().__init__(scene)
         self._screens: dict[Eye, _Screen] = {}
 
-    def dress(self, eye: Eye, frame: Frame) -> None:
+    def prepare_camera(self, eye: Eye, frame: Frame) -> None:
         overlay = frame.extras.get(OVERLAY) or still_overlay(self.scene.world, frame.entities, eye.pose)
         window = eye.window and self.scene.ecs.get(eye.window, Window)
         density = window.scale_factor() if window else 1.0
@@ -97,7 +97,7 @@ class Billboards(Feature):
     def entity_removed(self, node: Node) -> None:
         self._nodes.pop(node.entity.name, None)
 
-    def dress(self, eye: Eye, frame: Frame) -> None:
+    def prepare_camera(self, eye: Eye, frame: Frame) -> None:
         if not self._nodes:
             return
         facing = np.eye(4)

@@ -1,12 +1,10 @@
-"""Lights, shadows, the background, ambient light and fog."""
+"""Suns and the lights of entities, with their shadows."""
 
 from pybevy import light as bevy
-from pybevy.camera import ClearColorConfig
 from pybevy.ecs import Component, Entity
-from pybevy.pbr import DistanceFog, FogFalloff
 
 from gamemcp_bevy.engine.geometry.cameras import reach
-from gamemcp_bevy.engine.geometry.lighting import WHITE_LEVEL, Look, exposed_intensity
+from gamemcp_bevy.engine.geometry.lighting import Look, exposed_intensity
 from gamemcp_bevy.engine.sim.frame import Frame
 from gamemcp_bevy.engine.view import convert
 from gamemcp_bevy.engine.view.eye import Eye
@@ -14,8 +12,8 @@ from gamemcp_bevy.engine.view.scene import Feature, Node, Scene
 from gamemcp_bevy.engine.world.components.staging import Light
 from gamemcp_bevy.shared.limits import MAX_SHADOWED_LAMPS
 
-# Numbers, so that they cannot clash with the name of an entity.
-_SUN, _FILL = 0, 1
+_SUN = 0
+"""A number, so that it cannot clash with the name of an entity."""
 
 
 class Lights(Feature):
@@ -24,8 +22,8 @@ class Lights(Feature):
         self._wanted: dict[str, Light] = {}
         self._shown: dict[str | int, tuple[Light, Entity]] = {}
         self._suns: list[Entity] = []
+        self._shading_lamps: list[tuple[Entity, Light]] = []
         self._lit_for: Look | None = None
-        self._dressed: dict[Eye, Look] = {}
 
     def entity_changed(self, node: Node) -> None:
         light = node.entity.get(Light)
@@ -53,34 +51,24 @@ class Lights(Feature):
                 parent = self.scene.nodes[key].id if isinstance(key, str) else None
                 entity = self.scene.spawn(_light(light), convert.facing(light.direction), parent=parent)
                 self._shown[key] = (light, entity)
-        self._suns = [e for light, e in self._shown.values() if light.light_type == "directional" and light.shadows]
+        shading = [(light, entity) for light, entity in self._shown.values() if light.shadows]
+        self._suns = [entity for light, entity in shading if light.light_type == "directional"]
+        self._shading_lamps = [(e, light) for light, e in shading if light.light_type != "directional"]
 
-    def dress(self, eye: Eye, frame: Frame) -> None:
-        ecs, look = self.scene.ecs, self.scene.look_in(frame)
+    def prepare_camera(self, eye: Eye, frame: Frame) -> None:
+        ecs = self.scene.ecs
         # Shadows are sharpest around what the camera looks at, whatever the scale of the world.
         distance = reach(eye.pose)
-        bounds = [max(12, 1.5 * distance), max(50, 3 * distance), max(200, 8 * distance)]
+        bounds = [max(min(12, 8 * distance), 1.5 * distance), max(50, 3 * distance), max(200, 8 * distance)]
         for sun in self._suns:
-            ecs.entity(sun).insert(bevy.CascadeShadowConfig(bounds=bounds))
-        if self._dressed.get(eye) == look:
-            return
-        self._dressed[eye] = look
-        eye.settings(ecs).clear_color = ClearColorConfig.Custom(convert.color((*look.background[:3], 1)))
-        camera = ecs.entity(eye.id)
-        camera.insert(bevy.AmbientLight(convert.color(look.ambient_color), WHITE_LEVEL * look.ambient_level))
-        if look.fog is None:
-            camera.remove(DistanceFog)
-        else:
-            camera.insert(DistanceFog(convert.color(look.fog.color), FogFalloff.Linear(look.fog.start, look.fog.end)))
-
-    def eye_closed(self, eye: Eye) -> None:
-        self._dressed.pop(eye, None)
+            ecs.entity(sun).insert(bevy.CascadeShadowConfig(bounds=bounds, minimum_distance=0.001))
+        # Bevy works out what a lamp shades only in a frame in which it changes and a camera sees it.
+        for lamp, light in self._shading_lamps:
+            ecs.entity(lamp).insert(_light(light))
 
     def _all_lights(self) -> dict[str | int, Light]:
         look = self.scene.look
-        lights: dict[str | int, Light] = {_FILL: look.fill}
-        if look.sun is not None:
-            lights[_SUN] = look.sun
+        lights: dict[str | int, Light] = {_SUN: look.sun} if look.sun else {}
         shadowed_lamps = 0
         for name, light in sorted(self._wanted.items()):
             lights[name] = light

@@ -1,8 +1,8 @@
-// Put before sky.wgsl and water.wgsl, so that water reflects the sky that is drawn.
+// Put before each of the other shaders, so that water reflects and land fades into the sky that is drawn.
 
 #import bevy_pbr::forward_io::VertexOutput
-#import bevy_pbr::mesh_view_bindings::view
-#import bevy_core_pipeline::tonemapping::{tone_mapping, screen_space_dither}
+#import bevy_pbr::mesh_view_bindings::{view, fog}
+#import bevy_pbr::pbr_functions::apply_fog
 
 // Filled by `_uniforms` in features/outdoors.py. Colours are linear.
 struct Outdoors {
@@ -12,7 +12,9 @@ struct Outdoors {
     cloud: vec3<f32>, wave_height: f32,
     sunlight: vec3<f32>, wave_speed: f32,
     to_sun: vec3<f32>, foggy: f32,
-    fog: vec3<f32>, unused: f32,
+    mist: vec3<f32>, mottling: f32,
+    cliff: vec3<f32>, rocky: f32,
+    centre: vec2<f32>, half_width: f32, unused: f32,
     swells: array<vec4<f32>, 3>,
 }
 
@@ -49,17 +51,26 @@ fn sunward(direction: vec3<f32>) -> f32 {
 fn clear_sky(direction: vec3<f32>) -> vec3<f32> {
     let height = max(direction.y, 0.0);
     let near_sun = sunward(direction);
-    let low = exp(-height * 5.5);
+    let low = exp(-height * 7.0);
     // Mixing the roots keeps the band between a warm horizon and a cool zenith from going grey.
     var color = mix(sqrt(outdoors.zenith), sqrt(outdoors.horizon), low);
     color = mix(color * color, outdoors.glow, pow(near_sun, 5.0) * low * 0.9);
     color += outdoors.glow * (0.25 * pow(near_sun, 24.0) + 0.9 * pow(near_sun, 300.0));
-    return mix(1.5 * color, outdoors.fog, outdoors.foggy * exp(-height * 14.0));
+    return mix(1.1 * color, outdoors.mist, outdoors.foggy * exp(-height * 14.0));
 }
 
-// As Bevy finishes its own materials.
-fn developed(color: vec4<f32>, pixel: vec2<f32>) -> vec4<f32> {
-    let mapped = tone_mapping(color, view.color_grading);
-    let dithered = pow(max(mapped.rgb, vec3(0.0)), vec3(1.0 / 2.2)) + screen_space_dither(pixel);
-    return vec4(pow(max(dithered, vec3(0.0)), vec3(2.2)), color.a);
+// Fog, and beyond the terrain a haze that ends in the very colour of the sky.
+fn in_the_distance(lit: vec4<f32>, place: vec3<f32>) -> vec4<f32> {
+    var color = lit;
+    let beyond = distance(place.xz, outdoors.centre) / outdoors.half_width - 1.2;
+    if outdoors.half_width > 0.0 && beyond > 0.0 {
+        let haze = max(1.0 - exp(-beyond / 24.0), smoothstep(18.0, 38.0, beyond));
+        let towards = normalize(place - view.world_position);
+        let sky = clear_sky(normalize(vec3(towards.x, max(towards.y, 0.0) + 0.3 * (1.0 - haze), towards.z)));
+        color = mix(color, vec4(sky, 1.0), haze);
+    }
+#ifdef DISTANCE_FOG
+    color = apply_fog(fog, color, place, view.world_position);
+#endif
+    return color;
 }

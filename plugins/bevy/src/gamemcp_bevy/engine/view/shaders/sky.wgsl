@@ -20,6 +20,9 @@ fn starlight(direction: vec3<f32>) -> f32 {
 @fragment
 fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     let direction = normalize(in.world_position.xyz - view.world_position);
+    if direction.y < -0.002 {
+        return vec4(clear_sky(direction), 1.0);
+    }
     let near_sun = sunward(direction);
     let risen = smoothstep(0.0, 0.1, direction.y);
     var color = clear_sky(direction) + outdoors.stars * risen * starlight(direction);
@@ -30,7 +33,7 @@ fn fragment(in: VertexOutput) -> @location(0) vec4<f32> {
     let excess = cloud_density(overhead) - (0.72 - 0.5 * outdoors.clouds);
     // Thin edges catch the light, most of all near the sun.
     let lining = (0.25 + 0.75 * pow(near_sun, 4.0)) * (1.0 - smoothstep(0.02, 0.24, excess));
-    let body = mix(outdoors.cloud, outdoors.horizon, 0.6 * exp(-4.0 * abs(direction.y))) * (1.6 - 1.4 * max(excess, 0.0));
-    color = mix(color, mix(body, 2.2 * outdoors.glow, lining), 0.9 * risen * smoothstep(0.0, 0.13, excess));
-    return developed(vec4(color, 1.0), in.position.xy);
+    let body = mix(outdoors.cloud, outdoors.horizon, 0.6 * exp(-4.0 * abs(direction.y))) * (1.35 - 1.4 * max(excess, 0.0));
+    color = mix(color, mix(body, 1.5 * outdoors.glow, lining), 0.9 * risen * smoothstep(0.0, 0.13, excess));
+    return vec4(color, 1.0);
 }

@@ -4,8 +4,8 @@
 #import bevy_pbr::mesh_functions::get_world_from_local
 #import bevy_pbr::view_transformations::position_world_to_clip
 #import bevy_pbr::pbr_fragment::pbr_input_from_standard_material
-#import bevy_pbr::pbr_functions::{apply_pbr_lighting, apply_fog}
-#import bevy_pbr::mesh_view_bindings::{fog, lights}
+#import bevy_pbr::pbr_functions::apply_pbr_lighting
+#import bevy_pbr::mesh_view_bindings::lights
 #import bevy_pbr::mesh_view_types::DIRECTIONAL_LIGHT_FLAGS_SHADOWS_ENABLED_BIT
 #import bevy_pbr::shadows::fetch_directional_shadow
 
@@ -87,9 +87,6 @@ fn fragment(in: VertexOutput, @builtin(front_facing) is_front: bool) -> @locatio
     let sky = clear_sky(normalize(vec3(mirrored.x, abs(mirrored.y) + 0.06, mirrored.z)))
         + glitter(mirrored, in.world_position);
     let alpha = mix(lit.a, 1.0, shine);
-    var color = vec4((lit.rgb * lit.a * (1.0 - shine) + sky * shine) / max(alpha, 0.001), alpha);
-#ifdef DISTANCE_FOG
-    color = apply_fog(fog, color, in.world_position.xyz, view.world_position);
-#endif
-    return developed(color, in.position.xy);
+    let color = vec4((lit.rgb * lit.a * (1.0 - shine) + sky * shine) / max(alpha, 0.001), alpha);
+    return in_the_distance(color, in.world_position.xyz);
 }

@@ -74,3 +74,19 @@ class Material(Component):
     alpha_mode: AlphaMode | None = None
     unlit: bool | None = None
     double_sided: bool | None = None
+
+
+class Texture(Component):
+    """An image on its entity's shape or mesh. `file` is the name that it had."""
+
+    key = "texture"
+
+    asset: str
+    file: str
+    tiling: tuple[Length, Length] = (1.0, 1.0)
+
+    def summary(self) -> dict[str, Any]:
+        return {"file": self.file, "tiling": self.tiling}
+
+    def asset_ids(self) -> list[str]:
+        return [self.asset]

@@ -136,6 +136,7 @@ class Sky(Singleton):
     fog_color: HexColor | None = None
     fog_start: Coordinate = Field(50.0, ge=0)
     fog_end: Length = 200.0
+    horizon: bool = True
 
     @model_validator(mode="after")
     def _fog_thickens(self) -> Self:

@@ -1,5 +1,8 @@
 """What a world sounds like."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from pydantic import Field, field_validator
 
 from gamemcp_bevy.engine.world.component import Component, Record, Singleton
@@ -37,3 +40,17 @@ class Emitters(Component):
     key = "audio"
 
     items: tuple[Emitter, ...] = Field(min_length=1, max_length=MAX_EMITTERS_PER_ENTITY)
+
+
+class SoundFiles(Component):
+    """The asset for each sound file that its entity's other components name, by the path as they have it."""
+
+    key = "sound_files"
+
+    files: dict[str, str]
+
+    def summary(self) -> dict[str, Any]:
+        return {"paths": list(self.files)}
+
+    def asset_ids(self) -> Iterable[str]:
+        return self.files.values()
