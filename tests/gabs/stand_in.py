@@ -1,7 +1,8 @@
 """A stand-in game, run as a script. It shares no code with the plugin, so that the two cannot agree on a mistake.
 
 `spec` reads only `arguments`. `libgab` has the quirks of Lib.GAB, and `old` those of a bridge that knows only
-`parameters`. It ends by itself when its folder is marked finished, or after five minutes.
+`parameters`. Both of those write a frame's header and body separately with no lock, name no limit, and abort when
+an answer cannot be sent. It ends by itself when its folder is marked finished, or after five minutes.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import base64
 import contextlib
 import json
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -24,8 +26,10 @@ parser.add_argument("--dialect", default="spec")
 parser.add_argument("--exit", type=int)
 parser.add_argument("--relaunch-as", help="start the game under this program, and exit")
 parser.add_argument("--token", help="expect this token instead of the given one")
-parser.add_argument("--slots", type=int)
-for flag in "hold-bridge ignore-term drop-env stay record observe quiet-attention no-attention".split():
+parser.add_argument("--slots", type=int, default=64)
+for flag in (
+    "hold-bridge ignore-term drop-env stay record observe quiet-attention no-attention ticking only-parameters".split()
+):
     parser.add_argument(f"--{flag}", action="store_true")
 OPTIONS, EXTRA = parser.parse_known_args()
 FOLDER, LIB_GAB = OPTIONS.folder, OPTIONS.dialect != "spec"
@@ -50,8 +54,20 @@ def send(link, kind, message_id=None, **fields):
     body = json.dumps(
         {"v": "gabp/1", "id": message_id or str(uuid.uuid4()), "type": kind, **fields}, ensure_ascii=False
     )
-    with LOCK, contextlib.suppress(OSError):
-        link.sendall(b"Content-Length: %d\r\n\r\n%b" % (len(body.encode()), body.encode()))
+    header, body = b"Content-Length: %d\r\n\r\n" % len(body.encode()), body.encode()
+    if not LIB_GAB:
+        with LOCK, contextlib.suppress(OSError):
+            link.sendall(header + body)
+        return
+    try:
+        # A body that overflows the socket's buffer goes in pieces, and another thread's write can come between them.
+        for piece in (header, *(body[start : start + 65536] for start in range(0, len(body), 65536))):
+            link.sendall(piece)
+            time.sleep(0.002)
+    except OSError:
+        if kind == "response":
+            print("Unhandled exception. Connection is not active", flush=True)
+            os._exit(134)
 
 
 def emit(channel, payload):
@@ -121,6 +137,8 @@ TOOLS = {
     "test/typed": lambda _link, arguments: arguments,
     "test/sleep": sleep,
     "test/crash": crash,
+    "test/manual": lambda _link, arguments: arguments,
+    "test/garble_events": lambda *_: [link.sendall(b"\0") for link, channels in LINKS if channels],
     "test/tell": tell,
     "test/raw": raw,
     "test/fail": fail,
@@ -158,6 +176,8 @@ def descriptor(name):
     if name == "test/typed":
         schema["properties"] = {key: {"type": kind, "description": f"The {key}."} for key, (_, kind) in TYPED.items()}
         parameters = [{"name": key, "type": kind, "description": f"The {key}."} for key, (kind, _) in TYPED.items()]
+    if LIB_GAB and name in ("test/greet", "test/manual"):
+        schema = {"properties": {}, "additionalProperties": False} | schema
     if OPTIONS.dialect == "old" and parameters:
         return described | {"parameters": parameters}
     extra = {"parameters": parameters, "requiresAuth": True} if LIB_GAB else {}
@@ -169,8 +189,11 @@ def welcome():
     methods += [] if OPTIONS.no_attention else ["attention/current", "attention/ack"]
     methods += [] if LIB_GAB else ["resources/list", "resources/read", "state/get"]
     capabilities = {"methods": methods, "events": ["game/log", "game/tick", *ATTENTION_CHANNELS]}
-    if OPTIONS.slots:
-        capabilities["limits"] = {"maxConcurrentRequests": OPTIONS.slots, "maxMessageSize": 1024}
+    if LIB_GAB:
+        capabilities["events"] += ["system/status", "system/log"]
+    elif OPTIONS.slots:
+        size = {"maxMessageSize": 1024} if OPTIONS.slots < 64 else {}
+        capabilities["limits"] = {"maxConcurrentRequests": OPTIONS.slots, **size}
     result = {"agentId": "stand-in", "app": {"name": "S", "version": "1"}, "capabilities": capabilities}
     if OPTIONS.observe:
         values = {name: os.environ[name] for name in os.environ["GABS_FORWARD_ENV"].split(",")}
@@ -188,7 +211,8 @@ def answer(link, channels, method, params):
             return {"tools": [descriptor(name) for name in list(TOOLS)]}
         case "tools/call":
             keys = {"spec": ["arguments"], "libgab": ["parameters", "arguments"], "old": ["parameters"]}
-            arguments = next((params[key] for key in keys[OPTIONS.dialect] if key in params), {})
+            read = keys["old" if OPTIONS.only_parameters else OPTIONS.dialect]
+            arguments = next((params[key] for key in read if key in params), {})
             if tool := (TOOLS | {"hidden/tool": TOOLS["test/echo"]}).get(params["name"]):
                 return tool(link, arguments)
             raise Refusal(-31002 if LIB_GAB else -32400, "Tool not found", None)
@@ -251,6 +275,12 @@ def listen():
         threading.Thread(target=serve, args=[listener.accept()[0]], daemon=True).start()
 
 
+def tick():
+    while True:
+        emit("game/tick", {"tick": "x" * random.randrange(50)})
+        time.sleep(0.002)
+
+
 def relaunch():
     position = sys.argv.index("--relaunch-as")
     arguments = sys.argv[:position] + sys.argv[position + 2 :]
@@ -271,6 +301,8 @@ if OPTIONS.exit is not None:
     sys.exit(OPTIONS.exit)
 if "GABP_SERVER_PORT" in os.environ:
     threading.Thread(target=listen, daemon=True).start()
+for _ in range(2 * OPTIONS.ticking):
+    threading.Thread(target=tick, daemon=True).start()
 GIVE_UP = time.time() + 300
 while (
     FOLDER.exists() and not (FOLDER / "finished").exists() and not (FOLDER / "quit").exists() and time.time() < GIVE_UP

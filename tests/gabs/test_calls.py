@@ -20,6 +20,7 @@ pytestmark = pytest.mark.anyio
 async def test_every_dialect_receives_its_arguments_and_keeps_its_errors(site, client, dialect):
     site.configure(f"--dialect={dialect}")
     await client.ok("games_start", GAME)
+    assert await client.ok("demo_test_echo", a=1) == await client.ok("demo/hidden/tool", a=1) == {"a": 1}
     assert await client.ok("demo_test_greet", name="Zoë 🎲", times=2) == {"text": "Hello, Zoë 🎲" * 2}
     assert (await client.fails("demo_test_greet", name="Zoë", times="two"))["code"] == "invalid_argument"
     assert "Did you mean 'name'" in (await client.fails("demo_test_greet", nmae="Zoë"))["message"]
@@ -39,18 +40,19 @@ async def test_dotnet_types_refuse_only_what_the_game_could_not_read(site, clien
     for name, bad in {"prices": 1, "ids": "one", "tags": {}, "count": "many"}.items():
         assert (await client.fails("demo_test_typed", {name: bad}))["path"] == name
     schema = (await client.ok("games_tool_detail", tool="demo_test_typed"))["inputSchema"]
-    assert schema["properties"]["speed"] == {"description": "The speed. (.NET type: TimeSpeed)"}
+    speed = schema["properties"]["speed"]
+    assert (speed["description"], "type" in speed) == ("The speed. (.NET type: TimeSpeed)", False)
 
 
 async def test_send_parameters_reaches_a_bridge_that_gives_no_sign_of_needing_it(site, client):
-    site.configure("--dialect=old")
+    site.configure("--only-parameters")
     await client.ok("games_start", GAME)
     assert await client.ok("demo_test_echo", a=1) == {}
-    site.configure("--dialect=old", sendParameters=True)
+    site.configure("--only-parameters", sendParameters=True)
     assert await client.ok("demo_test_echo", a=1) == {"a": 1}
-    site.configure("--dialect=old")
+    site.configure("--only-parameters")
     assert await client.ok("games_call_tool", GAME, tool="test/echo", arguments={"a": 1}) == {}
-    site.configure("--dialect=old", sendParameters=True)
+    site.configure("--only-parameters", sendParameters=True)
     assert await client.ok("games_call_tool", GAME, tool="test/echo", arguments={"a": 1}) == {"a": 1}
 
 
@@ -98,15 +100,18 @@ async def test_tools_added_later_are_found_and_normalised_as_configured(site):
         assert listed["demo_late_a_b"].output_schema is None
 
 
-@pytest.mark.parametrize(("flags", "peak"), [([], 32), (["--slots=2"], 2)])
-async def test_calls_overlap_as_far_as_the_game_allows(site, client, flags, peak):
-    site.configure(*flags)
+@pytest.mark.parametrize(
+    ("flags", "keys", "peak"),
+    [([], {}, 32), (["--slots=2"], {}, 2), (["--slots=0"], {}, 1), (["--dialect=libgab"], {"concurrentCalls": 4}, 4)],
+)
+async def test_calls_overlap_as_far_as_the_game_allows(site, client, flags, keys, peak):
+    site.configure(*flags, **keys)
     await client.ok("games_start", GAME)
     async with anyio.create_task_group() as group:
         for _ in range(32):
             group.start_soon(client.ok, "demo_test_sleep", {"ms": 5, "until": peak})
     assert await client.ok("demo_test_sleep", ms=0) == {"peak": peak}
-    assert (await client.call("demo_test_echo", text="x" * 2000)).is_error == bool(flags)
+    assert (await client.call("demo_test_echo", text="x" * 2000)).is_error == (peak == 2)
 
 
 async def test_pictures_come_back_as_pictures(connected):

@@ -1,6 +1,7 @@
 """The game-side library, and the example game that uses it."""
 
 import io
+import shutil
 import socket
 import subprocess
 import sys
@@ -183,7 +184,18 @@ async def test_the_example_is_played_as_its_manual_says(site):
             assert "@" in (await client.mcp.read_resource("gab://lantern/resources/gabp/lantern/map")).contents[0].text
             assert (await client.fails("player/move", direction="up"))["code"] == "invalid_argument"
         finally:
-            assert (await client.ok("games_kill", LANTERN_ID))["claimRemoved"]
+            assert (await client.ok("games_stop", LANTERN_ID))["code"] == "terminated"
+
+
+@pytest.mark.anyio
+async def test_the_example_scenario_fails_once_walls_stop_holding_and_leaves_no_game_running(site):
+    broken = shutil.copytree(LANTERN.parent, site.folder / "broken") / LANTERN.name
+    broken.write_text(broken.read_text(encoding="utf-8").replace('[direction] == "wall"', '[direction] == "door"'))
+    site.write({"lantern": {"target": sys.executable, "args": [str(broken)]}})
+    done = await anyio.to_thread.run_sync(site.cli, "run", "--only=gabs", ROOT / "docs/examples/scenarios/gabs.toml")
+    async with site.server() as client:
+        assert (await client.ok("games_kill", LANTERN_ID))["ended"] == []
+    assert (done.returncode, "game_error" in done.stdout) == (1, True), done.stdout + done.stderr
 
 
 @pytest.mark.anyio

@@ -83,7 +83,7 @@ async def test_what_a_game_tells_of_its_launch_is_hidden_and_nothing_else(site, 
     assert "'--map', '[launch input]', '--seed', '[launch input]'" in output
     assert all(f"'{name}': '[env {name}]'" in output for name in ("MODE", "WORLD_OWNER")), output
     assert "'LEVEL': '1'" in output
-    log = site.state_file("launch.log").read_text(encoding="utf-8")
+    log = site.state_file("launch.log").read_text(encoding="utf-8", errors="replace")
     assert leaks(log, *(reply.text + json.dumps(reply.events) for reply in told)) == []
     assert [text for text in ("Westmarch", "open sesame", launch["env"]["GABP_TOKEN"]) if text in log + output] == []
 

@@ -41,6 +41,17 @@ def test_frames_survive_any_splitting(messages, cuts):
     assert read(data, cuts) == (messages, False)
 
 
+@given(MESSAGES, st.randoms(use_true_random=False), CUTS)
+def test_frames_whose_headers_and_bodies_were_written_in_any_order_are_untangled(messages, dice, cuts):
+    writers = [list(wire.encode_frame(message).partition(b"\r\n\r\n")) for message in messages]
+    writers = [[header + gap, body] for header, gap, body in writers]
+    data, written = b"", []
+    while any(writers):
+        data += (piece := dice.choice([writer for writer in writers if writer]).pop(0))
+        written += [json.loads(piece)] if piece.startswith(b"{") else []
+    assert read(data, cuts) == (written, False)
+
+
 @given(MESSAGES, st.data())
 def test_a_cut_frame_is_never_delivered(messages, data):
     frames = list(map(wire.encode_frame, messages))
@@ -71,6 +82,7 @@ def test_damage_spares_earlier_frames_and_reads_the_same_however_it_is_split(mes
         (b"X" * 5000, "more than 4096 bytes"),
         (b"Content-Length: 2\r\n\r\n[]", "not a JSON object"),
         (b"Content-Length: 2\r\n\r\n\xff\xfd", "not JSON"),
+        pytest.param(b"Content-Length: 2\r\n\r\n" * 300, "headers without a body", id="headers"),
         pytest.param(b"Content-Length: 200000\r\n\r\n" + b"[" * 200_000, "not JSON", id="deep"),
     ],
     ids=lambda value: repr(value)[:40],

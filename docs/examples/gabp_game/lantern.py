@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -104,10 +105,13 @@ def main() -> None:
     if server.start() is None:
         play_in_terminal(cave)
         return
+    # games_stop sends SIGTERM, or on Windows Ctrl+C to a game that has no window. A real game would save here.
+    for request in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(request, lambda *_: sys.exit(0))
     print("Lantern is waiting for calls.", flush=True)
     while True:
         # A game with a window would call pump() once a frame.
-        server.pump(wait=1)
+        server.pump(wait=0.1)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ from ._tools import Tool, describe
 F = TypeVar("F", bound=Callable[..., Any])
 Work = Callable[[], Any]
 
+# A client that is told no limit has to make its calls one at a time.
+_CONCURRENT_REQUESTS = 64
 _METHODS = (
     *("session/hello", "tools/list", "tools/call", "events/subscribe", "events/unsubscribe"),
     *("resources/list", "resources/read", "attention/current", "attention/ack"),
@@ -241,7 +243,8 @@ class Server:
         if not peer.authenticated:
             raise GabpError("That is not this game's token.", code=wire.BAD_TOKEN)
         offered = {"methods": _METHODS, "events": list(self._sequences), "resources": list(self._resources)}
-        welcome = {"agentId": self._app["name"], "app": self._app, "capabilities": offered, "schemaVersion": "1.0"}
+        capabilities = {**offered, "limits": {"maxConcurrentRequests": _CONCURRENT_REQUESTS}}
+        welcome = {"agentId": self._app["name"], "app": self._app, "capabilities": capabilities, "schemaVersion": "1.0"}
         # `observed` is not in the specification, so only a launcher that asks for it is sent it.
         return welcome | ({"observed": _launch_context()} if "GABS_FORWARD_ENV" in os.environ else {})
 

@@ -1,5 +1,6 @@
 """GABP's frames and envelopes, for both ends of a link."""
 
+import bisect
 import json
 import re
 import uuid
@@ -23,6 +24,7 @@ RESOURCE_NOT_FOUND = -32300
 TOOL_NOT_FOUND = -32400
 TOOL_FAILED = -32402
 
+_MOST_TANGLED = 256
 _METHOD = re.compile(r"[a-z]+(/[a-z]+)+")
 _START_OF_HEADER = re.compile(rb"([A-Za-z][\t\r\n -~]*)?")
 _END_OF_HEADER = b"\r\n\r\n"
@@ -50,28 +52,49 @@ def encode_frame(message: Mapping[str, Any]) -> bytes:
 
 
 class FrameReader:
-    """Turns the bytes of one connection, however they are split, into messages."""
+    """Turns the bytes of one connection, however they are split, into messages.
+
+    Lib.GAB writes a header and its body separately and takes no lock, so two threads can send header, header, body,
+    body, with the bodies in either order. A body is a JSON object, so only its own length makes it whole.
+    """
 
     def __init__(self) -> None:
         self._buffer = bytearray()
-        self._body_length: int | None = None
+        # What the headers so far have announced, shortest first, and how many of those do not fit the next body.
+        self._lengths: list[int] = []
+        self._too_short = 0
 
     @property
     def mid_frame(self) -> bool:
-        return self._body_length is not None or bool(self._buffer)
+        return bool(self._lengths or self._buffer)
 
     def feed(self, data: bytes) -> Iterator[Message]:
         """The messages that `data` completes. After a `FrameError` the connection cannot be read any further."""
         self._buffer += data
         while self._buffer:
-            if self._body_length is None:
-                self._body_length = self._take_header()
-            if self._body_length is None or len(self._buffer) < self._body_length:
+            if not self._lengths or self._buffer[0] in b"Cc":
+                if (announced := self._take_header()) is None:
+                    return
+                if len(self._lengths) == _MOST_TANGLED:
+                    raise FrameError(f"more than {_MOST_TANGLED} frame headers without a body")
+                bisect.insort(self._lengths, announced)
+            elif len(self._buffer) < self._lengths[self._too_short]:
                 return
-            body = self._buffer[: self._body_length]
-            del self._buffer[: self._body_length]
-            self._body_length = None
-            yield _decode(body)
+            elif (message := self._take_body()) is not None:
+                yield message
+
+    def _take_body(self) -> Message | None:
+        """Try the shortest length that has not been tried."""
+        try:
+            message = _decode(self._buffer[: self._lengths[self._too_short]])
+        except FrameError:
+            self._too_short += 1
+            if self._too_short == len(self._lengths):
+                raise
+            return None
+        del self._buffer[: self._lengths.pop(self._too_short)]
+        self._too_short = 0
+        return message
 
     def _take_header(self) -> int | None:
         if self._buffer[0] in b"\r\n":

@@ -72,6 +72,7 @@ class ConfiguredGame(Game):
         if self._link is not None:
             self._link.watcher.stop()
             await self.session.ownership.release()
+            await self.session.bridge.connections.finish()
 
     def summary(self) -> Mapping[str, Any]:
         if self.entry is None:

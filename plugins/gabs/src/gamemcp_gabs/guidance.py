@@ -3,8 +3,8 @@
 from gamemcp import Prompt
 
 INSTRUCTIONS = """\
-Games of GABS's config.json: Edit the config only if causeClass is config, the game never started, or the user asks. \
-After started_bridge_pending, unobserved or operation_in_progress poll games_status; never relaunch."""
+After started_bridge_pending, unobserved or operation_in_progress poll games_status; never relaunch. \
+Edit the config only if causeClass is config, the game never started, or the user asks."""
 
 GUIDE = """\
 # A configured game

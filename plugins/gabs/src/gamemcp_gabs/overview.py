@@ -99,7 +99,7 @@ async def _running_checks(session: Session) -> list[Check]:
     if state.get("diagnostics", {}).get("code") == "process-bridge-environment-missing":
         checks.append(Check("bridge", "fail", "The game lacks the bridge's environment.", detail))
     elif word == "running" and claim is not None and claim.endpoint is not None:
-        evidence = await liveness.knock(session.id, claim.endpoint)
+        evidence = await liveness.knock(session, claim.endpoint)
         fix = "Wait for the game to load. Then check that its GABP mod is installed and enabled."
         checks.append(Check("bridge", "ok" if evidence.verdict == "running" else "warn", evidence.detail, fix))
     channels = state.get("contextDelivery", {}).get("channels", {})

@@ -124,10 +124,11 @@ class Entry(Section):
     profiles: dict[str, Profile] = {}
     launch_inputs: dict[str, LaunchInput] = {}
     lifecycle: Lifecycle = Field(default_factory=Lifecycle)
-    # These three are ours. GABS warns of them and carries on.
+    # These four are ours. GABS warns of them and carries on.
     attach: Attach | None = None
     send_parameters: bool = False
     event_channels: list[str] | None = None
+    concurrent_calls: int = Field(1, ge=1, le=1024)
 
     @field_validator("launch_mode", mode="before")
     @classmethod

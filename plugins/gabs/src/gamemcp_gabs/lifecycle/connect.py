@@ -50,7 +50,7 @@ async def connect(link: Link, *, force: bool, seconds: float) -> dict[str, Any]:
 
 async def adopt_endpoint(session: Session, endpoint: Endpoint) -> None:
     """Claim a game that somebody else started, for any server to connect to."""
-    evidence = await liveness.knock(session.id, endpoint)
+    evidence = await liveness.knock(session, endpoint)
     if evidence.verdict != "running":
         raise outcome("not_connected", session.id, evidence.detail)
     existing = (await claims.reconcile(session)).claim

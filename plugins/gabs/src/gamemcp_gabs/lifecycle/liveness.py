@@ -15,7 +15,6 @@ from gamemcp_gabs.launch.hooks import run_hook
 from gamemcp_gabs.lifecycle import survey
 from gamemcp_gabs.lifecycle.session import Session
 from gamemcp_gabs.protocol.bridge import CHECK_SECONDS
-from gamemcp_gabs.protocol.connection import Connection
 from gamemcp_gabs.state.records import Claim, Endpoint, new_id
 
 Verdict = Literal["running", "stopped", "unknown"]
@@ -47,7 +46,7 @@ async def assess(session: Session, claim: Claim) -> Evidence:
     # A game in a container, or one that we were only told the port of, shows nowhere but on that port.
     only_by_port = claim.workload is None and (claim.bridge_seen or claim.source == "attached")
     if evidence.verdict == "stopped" and only_by_port and claim.endpoint is not None:
-        return await knock(session.id, claim.endpoint)
+        return await knock(session, claim.endpoint)
     return evidence
 
 
@@ -103,11 +102,11 @@ def _unlistable(error: Exception) -> Evidence:
     return Evidence("unknown", "process_name", f"The processes cannot be listed: {error}.")
 
 
-async def knock(game_id: str, endpoint: Endpoint) -> Evidence:
+async def knock(session: Session, endpoint: Endpoint) -> Evidence:
     """A handshake and no more. Only the game knows the token, so no other program on its port is taken for it."""
     with anyio.move_on_after(CHECK_SECONDS):
         try:
-            (await Connection.open(game_id, endpoint, new_id(), lambda _message: None)).close()
+            (await session.bridge.connections.open(session.id, endpoint, new_id(), lambda _message: None)).close()
         except ToolError as error:
             return Evidence("stopped", "gabp", error.message)
         return Evidence("running", "gabp", f"Its bridge answers on port {endpoint.port}.")

@@ -23,7 +23,7 @@ async def find_by_endpoint(session: Session, *, cached_too: bool = False) -> Sig
     if cached_too and (cached := session.store.read(EndpointCache)):
         endpoints.append(Endpoint(port=cached.port, token=cached.token))
     for endpoint in endpoints:
-        if (evidence := await liveness.knock(session.id, endpoint)).verdict == "running":
+        if (evidence := await liveness.knock(session, endpoint)).verdict == "running":
             return attached_claim(session, endpoint), evidence
     return None
 

@@ -55,7 +55,7 @@ class Session:
         self.prepared: Connection | None = None
         self.ended_launch: str | None = None
         self.latest_exit: Exit | None = None
-        self.bridge = GabpBridge(lambda: self.entry.event_channels if self.entry else None)
+        self.bridge = GabpBridge(lambda: self.entry)
         self.mirror = Mirror(game, self.bridge, lambda: self.config, call_tool)
         game.add_bridge(self.bridge)
 

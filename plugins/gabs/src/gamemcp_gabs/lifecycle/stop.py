@@ -142,11 +142,12 @@ class _Attempt:
     async def _signal(self, game: list[Process]) -> None:
         """A stop asks the game first, where it is known, since it may need its helpers to save."""
         if self._action == "stop" and game:
-            if not await self._end(game):
-                return
-            follow_until = min(self._deadline, anyio.current_time() + _FOLLOW_SECONDS)
-            for process in self._living():
-                await process.wait(follow_until - anyio.current_time())
+            asked = await processes.end(game, seconds=self._deadline - anyio.current_time())
+            # Windows can ask a game without a window only together with all that share its console.
+            if not asked.refusals:
+                follow_until = min(self._deadline, anyio.current_time() + _FOLLOW_SECONDS)
+                for process in self._living():
+                    await process.wait(follow_until - anyio.current_time())
         await self._end_the_rest()
 
     async def _end_the_rest(self) -> None:

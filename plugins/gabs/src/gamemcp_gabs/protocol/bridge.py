@@ -1,16 +1,20 @@
 """The core's bridge contract over GABP: requests, events and attention."""
 
 import asyncio
+import contextlib
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import Any
 
 import anyio
+from anyio.abc import TaskStatus
 
 from gamemcp import Bridge, ToolError
 from gamemcp_gabp import _wire as wire
-from gamemcp_gabs.protocol.connection import Connection, as_object, refusal
+from gamemcp_gabs.config.model import Entry
+from gamemcp_gabs.protocol.connection import Connection, Connections, as_object, refusal
 from gamemcp_gabs.protocol.results import MAX_NESTING, is_too_deep
 from gamemcp_gabs.state.records import Endpoint, new_id
 
@@ -19,6 +23,9 @@ CHECK_SECONDS = 3.0
 # How long an answer to attention/current is trusted, from a game that also announces every change.
 _ATTENTION_TRUST_SECONDS = 1.0
 _MOST_DEPARTURES = 10
+_EVENT_REDIAL_SECONDS = 0.2
+# A call that waits for its turn gives up this much before its deadline, to be able to say that it did not run.
+_TURN_MARGIN_SECONDS = 0.1
 
 
 def cause_of(error: ToolError) -> str:
@@ -30,26 +37,28 @@ class GabpBridge(Bridge):
     """Reconnecting is left to the `Watcher`, which knows whether the game is still there and still ours.
 
     Args:
-        wanted_channels: The event channels to subscribe to, or None for all.
+        entry: Gives the game's entry in the config, if it has one.
 
     Attributes:
         on_end: Called when a link that was ready has ended.
         screen: Given each message before it is used, to take secrets out of it.
+        connections: Every open one, with those that linger.
         connection: The current connection, once the game has welcomed it.
         departures: Ways in which the game has left the specification.
     """
 
-    def __init__(self, wanted_channels: Callable[[], Sequence[str] | None]) -> None:
+    def __init__(self, entry: Callable[[], Entry | None]) -> None:
         super().__init__(connect_timeout=HANDSHAKE_SECONDS)
         self.launch_id: str | None = None
         self.connection: Connection | None = None
+        self.connections = Connections()
         self.methods: frozenset[str] = frozenset()
         self.departures: set[str] = set()
         self._endpoint: Endpoint | None = None
-        self._wanted_channels = wanted_channels
+        self._entry = entry
         self.on_end: Callable[[], None] = lambda: None
         self.screen: Callable[[wire.Message], None] = lambda _message: None
-        self._call_slots: anyio.Semaphore | None = None
+        self._call_slots = anyio.Semaphore(1, max_value=1, fast_acquire=True)
         self._announces_attention = False
         self._attention_changes = 0
         self._calm_until = -math.inf
@@ -68,15 +77,18 @@ class GabpBridge(Bridge):
     async def run_link(self, ready: Callable[[], None]) -> None:
         if self.launch_id is None or self._endpoint is None:
             raise ToolError("not_connected", f"{self.game.id} is not running.", cause="state")
-        connection = await Connection.open(self.game.id, self._endpoint, self.launch_id, self._receive)
+        dial = partial(self.connections.open, self.game.id, self._endpoint, self.launch_id, self._receive)
+        connection = await dial()
         try:
-            await self._subscribe(connection)
-            slots = connection.limit("maxConcurrentRequests")
-            self._call_slots = anyio.Semaphore(slots, fast_acquire=True) if slots else None
-            self.connection, self.methods = connection, frozenset(connection.offers("methods"))
-            self._calm_until = -math.inf
-            ready()
-            raise await asyncio.shield(connection.ended)
+            async with anyio.create_task_group() as group:
+                if connection.is_lib_gab and self._channels(connection):
+                    await group.start(self._keep_event_link, dial, connection)
+                else:
+                    await self._subscribe(connection)
+                self.connection, self.methods = connection, frozenset(connection.offers("methods"))
+                self._calm_until = -math.inf
+                ready()
+                raise await asyncio.shield(connection.ended)
         finally:
             connection.close()
             if self.connection is connection:
@@ -94,10 +106,27 @@ class GabpBridge(Bridge):
         return failure
 
     async def call_tool(self, params: Mapping[str, Any]) -> Any:
-        if self._call_slots is None:
+        """Calls take turns, unless the game or the config says how many may overlap."""
+        entry = self._entry()
+        limit = self.connection.limit("maxConcurrentRequests") if self.connection else None
+        size = limit or (entry.concurrent_calls if entry else 1)
+        if self.connection is not None and size != self._call_slots.max_value:
+            self._call_slots = anyio.Semaphore(size, max_value=size, fast_acquire=True)
+        slots = self._call_slots
+        try:
+            slots.acquire_nowait()
+        except anyio.WouldBlock:
+            with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _TURN_MARGIN_SECONDS) as waiting:
+                await slots.acquire()
+            if waiting.cancelled_caught:
+                message = (
+                    f"{self.game.name} takes {size} at a time, and was busy with earlier calls until the deadline."
+                )
+                raise self.request_failed(ToolError("timeout", message, cause="game"), may_have_run=False) from None
+        try:
             return await self.request("tools/call", params)
-        async with self._call_slots:
-            return await self.request("tools/call", params)
+        finally:
+            slots.release()
 
     async def check(self) -> None:
         """GABP has no ping. Any answer to a cheap request will do, a refusal too."""
@@ -122,12 +151,37 @@ class GabpBridge(Bridge):
             self._calm_until = anyio.current_time() + _ATTENTION_TRUST_SECONDS
         return None
 
-    async def _subscribe(self, connection: Connection) -> None:
-        wanted = self._wanted_channels()
+    async def _keep_event_link(
+        self, dial: Callable[[], Awaitable[Connection]], calls: Connection, *, task_status: TaskStatus[None]
+    ) -> None:
+        """Lib.GAB can write an event into the middle of a long answer, so events get a connection of their own."""
+        events = None
+        with anyio.move_on_after(CHECK_SECONDS), contextlib.suppress(ToolError):
+            events = await dial()
+        try:
+            await self._subscribe(events or calls)
+            task_status.started()
+            while events is not None:
+                if (error := await asyncio.shield(events.ended)).code == "protocol_error":
+                    self.game.events.emit("warning", f"Some events were lost. {error.message}")
+                self._announces_attention, self._calm_until = False, -math.inf
+                while events.ended.done():
+                    await anyio.sleep(_EVENT_REDIAL_SECONDS)
+                    with contextlib.suppress(ToolError):
+                        events = await dial()
+                        await self._subscribe(events)
+        finally:
+            if events is not None:
+                events.close()
+
+    def _channels(self, connection: Connection) -> list[str]:
+        wanted = entry.event_channels if (entry := self._entry()) else None
         offered = connection.offers("events")
-        channels = [name for name in offered if wanted is None or name in wanted or name in wire.ATTENTION_CHANNELS]
+        return [name for name in offered if wanted is None or name in wanted or name in wire.ATTENTION_CHANNELS]
+
+    async def _subscribe(self, connection: Connection) -> None:
         self._announces_attention = False
-        if channels:
+        if channels := self._channels(connection):
             # A game that is slow to confirm still gets its calls.
             with anyio.move_on_after(CHECK_SECONDS):
                 response = await connection.ask("events/subscribe", {"channels": channels})

@@ -8,6 +8,7 @@ from typing import Any
 from gamemcp_gabs.protocol.connection import as_object
 
 _LONGEST_WAIT = 3600
+_REQUIRED_FIELDS = {"name", "title", "description", "inputSchema", "outputSchema"}
 # Nullable`1, an enum and a class do not say by their names what they take, so they are left for the game to judge.
 _DOTNET_TYPES = {
     "integer": re.compile(r"S?Byte|U?Int(16|32|64)|int|long|integer"),
@@ -37,9 +38,9 @@ def aliases(game_id: str, gabp_name: str) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def predates_arguments(descriptor: Mapping[str, Any]) -> bool:
-    """A bridge that describes a tool only by `parameters` may look for its arguments only under that name too."""
-    return isinstance(descriptor.get("parameters"), list) and not as_object(descriptor.get("inputSchema"))
+def may_read_parameters(descriptor: Mapping[str, Any]) -> bool:
+    """GABS sends arguments as `parameters`. A bridge that leaves the specification may look nowhere else."""
+    return "parameters" in descriptor or not descriptor.keys() >= _REQUIRED_FIELDS
 
 
 def input_schema(descriptor: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,11 +48,14 @@ def input_schema(descriptor: Mapping[str, Any]) -> dict[str, Any]:
     listed = descriptor.get("parameters")
     entries = map(as_object, listed if isinstance(listed, list) else [])
     parameters = {entry["name"]: entry for entry in entries if isinstance(entry.get("name"), str)}
-    if predates_arguments(descriptor):
+    if isinstance(listed, list) and not given:
         properties = {name: _from_dotnet(parameter) for name, parameter in parameters.items()}
         required = [name for name, parameter in parameters.items() if parameter.get("required")]
         return {"type": "object", "properties": properties, "required": required}
     declared = as_object(given.get("properties"))
+    if listed == [] and not declared:
+        # So Lib.GAB lists a tool that was registered by hand, whatever arguments its handler reads.
+        return given | {"additionalProperties": True}
     mended = {name: _from_dotnet(entry) for name, entry in parameters.items() if _is_a_guess(declared.get(name))}
     return given | {"properties": declared | mended} if mended else given
 

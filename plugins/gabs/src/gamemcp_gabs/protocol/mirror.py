@@ -28,6 +28,7 @@ class Mirror:
         self._config = config
         self._call_tool = call_tool
         self._made_from: object = None
+        self._sends_parameters = False
 
     async def refresh(self) -> None:
         listed = as_object(await self._bridge.request("tools/list")).get("tools")
@@ -38,6 +39,7 @@ class Mirror:
         by_name = {entry["name"]: entry for entry in entries if isinstance(entry.get("name"), str) and entry["name"]}
         if len(by_name) > MAX_TOOLS:
             game.events.emit("error", f"The game lists {len(by_name)} tools. The first {MAX_TOOLS} are served.")
+        self._sends_parameters = any(map(descriptors.may_read_parameters, by_name.values()))
         tools: dict[str, Tool] = {}
         for gabp_name, descriptor in list(by_name.items())[:MAX_TOOLS]:
             name = descriptors.mirrored_name(game.id, gabp_name, config.longest_tool_name, tools)
@@ -79,12 +81,12 @@ class Mirror:
             description += "\nDeprecated."
         if self._config().names_originals and name != f"{game_id}_{local_name.replace('.', '_')}":
             description += f" (Original: {original})"
-        needs_parameters = descriptors.predates_arguments(descriptor)
 
         async def call(_ctx: Context[Any], arguments: dict[str, Any]) -> Result:
             params = {"name": gabp_name, "arguments": arguments}
+            params |= {"parameters": arguments} if self._sends_parameters else {}
             try:
-                return await self._call_tool(params | {"parameters": arguments} if needs_parameters else params)
+                return await self._call_tool(params)
             except ToolError as error:
                 if error.code == "tool_not_found":
                     self._suggest_others(error, gabp_name)
