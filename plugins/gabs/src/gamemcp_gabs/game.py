@@ -211,3 +211,7 @@ class ConfiguredGame(Game):
             if error.code in NOT_FAILURES:
                 return error.as_json()
             raise
+        except OSError as error:
+            # Such as a full disk, which is no fault of the plugin's.
+            message = f"The system refused: {error}. Mend that, then check games_status."
+            raise ToolError("os_error", message, cause="environment") from None
