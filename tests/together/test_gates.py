@@ -44,6 +44,7 @@ GATES = [
     Gate("tts.write", "tts_destroy_object", GUID),
     Gate("tts.write", "tts_deal", GUID),
     Gate("tts.write", "tts_shuffle", GUID),
+    Gate("tts.write", "tts_play", GUID | {"action": "flip"}),
     Gate("tts.write", "tts_pull_scripts", {"folder": OUTSIDE}),
     Gate("bevy.write", "gen_save_world", {"name": "keep", "path": OUTSIDE}),
     Gate("bevy.write", "gen_export_gltf", {"path": f"{OUTSIDE}.glb"}),

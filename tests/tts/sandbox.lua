@@ -42,11 +42,13 @@ function sandbox.environment(game_globals, lower)
     rawset rawget rawequal rawlen next ipairs pairs bit32 coroutine math table]])
   env._G, env._VERSION, env.pcall, env.Vector = env, "MoonSharp 3.0.0.0", sandbox.pcall, sandbox.vector
   env.os = copy(os, "clock date difftime time")
-  env.string = copy(string, "byte char find format gmatch gsub len match rep reverse sub upper")
-  env.string.lower = sandbox.native(lower)
+  string.lower, string.dump = sandbox.native(lower), nil
+  env.string = string
   for name, value in pairs(game_globals) do env[name] = value end
   return env
 end
+
+sandbox.variable = rawget
 
 -- Gives how it ended (done, syntax or raised), and the first value or the error.
 function sandbox.run(code, name, env)

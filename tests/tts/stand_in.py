@@ -8,8 +8,6 @@ import select
 import socket
 import threading
 
-from lupa import lua52
-
 from tests.tts.table import Table
 
 GLOBAL_SCRIPT = """score = 7
@@ -107,7 +105,7 @@ class StandIn:
     def run(self, script, guid="-1"):
         """Run Lua as the mod itself would, and give its value."""
         with self._lock:
-            return self.table.from_lua(self.table.execute(guid, script)[1])
+            return self.table.execute(guid, script)[1]
 
     def scripts(self):
         with self._lock:
@@ -164,8 +162,8 @@ class StandIn:
 
     def _execute(self, guid, script, return_id):
         ending, value = self.table.execute(guid, script)
-        if ending == "done" and lua52.lua_type(value) is None:
-            self.say(5, returnID=return_id, **({} if value is None else {"returnValue": self.table.from_lua(value)}))
+        if ending == "done" and isinstance(value, str | float | bool | None):
+            self.say(5, returnID=return_id, **({} if value is None else {"returnValue": value}))
         elif ending != "done" and self.returns_after_error:
             self.say(5, returnID=return_id)
 

@@ -16,6 +16,7 @@ CALLS, TOGETHER = 1000, 5
 HUNG_SECONDS = 30
 
 
+@pytest.mark.thorough
 async def test_a_thousand_calls_through_kills_stalls_and_garbling(client, game, monkeypatch):
     monkeypatch.setattr(running, "LOST_AFTER_SECONDS", 0.05)
     chance, noise = random.Random(11), random.Random(12)
@@ -74,9 +75,10 @@ async def test_a_thousand_calls_through_kills_stalls_and_garbling(client, game, 
 
 async def test_a_lost_answer_is_reported_long_before_the_deadline(client, game, monkeypatch):
     monkeypatch.setattr(bridge, "LOST_AFTER_SECONDS", 0.05)
-    game.tamper = lambda data: None if b"values" in data else data
+    game.tamper = lambda data: None if b"destroyed" in data else data
     failure = await client.fails("tts_destroy_object", guid="b10c01")
     assert (failure["code"], failure["executed"]) == ("answer_lost", "unknown")
+    assert (await client.ok("tts_save_find", path=failure["backup"]))["objects"][0]["guid"] == "b10c01"
 
 
 def command(home, game, *arguments, before="pass"):
@@ -115,6 +117,7 @@ async def test_a_full_disk_stops_a_push_and_damages_no_file(serve, home, game):
     assert backup in map(str, stored)
 
 
+@pytest.mark.thorough
 async def test_a_pull_that_is_killed_is_finished_by_the_next(serve, home, game):
     def load(version):
         objects = [{"GUID": f"{n:06}", "Name": "Card", "LuaScript": f"v = {version}"} for n in range(200)]

@@ -122,17 +122,23 @@ async def test_reading_behind_an_editors_gateway_does_not_make_it_rewrite_its_fi
         await client.ok("tts_list_scripts")
         await client.ok("tts_read_script")
         await client.ok("tts_preview_push", scripts=[{"lua": "x = 1"}])
-        assert game.received.count({"messageID": 0}) == 1
+        assert "Global's XML" in (await client.ok("tts_pull_scripts"))["warnings"][0]
+        assert (await client.fails("tts_push_scripts", scripts=[{"lua": "x = = 1"}]))["code"] == "syntax_error"
         game.run('getObjectFromGUID("d1ce01").setLuaScript("sides = 20")')
         assert (await client.ok("tts_read_script", guid="d1ce01"))["text"] == "sides = 20"
+        assert {"messageID": 0} not in game.received
+        game.load(game.save)
+        await settle(client, game)
+        assert (await client.ok("tts_pull_scripts"))["written"] == ["Global.-1.xml"]
 
 
-async def test_edits_that_an_editor_undoes_after_a_preview_can_still_be_pushed(client, game, tmp_path):
-    folder = write(tmp_path / "p", {".tts/objects/Global.lua": "edited = true"})
+async def test_edits_that_an_editor_undoes_before_a_refused_push_come_back(client, game, tmp_path):
+    folder = write(tmp_path / "p", {".tts/objects/Global.xml": "<Text>edited"})
     async with editors_gateway(game):
-        (warning,) = (await client.ok("tts_preview_push", folder=folder))["warnings"]
-        await push(client, backup=warning.partition("backup set to ")[2])
-    assert game.scripts()["-1"] == ("edited = true", "<Text>Score</Text>")
+        backup = (await client.fails("tts_push_scripts", folder=folder))["backup"]
+        write(tmp_path / "p", {".tts/objects/Global.xml": "<Text>Score</Text>"})
+        await client.ok("tts_restore", backup=backup)
+    assert (tmp_path / "p/.tts/objects/Global.xml").read_text() == "<Text>edited"
 
 
 async def test_an_editor_works_through_our_gateway(hosting, game):

@@ -1,4 +1,4 @@
-"""Stock Lua shows none of MoonSharp's quirks, so our Lua is checked for them by reading it."""
+"""Stock Lua shows none of MoonSharp's quirks, so our Lua is also checked for them by reading it."""
 
 import json
 import re
@@ -8,8 +8,10 @@ import pytest
 
 from gamemcp_tts import lua
 from gamemcp_tts.scripts.bundles import bundle
+from gamemcp_tts.scripts.lua_syntax import find_problem
 from tests.support import shared_data
-from tests.tts.pieces import Object, PlayerInstance
+from tests.tts.engines import StockLua
+from tests.tts.pieces import UI, Object, PlayerInstance, Turns
 from tests.tts.stand_in import small_save
 from tests.tts.table import Table
 
@@ -25,10 +27,11 @@ TRAPS = {
     "gsub must replace through a table": (r"[.:]gsub\((?!.*, escapes\))", "text:gsub('%c', '')"),
     "pattern too complex": (r"\.-[)$%]", "'^%s*(.-)$'"),
     "error rejects tables": (r"\berror\(\s*\{", "error({code = 1})"),
-    "length stops at nil": (r"#\s*\{|\{\s*\.\.\.\s*\}", "local all = {...}"),
+    "length stops at nil": (r"#\s*\{|\{\.\.\.\}", "local all = {...}"),
     "order of strings is cultural": (r"table\.sort", "table.sort(names)"),
     "escaped bytes become characters": (r"\\(1[3-9]\d|12[89]|2\d\d|x[89a-f])", '"\\195\\169"'),
     "too few digits": (r"%\.(?!17g)\d+[gf]", '"%.14g"'),
+    "a name that mods take": (r"(?<![.\w])(select|error)\(|\bmath\.", "select(2, f())"),
     "handles are called with a dot": (r"\b(object|player|zone|handle):", "object:getName()"),
 }
 
@@ -47,16 +50,37 @@ def test_literals_keep_characters_as_they_are():
     assert lua.literal('é世😀"\n1') == '"é世😀\\034\\0101"'
 
 
-def test_the_stand_in_has_only_what_the_game_has():
+def test_our_lua_compiles():
+    assert {name: problem for name, source in SOURCES.items() if (problem := find_problem(source))} == {}
+
+
+@pytest.fixture(scope="module")
+def api():
     api = json.loads(shared_data("tts-api.json").read_bytes())
-    known = {name: {*spec["functions"], *spec["members"]} for name, spec in api["classes"].items()}
+    return api | {"known": {name: {*spec["functions"], *spec["members"]} for name, spec in api["classes"].items()}}
+
+
+def test_every_name_of_the_games_that_our_lua_uses_is_in_its_api(api):
+    """Also on the paths that no test takes. A variable's name says what it holds."""
+    classes = api["globals"] | {"player": "PlayerInstance"}
+    classes |= dict.fromkeys(["object", "owner", "container", "taken", "zone", "hand", "objects[index]"], "Object")
+    text = "\n".join(SOURCES.values())
+    used = re.findall(rf"(?:(?<![\w.])|(?<=\.)(?=UI))({'|'.join(map(re.escape, classes))})\.(\w+)", text)
+    used += [("UI", name) for name in re.findall(r"\.UI\.(\w+)", text)]
+    assert len(set(used)) > 80
+    assert {(owner, name) for owner, name in used if name not in api["known"][classes[owner]]} == set()
+    assert set(re.findall(r"(?<![\w.])([a-z]+[A-Z]\w*)\(", text)) <= api["known"]["_G"]
+
+
+def test_the_stand_in_has_only_what_the_game_has(api):
+    known = api["known"]
     table = Table(small_save() | {"LuaScript": ""}, None)
-    table.start_scripts()
-    for kind, handle in {Object: table.globe, PlayerInstance: table.players["Red"]}.items():
+    handles = {Object: table.globe, PlayerInstance: table.players["Red"], UI: table.globe.UI, Turns: table.turns}
+    for kind, handle in handles.items():
         assert {name for name in dir(handle) if not name.startswith("_")} <= known[kind.__name__]
-    env = table.globe._env
+    env = StockLua().new_script(table.game_globals(table.globe))
     standard = {*api["lua"]["functions"], *api["lua"]["constants"], *api["lua"]["libraries"]}
     assert set(env) <= {*standard, *api["globals"], *known["_G"]}
     assert set(env.os) == set(api["lua"]["os"])
-    for name in ("Wait", "Turns", "Hands", "Player"):
+    for name in ("Wait", "Notes", "Hands", "Player"):
         assert set(env[name]) <= known[name]

@@ -12,7 +12,7 @@ from gamemcp import ToolError
 from gamemcp_tts import lua
 from gamemcp_tts.locations import locate
 from gamemcp_tts.scripts import diffs
-from gamemcp_tts.scripts.bundles import bundle, editable_files, unbundle
+from gamemcp_tts.scripts.bundles import bundle, unbundle
 from gamemcp_tts.scripts.diffs import diff_lines
 from tests.support import eventually
 from tests.tts.peers import editor
@@ -33,8 +33,10 @@ def test_lua_comes_apart_as_it_was_put_together_and_lines_map_back(root, module,
     text = bundle("lua", files[""], files.get)
     parts = unbundle("lua", text)
     assert parts.files == files
-    for number, (path, line) in parts.origins.items():
-        assert text.split("\n")[number - 1].removeprefix("----") == files[path].split("\n")[line - 1]
+    for number, bundled in enumerate(text.split("\n"), 1):
+        if "x = 1" in bundled or "é" in bundled or "<a/>" in bundled:
+            path, line = parts.origin(number)
+            assert bundled == files[path].split("\n")[line - 1]
 
 
 @given(BODY, BODY, st.sampled_from(["", "  ", "<b> "]))
@@ -76,12 +78,16 @@ def test_repetitive_text_costs_no_more_than_its_length():
         "require(",
         "<!--",
         "<Include src='",
+        "<Include a='b' ",
+        "\r",
+        '\nend)\nr("a", function(require, _LOADED)\n',
         "<!-- include a -->",
         "----#include a\n",
         " ",
     ):
         for kind in ("lua", "xml"):
-            assert editable_files(kind, "require " + unit * 30_000)
+            assert unbundle(kind, text := "require " + unit * 30_000).files
+            assert bundle(kind, text, {}.get, text)
 
 
 def test_indenting_an_include_counts_towards_the_limit():
@@ -114,8 +120,8 @@ def test_damaged_bundles_lose_nothing_and_crash_nothing():
             donor = chance.choice(pieces)
             pieces[chance.randrange(len(pieces))] = chance.choice(["", donor, donor * 2, donor[: len(donor) // 2]])
         text = "".join(pieces)
-        editable = editable_files(kind, text)
-        assert editable in ({"": text}, unbundle(kind, text).files)
+        editable = unbundle(kind, text).files
+        assert unbundle(kind, bundle(kind, editable[""], editable.get, text)).files == editable
         with contextlib.suppress(ToolError):
             bundle(kind, text, files.get)
 

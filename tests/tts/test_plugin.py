@@ -8,6 +8,7 @@ import pytest
 from gamemcp import steam
 from gamemcp.testing import check_tools, spawn
 from tests.support import ROOT, run_cli
+from tests.tts.pieces import Object
 from tests.tts.rig import rig
 
 
@@ -33,10 +34,13 @@ async def test_over_stdio(home, tmp_path):
         assert "dice vanish" in prompt.messages[0].content.text
 
 
-def test_the_example_scenario_passes(home, game):
+@pytest.mark.parametrize("is_broken", [False, True])
+def test_the_example_scenario_passes_unless_the_game_is_broken(home, game, monkeypatch, is_broken):
+    if is_broken:
+        monkeypatch.setattr(Object, "flip", lambda self: None)
     scenario = ROOT / "docs/examples/scenarios/tts.toml"
-    done = run_cli(home, "run", scenario, "--only=tts", "--allow=tts.write,tts.unsafe", *flags(game.settings))
-    assert done.returncode == 0, done.stdout + done.stderr
+    done = run_cli(home, "run", scenario, "--only=tts", "--allow=tts.write", *flags(game.settings))
+    assert done.returncode == is_broken, done.stdout + done.stderr
 
 
 async def test_doctor_checks_the_whole_way_and_says_what_to_do(client, game):
@@ -107,7 +111,9 @@ async def test_start_and_stop_through_steam(serve, game, tmp_path, monkeypatch, 
             assert (await restarted.fails(ending, gameId="tts"))["capability"] == "tts.write"
             assert started[-1].poll() is None
         async with serve(settings=settings) as granted:
-            assert (await granted.ok(ending, gameId="tts"))["ended"][0]["pid"] == started[-1].pid
+            stopped = await granted.ok(ending, gameId="tts")
+            assert stopped["ended"][0]["pid"] == started[-1].pid
+            assert (await granted.ok("tts_save_summary", path=stopped["backup"]))["topLevel"] == 7
     finally:
         for process in started:
             process.kill()

@@ -84,5 +84,5 @@ async def test_what_the_first_release_stored_still_opens(client, game, tmp_path)
     await push(client, backup=str(STORED / "backup-1.json"))
     assert game.scripts()["-1"] == ("-- gardé", "<Text>1</Text>")
     assert (await client.ok("tts_save_find", path=str(STORED / "backup-1.json")))["objects"][0]["name"] == "Unsaved"
-    write(tmp_path / "p", {".gamemcp-tts.json": '{"version": 2}'})
+    write(tmp_path / "p", {".gamemcp-tts.json": '{"version": 3}'})
     assert (await client.fails("tts_pull_scripts", folder=folder))["code"] == "record_unreadable"

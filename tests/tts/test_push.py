@@ -1,11 +1,10 @@
-import json
 import os
 from pathlib import Path
 
 import pytest
 
-from gamemcp_tts.saves import MAX_SAVE_BYTES
-from gamemcp_tts.scripts import push as pushing
+from gamemcp_tts.saves.reading import MAX_SAVE_BYTES
+from gamemcp_tts.workflows import sending
 from tests.support import eventually
 from tests.tts.helpers import events, lua, push, write
 from tests.tts.stand_in import piece, small_save
@@ -21,7 +20,7 @@ PROJECT = {
 
 async def test_a_project_is_bundled_and_its_errors_are_traced_to_their_files(client, game, tmp_path):
     folder = write(tmp_path / "mon projet", PROJECT)
-    result = await push(client, folder=folder)
+    result = await push(client, folder=folder, force=True)
     assert ([item["kind"] for item in result["pushed"]], result["verified"]) == (["lua", "xml"], True)
     assert await lua(client, "return ready") == 4
     assert "  <Text>0</Text>\n" in game.scripts()["-1"][1]
@@ -38,7 +37,7 @@ async def test_a_project_is_bundled_and_its_errors_are_traced_to_their_files(cli
 
 
 async def test_scripts_are_listed_read_and_searched_unbundled(client, tmp_path):
-    await push(client, folder=write(tmp_path / "project", PROJECT))
+    await push(client, folder=write(tmp_path / "project", PROJECT), force=True)
     listed = (await client.ok("tts_list_scripts"))["scripts"]
     assert [item["guid"] for item in listed] == ["-1", "d1ce01"]
     assert listed[0]["modules"] == ["helpers.ttslua", "lib/rules.lua", "ui/Score.xml"]
@@ -102,12 +101,13 @@ async def test_non_ascii_text_is_delivered_whole(client, game):
     assert game.scripts()["-1"] == (script, "<Text>—</Text>")
 
 
+@pytest.mark.thorough
 async def test_a_hundred_pushes_in_a_row(client, game, tmp_path):
     for number in range(100):
-        result = await push(client, folder=write(tmp_path / "p", {"Global.-1.lua": f"version = {number}"}))
-        assert game.run("return version") == number
+        result = await push(client, folder=write(tmp_path / "p", {"Global.-1.lua": f"score = {number}"}))
+        assert game.run("return score") == number
     assert len(game.pushes()) == 100
-    assert len(list(Path(result["backup"]).parent.iterdir())) == pushing.KEPT_BACKUPS
+    assert len(list(Path(result["backup"]).parent.iterdir())) == 100
 
 
 async def test_a_script_that_changed_since_it_was_read_is_not_overwritten(client, game):
@@ -159,23 +159,26 @@ async def test_unsaved_objects_are_warned_of_and_can_be_brought_back(client, gam
     result = await push(client, reload=True)
     assert "1 object(s)" in result["warnings"][0]
     assert (await client.ok("tts_find_objects", query="Nouveau"))["total"] == 0
-    kept = await client.ok("tts_save_inspect", path=result["backup"], object="ObjectStates/0", whole=True)
+    kept = await client.ok(
+        "tts_save_inspect", path=result["backup"], object=result["unsavedObjects"][0]["path"], whole=True
+    )
     assert (await client.ok("tts_spawn_object", data=kept["data"]))["name"] == "Nouveau"
 
 
-async def test_a_push_that_did_not_take_says_so(client, monkeypatch):
-    monkeypatch.setattr(pushing, "VERIFY_PAUSE_SECONDS", 0)
-    guid = (await client.ok("tts_spawn_object", type="Bag"))["guid"]
-    failure = await client.fails("tts_push_scripts", scripts=[{"guid": guid, "lua": "x = 1"}])
-    assert (failure["code"], failure["missing"][0]["guid"]) == ("push_not_verified", guid)
-    assert json.loads(Path(failure["backup"]).read_text())["ObjectStates"][0]["GUID"] == guid
+async def test_a_push_that_did_not_take_says_so(client, game, monkeypatch):
+    monkeypatch.setattr(sending, "VERIFY_PAUSE_SECONDS", 0)
+    del game.save["ObjectStates"][0]
+    failure = await client.fails("tts_push_scripts", scripts=[{"guid": "b10c01", "lua": "x = 1"}])
+    assert (failure["code"], failure["missing"][0]["guid"]) == ("push_not_verified", "b10c01")
+    await client.ok("tts_restore", backup=failure["backup"])
+    assert game.table.find("b10c01").getName() == "Pawn Épée"
 
 
 async def test_errors_of_the_old_script_are_not_taken_for_load_errors(client, game):
     await client.ok("tts_status")
     game.unruly = False
     game.run("Wait.time(fail, 0, -1)")
-    await eventually(lambda: len(events(client, "error")) > 2)
+    await eventually(lambda: sum(event.get("count", 1) for event in events(client, "error")) > 2)
     assert (await push(client, scripts=[{"lua": "fixed = true"}]))["errors"] == []
 
 
@@ -190,7 +193,7 @@ async def test_what_cannot_be_bundled_is_named_and_nothing_is_sent(client, game,
     }
     for number, (said, files) in enumerate(problems.items()):
         assert said in (await client.fails("tts_push_scripts", folder=write(tmp_path / str(number), files)))["message"]
-    assert game.received == []
+    assert game.pushes() == []
 
 
 async def test_the_editors_own_layout_with_files_as_windows_saves_them(serve, game, tmp_path):
@@ -204,7 +207,7 @@ async def test_the_editors_own_layout_with_files_as_windows_saves_them(serve, ga
     }
     write(tmp_path / "p", files)
     async with serve(settings={"tts.include_paths": ["src"]}) as client:
-        await push(client, folder=str(tmp_path / "p"))
+        await push(client, folder=str(tmp_path / "p"), force=True)
         assert (game.run("return value"), game.run("return sides", "d1ce01")) == (42, 4)
         assert not (await push(client, folder=str(tmp_path / "p/.tts/objects")))["reloaded"]
         pulled = await client.ok("tts_pull_scripts", folder=str(tmp_path / "p"))

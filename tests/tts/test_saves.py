@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from gamemcp_tts import saves
+from gamemcp_tts.saves import reading
 from tests.support import shared_data
 from tests.tts.stand_in import piece
 
@@ -94,7 +94,7 @@ async def test_what_is_not_a_save_is_named(offline, tmp_path):
     for content, said in contents.items():
         path.write_bytes(content)
         assert said in (await offline.fails("tts_save_summary", path=str(path)))["message"]
-    os.truncate(path, saves.MAX_SAVE_BYTES + 1)
+    os.truncate(path, reading.MAX_SAVE_BYTES + 1)
     for given, code in {str(path): "too_large", str(tmp_path): "file_not_found", "a\0": "invalid_path"}.items():
         assert (await offline.fails("tts_save_summary", path=given))["code"] == code
     path.write_text(

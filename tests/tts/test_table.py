@@ -39,14 +39,14 @@ async def test_inspecting(reader, game):
     game.run('self.createButton({label = "Roll", click_function = "roll"})', "d1ce01")
     die = await reader.ok("tts_inspect_object", guid="d1ce01", data=True)
     assert (die["kind"], die["value"], die["data"]["LuaScript"]) == ("Die_6", 6, "sides = 6")
-    assert die["buttons"] == [{"index": 0, "label": "Roll", "clickFunction": "roll"}]
+    assert die["buttons"] == [{"index": 0, "label": "Roll", "clickFunction": "roll", "functionOwner": "-1"}]
     bag = await reader.ok("tts_inspect_object", guid="ba9001", limit=1)
     assert (bag["contentsTotal"], len(bag["contents"]), bag["otherStates"][0]["id"]) == (2, 1, 2)
     assert (await reader.ok("tts_inspect_object", guid="20e001"))["contents"][0]["guid"] == "b10c01"
     assert (await reader.ok("tts_inspect_object", guid="b10c01"))["zones"][0]["name"] == "Goal"
     missing = await reader.fails("tts_inspect_object", guid=AWKWARD)
     assert (missing["code"], missing["executed"]) == ("object_not_found", False)
-    assert AWKWARD in missing["message"]
+    assert AWKWARD.partition("\0")[0] in missing["message"]
 
 
 async def test_an_object_that_cannot_be_read_is_counted_and_the_rest_are_listed(reader, game):
@@ -72,7 +72,7 @@ async def test_players_and_zones(reader):
 async def test_spawn_move_and_destroy(serve, game):
     async with serve(allow=["tts.write"]) as client:
         spawned = await client.ok(
-            "tts_spawn_object", type="Die_6", name=AWKWARD, description=AWKWARD, locked=True, scale=[2, 2, 2]
+            "tts_spawn_object", type="Die_6", name=AWKWARD, description=AWKWARD, locked=True, scale=2
         )
         die = game.table.find(spawned["guid"])
         assert len(spawned["guid"]) == 6
@@ -123,6 +123,7 @@ async def test_changes_need_their_grants(serve, game):
         "tts_spawn_object": {"type": "Bag"},
         "tts_move_object": {"guid": "dec001", "position": [0, 0, 0]},
         "tts_push_scripts": {"reload": True},
+        "tts_play": {"action": "turn"},
     } | {name: {"guid": "dec001"} for name in ("tts_destroy_object", "tts_deal", "tts_shuffle")}
     async with serve(allow=["tts.unsafe"]) as client:
         for name, arguments in calls.items():

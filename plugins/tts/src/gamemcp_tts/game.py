@@ -10,16 +10,20 @@ from typing import TYPE_CHECKING, Any
 import anyio
 
 from gamemcp import Capability, Check, Context, Game, NextAction, Setup, Tool, ToolError, files
-from gamemcp_tts import saves
 from gamemcp_tts.guide import GUIDE
 from gamemcp_tts.link.wire import ROUTE_TAG
-from gamemcp_tts.settings import STEAM_APP_ID, TtsSettings
+from gamemcp_tts.settings import STEAM_APP_ID, TtsSettings, usual_data_dir
 
 if TYPE_CHECKING:
+    from gamemcp_tts.backups import Backups
+    from gamemcp_tts.saves.save import Save
     from gamemcp_tts.session import Session
+    from gamemcp_tts.table import Table
 
 START_SECONDS = 30.0
 STOP_SECONDS = 20.0
+_COPY_SECONDS = 30.0
+_FORCED_COPY_SECONDS = 10.0
 # Steam may have to start, or to update the game, first.
 _LATE_START_SECONDS = 300.0
 _LOAD_A_SAVE = "The game answers only once a save is loaded: ask the user to load one, then call tts_status."
@@ -29,17 +33,23 @@ _CAPABILITIES = (
 )
 
 
+def _load_save(path: Path) -> Save:
+    from gamemcp_tts.saves.save import load
+
+    return load(path)
+
+
 class Tabletop(Game):
     """Status, set-up, and starting and stopping the game. The session is loaded on first use."""
 
     def __init__(self, settings: TtsSettings, tools: Iterable[Tool]) -> None:
         self.settings = settings
-        self.saves = files.FileCache(saves.read_save, keep=2)
+        self._saves = files.FileCache(_load_save, keep=2)
         self._session: Session | None = None
         super().__init__(
             "tts",
             name="Tabletop Simulator",
-            description="Inspect and change the table, run Lua, edit and reload scripts, and read saves.",
+            description="See, change and playtest the table, run Lua, edit scripts, and read and build saves.",
             tools=tools,
             main_loop=5,
             keep_names=True,
@@ -58,11 +68,27 @@ class Tabletop(Game):
         return self._session
 
     @property
+    def table(self) -> Table:
+        from gamemcp_tts.table import Table
+
+        return Table(self.session, self.host, self.read_save, self.backups)
+
+    @property
+    def backups(self) -> Backups:
+        from gamemcp_tts.backups import Backups
+
+        return Backups(self.host.lasting_state_dir / "backups")
+
+    def read_save(self, path: Path) -> Save:
+        """The last two are remembered until their files change. Call it in a thread."""
+        return self._saves.get(path)
+
+    @property
     def data_dir(self) -> Path:
         """The folder that holds `Saves` and `Mods`."""
         loaded = Path(self._session.save_path if self._session else "")
         seen = next((folder.parent for folder in loaded.parents if folder.name == "Saves"), None)
-        return self.settings.data_dir or seen or saves.usual_data_dir()
+        return self.settings.data_dir or seen or usual_data_dir()
 
     def in_use(self) -> bool:
         from gamemcp import steam
@@ -150,7 +176,7 @@ class Tabletop(Game):
 
     @property
     def _launch_record(self) -> Path:
-        return self.host.state_dir / "launched.json"
+        return self.host.lasting_state_dir / "launched.json"
 
     async def stop(self, ctx: Context[Any]) -> Any:
         return await self._end(ctx, force=False)
@@ -169,6 +195,7 @@ class Tabletop(Game):
         if found and not launched:
             ctx.require("write", "Closing a Tabletop Simulator that games_start did not open")
             targets = await in_thread(installation.with_descendants, found)
+        kept = await self._keep_table(_FORCED_COPY_SECONDS if force else _COPY_SECONDS) if targets else {}
         ending = await processes.end(targets, force=force, seconds=STOP_SECONDS)
         if ending.remaining:
             actions = [NextAction("games_kill", "End it by force, losing what is unsaved.", {"gameId": self.id})]
@@ -178,9 +205,16 @@ class Tabletop(Game):
                 f"Tabletop Simulator is still running after {STOP_SECONDS:g} s. {why}",
                 cause="game",
                 next_actions=[] if force else actions,
-                details={"ended": ending.ended, "remaining": ending.remaining},
+                details={"ended": ending.ended, "remaining": ending.remaining, **kept},
             )
-        return {"status": "stopped", "wasRunning": bool(targets), "ended": ending.ended}
+        return {"status": "stopped", "wasRunning": bool(targets), "ended": ending.ended, **kept}
+
+    async def _keep_table(self, seconds: float) -> dict[str, str]:
+        """A game that is at its menu, or frozen, has nothing to give, and must still be closed."""
+        with anyio.move_on_after(seconds), contextlib.suppress(ToolError):
+            await self.session.bridge.ping(2)
+            return {"backup": str(await self.table.keep_now())}
+        return {"note": "The game gave no table to back up."}
 
     async def setup(self, user: Setup) -> None:
         user.say("Nothing needs installing in Tabletop Simulator: start it and load a save.")

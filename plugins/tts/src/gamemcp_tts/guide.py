@@ -3,9 +3,8 @@
 from gamemcp import Prompt
 
 INSTRUCTIONS = (
-    "Tabletop Simulator (tts_*): start with tts_status. Look with tts_list_objects and tts_read_script; fix with "
-    "tts_push_scripts, which reloads the save and returns the load errors. tts_save_* read save files with no game. "
-    "Guide: game://tts/guide."
+    "Tabletop Simulator (tts_*): start with tts_status. Fix scripts with tts_push_scripts, test with tts_play. "
+    "tts_save_* need no game. Guide: game://tts/guide."
 )
 
 GUIDE = """# Tabletop Simulator
@@ -13,9 +12,8 @@ GUIDE = """# Tabletop Simulator
 The game answers only while a save is loaded. `tts_status` says whether it does.
 
 ## Look
-`tts_list_objects`, `tts_find_objects`, `tts_inspect_object`, `tts_list_players` and `tts_list_zones` need no grant.
-Objects inside bags and decks are not on the table: they have no running script, and their GUIDs repeat. Read them from
-the save file with `tts_save_find`, `tts_save_inspect` and `tts_save_search_scripts`.
+`tts_view_table` draws the table. `tts_list_objects`, `tts_find_objects`, `tts_inspect_object`, `tts_list_players` and
+`tts_list_zones` describe it. `tts_inspect_object` with the GUID `-1` shows the screen's UI. None needs a grant.
 
 ## Change a script
 1. `tts_search_scripts` and `tts_read_script`. Global has the GUID `-1`.
@@ -23,8 +21,15 @@ the save file with `tts_save_find`, `tts_save_inspect` and `tts_save_search_scri
 3. `tts_push_scripts` with `edits`, or with the `folder` of `tts_pull_scripts` or of the user's editor. If the user
    keeps source files, change those: their next Save & Play overwrites what is only in the game.
 4. Read `errors` in the result. Later errors and prints arrive as events.
+5. Try it with `tts_play`.
 
-A push reloads the save, so whatever was moved, spawned or dealt since it was saved is undone. Only the user can save.
+A push reloads the save, which undoes all play since it was saved. `inPlace` changes an object's script or any UI
+without that. After a reload, `tts_restore` with the push's `backup` and `keepScripts` brings the play back. Only the
+user can save. If a push is refused as another mod's or as changed, ask the user before you pass `force`.
+
+## Objects inside bags, decks and states
+The game cannot reach their scripts, and their GUIDs repeat. Work on the save file: `tts_save_search_scripts`, or
+`tts_pull_scripts` with `path`; then `tts_save_build`, which writes a new save for the user to load.
 
 ## Write Lua
 - It is MoonSharp, close to Lua 5.2, without `load`, `require`, `io` or `debug`. An endless loop freezes the game.

@@ -12,19 +12,23 @@ OPERATION_SECONDS = 30.0
 _REFUSAL = re.compile(r"<<(\w+)>>(.*)", re.DOTALL)
 
 
-async def operate(bridge: TtsBridge, chunk: lua.Chunk) -> Any:
+async def operate(bridge: TtsBridge, chunk: lua.Chunk, seconds: float = OPERATION_SECONDS) -> Any:
     """The value of one of our own operations."""
-    answer = chunk.answer(await bridge.execute(chunk.text, wire.GLOBAL, OPERATION_SECONDS))
+    answer = chunk.answer(await bridge.execute(chunk.text, wire.GLOBAL, seconds))
     if answer is None:
         raise no_answer()
-    if "error" not in answer:
-        return next(iter(answer["values"]), None)
-    if (refusal := _REFUSAL.search(str(answer["error"]))) is None:
-        message = f"The game raised an error: {str(answer['error'])[:500]}"
-        raise ToolError("game_error", message, cause="game", executed="unknown")
+    if "error" in answer:
+        raise failure(str(answer["error"]), executed=False)
+    return next(iter(answer["values"]), None)
+
+
+def failure(raised: str, *, executed: bool) -> ToolError:
+    """For an error in our Lua. `executed` is for a refusal, where it is known."""
+    if (refusal := _REFUSAL.search(raised)) is None:
+        return ToolError("game_error", f"The game raised an error: {raised[:500]}", cause="game", executed="unknown")
     search = NextAction("tts_find_objects", "Look it up. What is inside a bag or deck is not on the table.")
     actions = [search] if refusal[1] == "object_not_found" else []
-    raise ToolError(refusal[1], refusal[2], next_actions=actions, executed=False)
+    return ToolError(refusal[1], refusal[2], next_actions=actions, executed=executed)
 
 
 def no_answer() -> ToolError:

@@ -1,6 +1,8 @@
 """The `[tts]` table of config.toml."""
 
 import ipaddress
+import sys
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -43,3 +45,12 @@ class TtsSettings(Settings):
             return ipaddress.ip_address(self.host).is_loopback
         except ValueError:
             return False
+
+
+def usual_data_dir() -> Path:
+    if sys.platform == "win32":
+        import platformdirs
+
+        # Not under the profile, where OneDrive has moved Documents.
+        return platformdirs.user_documents_path() / "My Games" / "Tabletop Simulator"
+    return Path.home() / ("Library" if sys.platform == "darwin" else ".local/share") / "Tabletop Simulator"

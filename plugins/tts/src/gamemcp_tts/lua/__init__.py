@@ -14,6 +14,8 @@ from gamemcp_tts.link.wire import GLOBAL, Message
 
 # The caller's code starts on line 1, and ahead of our locals, so it keeps its line numbers and sees none of them.
 OPENING = "local function chunk(print, sendExternalMessage, self, Wait, __answer_later, ...) "
+_LONG = 200
+_NOT_IN_LONG_STRINGS = re.compile(r"[\x00-\x1f]|\]=====")
 _NEEDS_ESCAPE = re.compile(r'[\x00-\x1f\x7f"\\]')
 
 
@@ -26,10 +28,13 @@ def literal(value: Any) -> str:
             return "true" if value else "false"
         case int() | float() if math.isfinite(value):
             return repr(value)
+        case str() if len(value) > _LONG and not _NOT_IN_LONG_STRINGS.search(value):
+            # An object's JSON is full of quotes, which would be four characters each.
+            return f"[=====[{value}]=====]"
         case str():
             return '"' + _NEEDS_ESCAPE.sub(lambda found: f"\\{ord(found[0]):03d}", value) + '"'
         case Mapping():
-            pairs = (f"[{literal(key)}]={literal(item)}" for key, item in value.items() if item is not None)
+            pairs = (f"[ {literal(key)}]={literal(item)}" for key, item in value.items() if item is not None)
             return "{" + ",".join(pairs) + "}"
         case list() | tuple():
             return "{" + ",".join(map(literal, value)) + "}"
@@ -59,17 +64,21 @@ class Chunk:
 
 def wrap(code: str, *, guid: str = GLOBAL, runs_in: str = GLOBAL, listen_seconds: int = 0) -> Chunk:
     """`guid` is the object that stands for `self`, and `runs_in` the one in whose script the code is to run."""
-    token = secrets.token_hex(8)
     target = "self" if guid == runs_in else f"getObjectFromGUID({literal(guid)})"
-    call = f'return run("{token}", {target}, {literal(runs_in)}, {listen_seconds})'
-    return Chunk(f"{OPENING}{code}\nend\n{_source('runtime')}{call}", token)
+    return _finished(f"{OPENING}{code}\nend\n{_source('builtins')}", target, runs_in, listen_seconds)
 
 
 def operation(name: str, arguments: Mapping[str, Any]) -> Chunk:
     """A call of one of our own functions, named as `file.function`."""
     file, function = name.split(".")
     call = f"return perform({literal(function)}, {literal(arguments)}, __answer_later)"
-    return wrap(_source("common") + _source(file) + call)
+    return _finished(f"{_source('builtins')}{_source('common')}{_source(file)}{OPENING}{call}\nend\n", "nil", GLOBAL, 0)
+
+
+def _finished(text: str, target: str, runs_in: str, listen_seconds: int) -> Chunk:
+    token = secrets.token_hex(8)
+    call = f'return run("{token}", {target}, {literal(runs_in)}, {listen_seconds})'
+    return Chunk(text + _source("runtime") + call, token)
 
 
 @cache

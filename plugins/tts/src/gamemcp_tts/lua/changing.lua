@@ -47,7 +47,7 @@ function operations.deal(args)
     refuse("no_hand", colors[1] .. " has no hand zone on this table. tts_list_players shows the seats.")
   end
   local quantity = object.getQuantity()
-  local held = object.type == "Infinite" and math.huge or quantity < 0 and 1 or quantity
+  local held = object.type == "Infinite" and 1 / 0 or quantity < 0 and 1 or quantity
   if held < args.count * #colors then
     refuse("not_enough", "That takes " .. args.count * #colors .. " and the object holds " .. held .. ". Deal fewer.")
   end

@@ -11,13 +11,13 @@ local function has_tag(tags, wanted)
 end
 
 local function mentions(query, guid, name, description, notes, tags)
-  local texts = { guid or "", name or "", description or "", notes or "", table.concat(tags or {}, "\n") }
-  return string.find(string.lower(table.concat(texts, "\n")), string.lower(query), 1, true) ~= nil
+  local texts = { guid or "", name or "", description or "", notes or "", join(tags or {}, "\n") }
+  return string.find(string.lower(join(texts, "\n")), string.lower(query), 1, true) ~= nil
 end
 
 local function page(items, args, view)
   local shown = {}
-  for index = args.offset + 1, math.min(#items, args.offset + args.limit) do
+  for index = args.offset + 1, args.offset + args.limit do
     shown[#shown + 1] = items[index]
   end
   return map(shown, view)
@@ -59,7 +59,29 @@ function operations.find(args)
   return { total = #found, objects = page(found, args, view) }
 end
 
+local function snap_point_at(owner, point)
+  return xyz(owner == Global and point.position or owner.positionToWorld(point.position))
+end
+
+local function with_ui_and_snap_points(fields, owner, args)
+  local points = owner.getSnapPoints() or {}
+  if #points > 0 then
+    fields.snapPointsTotal = #points
+    fields.snapPoints = page(points, args, function(point)
+      local tags = #(point.tags or {}) > 0 and point.tags or nil
+      local turns_to = point.rotation_snap and point.rotation.y or nil
+      return { position = snap_point_at(owner, point), turnsTo = turns_to, tags = tags }
+    end)
+  end
+  fields.uiTree = owner.UI.getXmlTable()
+  fields.ui = args.ui and (owner.UI.getXml() or "") or nil
+  return fields
+end
+
 function operations.inspect(args)
+  if args.guid == "-1" then
+    return with_ui_and_snap_points({ guid = "-1", name = "Global", scriptState = Global.script_state }, Global, args)
+  end
   local object = object_of(args.guid)
   local fields = summary(object)
   fields.kind = object.name
@@ -73,9 +95,11 @@ function operations.inspect(args)
   fields.heldBy = object.held_by_color
   fields.scriptState = object.script_state
   fields.zones = map(object.getZones(), brief)
-  fields.buttons = map(object.getButtons(), function(button)
-    return { index = button.index, label = button.label, clickFunction = button.click_function }
+  fields.buttons = buttons_of(object)
+  local inputs = map(object.getInputs(), function(input)
+    return { index = input.index, label = input.label, value = input.value, inputFunction = input.input_function }
   end)
+  fields.inputs = #inputs > 0 and inputs or nil
   fields.otherStates = map(object.getStates(), function(state)
     return { id = state.id, guid = state.guid, name = state.name }
   end)
@@ -85,8 +109,12 @@ function operations.inspect(args)
     fields.contentsTotal = #contents
     fields.contents = page(contents, args, ZONES[object.type] and summary or entry_summary)
   end
-  fields.data = args.data and object.getJSON() or nil
-  return fields
+  fields.data = args.data and { [JSON_TEXT] = object.getJSON(false) } or nil
+  return with_ui_and_snap_points(fields, object, args)
+end
+
+function operations.identify(args)
+  return brief(object_of(args.guid))
 end
 
 function operations.players(args)
@@ -134,4 +162,36 @@ function operations.zones(args)
     return fields
   end
   return { total = #zones, zones = page(zones, args, view) }
+end
+
+local function is_level(degrees)
+  return (degrees + 10) % 180 < 20
+end
+
+function operations.outlines()
+  local function marks(owner)
+    return map(owner.getSnapPoints(), function(point) return snap_point_at(owner, point) end)
+  end
+  local function outline(object)
+    local fields, rotation, box = summary(object), object.getRotation(), object.getBounds()
+    fields.kind, fields.faceDown, fields.snapPoints = object.name, object.is_face_down, marks(object)
+    if ZONES[object.type] then
+      -- A zone has no collider, and so no bounds.
+      fields.size, fields.yaw = xyz(object.getScale()), rotation.y
+      fields.seat = object.type == "Hand" and object.getValue() or nil
+    elseif is_level(rotation.x) and is_level(rotation.z) then
+      fields.position, fields.size, fields.yaw = xyz(box.center), xyz(object.getBoundsNormalized().size), rotation.y
+    else
+      fields.position, fields.size, fields.yaw = xyz(box.center), xyz(box.size), 0
+    end
+    local tint = object.getColorTint()
+    fields.tint = { tint.r, tint.g, tint.b }
+    fields.buttons = map(object.getButtons(), function(button)
+      -- A button's x runs against the object's own.
+      local at = button.position
+      return { label = button.label, position = xyz(object.positionToWorld({ x = -at.x, y = at.y, z = at.z })) }
+    end)
+    return fields
+  end
+  return { objects = map(all_objects(), outline), snapPoints = marks(Global) }
 end

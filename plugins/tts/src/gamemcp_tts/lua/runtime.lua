@@ -53,9 +53,12 @@ local function encode(root)
   end
   local function write(value, depth)
     values = values + 1
-    if values > MAX_VALUES then error("the result holds more than 1,000,000 values: return less", 0) end
-    if type(value) == "userdata" then value = describe(value) end
+    if values > MAX_VALUES then raise("the result holds more than 1,000,000 values: return less") end
     local kind = type(value)
+    if kind == "userdata" then
+      value = describe(value)
+      kind = type(value)
+    end
     if kind == "string" then
       put(quote(value))
     elseif kind == "number" then
@@ -66,6 +69,8 @@ local function encode(root)
       put(value and "true" or "false")
     elseif kind ~= "table" then
       put('"<' .. kind .. '>"')
+    elseif rawget(value, JSON_TEXT) then
+      put(value[JSON_TEXT])
     elseif open[value] or depth > MAX_DEPTH then
       put(open[value] and '"<cycle>"' or '"<too deep>"')
     else
@@ -91,20 +96,18 @@ local function encode(root)
     end
   end
   write(root, 1)
-  return table.concat(parts)
+  return join(parts)
 end
 
 local function encode_all(...)
-  local texts = {}
-  for index = 1, select("#", ...) do
-    texts[index] = encode((select(index, ...)))
-  end
-  return table.concat(texts, ",")
+  local values, texts = pack(...), {}
+  for index = 1, values.n do texts[index] = encode(values[index]) end
+  return join(texts, ",")
 end
 
 -- An error of our own shows what the game calls this chunk, which tells its lines from those of the mod.
 local function here()
-  local _, problem = pcall(function() error("here") end)
+  local _, problem = pcall(function() return {} + 1 end)
   return tostring(problem)
 end
 
@@ -122,24 +125,30 @@ local function guarded_wait(guard)
   local wait = {}
   for _, name in ipairs({ "time", "frames", "condition" }) do
     wait[name] = function(...)
-      local arguments = table.pack(...)
+      local arguments = pack(...)
       for index = 1, arguments.n do
         if type(arguments[index]) == "function" then arguments[index] = guard(arguments[index]) end
       end
-      return Wait[name](table.unpack(arguments, 1, arguments.n))
+      return Wait[name](unpack(arguments, 1, arguments.n))
     end
   end
   return setmetatable(wait, { __index = function(_, name) return Wait[name] end })
+end
+
+-- If the mod has taken the name `os`, time stands still, and a chunk's late errors go on coming as our signals.
+local function now()
+  local ok, seconds = pcall(function() return os.time() end)
+  return ok and seconds or 0
 end
 
 -- Tables do not survive as return values, so the answer is one string: the token, then JSON.
 local function run(token, target, guid, listen_seconds)
   local game_print, game_send = print, sendExternalMessage
   local prints, messages, running = {}, {}, true
-  local listen_until = listen_seconds > 0 and os.time() + listen_seconds
+  local listen_until = listen_seconds > 0 and now() + listen_seconds
 
   local function is_heard()
-    return listen_until and os.time() <= listen_until
+    return listen_until and now() <= listen_until
   end
   -- Tells late output of this chunk from the chatter of other scripts.
   local function still_active()
@@ -156,11 +165,9 @@ local function run(token, target, guid, listen_seconds)
     end
   end
   local function own_print(...)
-    local words = {}
-    for index = 1, select("#", ...) do
-      words[index] = tostring((select(index, ...)))
-    end
-    local line = table.concat(words, "\t")
+    local values, words = pack(...), {}
+    for index = 1, values.n do words[index] = tostring(values[index]) end
+    local line = join(words, "\t")
     game_print(line)
     if not running then
       still_active()
@@ -188,6 +195,6 @@ local function run(token, target, guid, listen_seconds)
   running = false
   if print == own_print then print = game_print end
   if sendExternalMessage == own_send then sendExternalMessage = game_send end
-  local output = '"prints":' .. encode(prints) .. ',"messages":[' .. table.concat(messages, ",") .. "]"
+  local output = '"prints":' .. encode(prints) .. ',"messages":[' .. join(messages, ",") .. "]"
   return token .. "{" .. result .. "," .. output .. "}"
 end

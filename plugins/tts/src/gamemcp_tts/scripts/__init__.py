@@ -1,1 +1,1 @@
-"""The Lua and XML of the loaded game: reading, bundling, pulling and pushing."""
+"""Scripts as text and as files: bundling, checking, comparing, and planning a change. Nothing here needs the game."""

@@ -1,40 +1,31 @@
 """A source folder, laid out as the editors lay theirs out."""
 
-import json
-import re
+import contextlib
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
-
-from pydantic import BaseModel, ValidationError
 
 from gamemcp import ToolError, files
 from gamemcp_tts.link.wire import GLOBAL
 from gamemcp_tts.scripts import parts
-from gamemcp_tts.scripts.live import Scripted, Slot
-from gamemcp_tts.scripts.parts import Kind
+from gamemcp_tts.scripts.bundles import bundle, comparable
+from gamemcp_tts.scripts.mods import Mod
+from gamemcp_tts.scripts.names import NESTED_FOLDER, Step, file_label
+from gamemcp_tts.scripts.parts import AFTER, BEFORE, KINDS, ROOT, Kind, digest
+from gamemcp_tts.scripts.record import RECORD_NAME, Record
+from gamemcp_tts.scripts.snapshot import Scripted, Slot, Snapshot
 
-RECORD_NAME = ".gamemcp-tts.json"
-GUID = re.compile(r"-1|[0-9A-Za-z]{6}")
-_OBJECT_FILE = re.compile(rf"(?:(?P<name>.*)\.(?P<guid>{GUID.pattern})|global)\.(?P<suffix>lua|ttslua|xml)", re.I)
-_NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*.~\x00-\x1f\ud800-\udfff]')
-
-
-class Record(BaseModel, defer_build=True):
-    """What the game held when the folder was last pulled or pushed, as digests.
-
-    Attributes:
-        scripts: Of whole scripts, by `GUID.lua` or `GUID.xml`.
-        files: Of the files that they unbundle to, by path within the folder.
-    """
-
-    version: Literal[1] = 1
-    scripts: dict[str, str] = {}
-    files: dict[str, str] = {}
+_KINDS: dict[str, Kind] = {".lua": "lua", ".ttslua": "lua", ".xml": "xml"}
+_BESIDE = {ROOT: "", BEFORE: ".before", AFTER: ".after"}
 
 
-def record_key(slot: Slot) -> str:
-    return ".".join(slot)
+@dataclass(frozen=True)
+class ObjectFile:
+    path: Path
+    step: Step
+    text: str
+    is_nested: bool
 
 
 class Folder:
@@ -42,6 +33,7 @@ class Folder:
 
     Attributes:
         objects: Where the objects' own files are: the folder itself, or the `.tts/objects` of the TTS editor.
+        used: The files that were found as modules or includes.
     """
 
     def __init__(self, path: Path, include_paths: Iterable[str]) -> None:
@@ -50,86 +42,128 @@ class Folder:
         self.path = path.parent if path.name == ".tts" else path
         editor_objects = self.path / ".tts" / "objects"
         self.objects = editor_objects if editor_objects.is_dir() else self.path
-        more = [(self.path / Path(extra).expanduser()).resolve() for extra in include_paths]
+        self.record_path = self.path / RECORD_NAME
+        self.record = Record.read(self.record_path)
+        self.used: set[Path] = set()
+        more = [(self.path / files.caller_path(extra)).resolve() for extra in include_paths]
         self._roots = [self.path, *more, self.path / ".tts" / "library"]
-        self._sources: dict[str, str | None] = {}
-        self.record = self._read_record()
+        self._found: dict[str, Path | None] = {}
+        self._texts: dict[Path, str] = {}
 
-    def object_files(self) -> dict[Slot, Path]:
-        """`Name.GUID.lua`, `.ttslua` and `.xml`. The GUID alone says whose a file is."""
-        found: dict[Slot, Path] = {}
-        bare_global: dict[Slot, Path] = {}
-        for path in sorted(self.objects.iterdir()) if self.objects.is_dir() else ():
-            # macOS leaves a `._` twin beside each file on foreign disks.
-            if (named := _OBJECT_FILE.fullmatch(path.name)) and path.is_file() and not path.name.startswith("._"):
-                slot: Slot = (named["guid"] or GLOBAL, "xml" if named["suffix"].lower() == "xml" else "lua")
-                if (other := (found if named["guid"] else bare_global).setdefault(slot, path)) != path:
-                    message = f"{other} and {path.name} are both for the object {slot[0]}. Remove the stale one."
+    @cached_property
+    def object_files(self) -> dict[Slot, ObjectFile]:
+        """`Name.GUID.lua`, `.ttslua` and `.xml`, as they were when first asked for. The GUID says whose a file is."""
+        found: dict[Slot, ObjectFile] = {}
+        bare_global: dict[Slot, ObjectFile] = {}
+        for holders, path in [*_files_in(self.objects, None), *_files_in(self.path / NESTED_FOLDER, [])]:
+            is_bare = not holders and path.stem.lower() == "global"
+            step = Step(GLOBAL, "Global") if is_bare else Step.of(path.stem)
+            if step is not None and (kind := _KINDS.get(path.suffix.lower())):
+                slot = ("/".join(one.key for one in [*holders, step]), kind)
+                file = ObjectFile(path, step, self.text(path), bool(holders))
+                if (other := (bare_global if is_bare else found).setdefault(slot, file)) is not file:
+                    if _may_be_module(file):
+                        continue
+                    message = f"{other.path} and {path.name} are both for the object {slot[0]}. Remove the stale one."
                     raise ToolError("duplicate_script_file", message, executed=False)
         # Beside Global.-1.lua, a Global.lua is a module.
         return bare_global | found
 
-    def new_object_file(self, owner: Scripted, kind: Kind) -> Path:
+    def file_for(self, owner: Scripted, kind: Kind) -> Path:
+        """Where an object's script is, or would go."""
+        if (owner.guid, kind) in self.object_files:
+            return self.object_files[owner.guid, kind].path
         if owner.guid == GLOBAL and self.objects != self.path:
             return self.objects / f"Global.{kind}"
-        name = file_label(owner.name)
-        return self.objects / f"{name if name and parts.is_portable(name) else 'Object'}.{owner.guid}.{kind}"
+        stem = owner.stem or Step(owner.guid, file_label(owner.name)).stem
+        return (self.path if "/" in stem else self.objects) / f"{stem}.{kind}"
 
-    def find(self, source: str) -> Path | None:
-        """The file of a module or include. Letter case does not matter, and nothing outside the roots is found."""
-        for root in self._roots:
-            for spelling in _spellings(source):
-                path = _in_any_case(root, Path(spelling).expanduser() if spelling.startswith("~/") else Path(spelling))
-                if path is not None and self._may_read(path):
-                    return path
-        return None
+    def find(self, source: str, own_file: Path | None = None) -> Path | None:
+        """The file of one part of a script. Letter case does not matter, and nothing outside the roots is found."""
+        if source in _BESIDE:
+            return path if own_file and (path := self.place_for(source, own_file)).is_file() else None
+        if source not in self._found:
+            places = (_in_any_case(root, spelling) for root in self._roots for spelling in _spellings(source))
+            found = self._found[source] = next((path for path in places if path and self._may_read(path)), None)
+            self.used |= {found} if found else set()
+        return self._found[source]
 
-    def read_source(self, source: str) -> str | None:
-        """Each is read once, however many scripts use it."""
-        if source not in self._sources:
-            path = self.find(source)
-            self._sources[source] = None if path is None else read_text(path)
-        return self._sources[source]
+    def place_for(self, source: str, own_file: Path) -> Path:
+        """Where one part of a script is, or would go."""
+        if source in _BESIDE:
+            return own_file.with_name(own_file.name + _BESIDE[source])
+        return self.find(source) or self.path / source
+
+    def read(self, source: str, own_file: Path | None = None) -> str | None:
+        path = self.find(source, own_file)
+        return None if path is None else self.text(path)
+
+    def text(self, path: Path) -> str:
+        """Each file is read once, however many scripts use it."""
+        if path not in self._texts:
+            self._texts[path] = parts.normalised(read_exactly(path))
+        return self._texts[path]
 
     def key(self, path: Path) -> str:
         return (path.relative_to(self.path) if path.is_relative_to(self.path) else path).as_posix()
 
-    def save_record(self, path: Path) -> None:
-        files.write_atomic(path, json.dumps(self.record.model_dump(), indent=2, sort_keys=True) + "\n")
+    def differences_from(self, mod: Mod, snapshot: Snapshot) -> str:
+        """Why the folder is another mod's, or "". One with no record, such as a fresh clone, is judged by its files."""
+        if self.record.mod is not None:
+            return self.record.mod.differences(mod)
+        if mod.lua and digest(snapshot.text((GLOBAL, "lua"))) in self.record.seen((GLOBAL, "lua")):
+            return ""
+        texts = dict.fromkeys(KINDS, "")
+        for kind in KINDS:
+            if file := self.object_files.get((GLOBAL, kind)):
+                texts[kind] = file.text
+                with contextlib.suppress(ToolError):
+                    texts[kind] = bundle(kind, file.text, self.read, snapshot.text((GLOBAL, kind)))
+        own = (file for file in self.object_files.values() if not _may_be_module(file) or file.step.guid in mod.guids)
+        guids = [file.step.guid for file in own if file.step.guid != GLOBAL]
+        return Mod.of("", guids, texts["lua"], texts["xml"]).differences(mod)
 
     def _may_read(self, path: Path) -> bool:
         # Links that the user made within a root are followed; `..` out of every root is not.
         plain = path.resolve() if ".." in path.parts else path
         return any(plain.is_relative_to(root) for root in self._roots)
 
-    def _read_record(self) -> Record:
-        path = self.path / RECORD_NAME
-        try:
-            return Record.model_validate_json(read_text(path)) if path.is_file() else Record()
-        except ValidationError:
-            message = f"{path} is damaged or from a newer game-mcp. Upgrade, or delete it and pull again."
-            raise ToolError("record_unreadable", message, cause="state", executed=False) from None
+
+def file_digest(kind: Kind, text: str) -> str:
+    return digest(comparable(kind, text))
 
 
-def file_label(name: str) -> str:
-    """An object's name as it appears in a file name."""
-    return _NOT_IN_FILE_NAMES.sub("", name)[:50].strip()
-
-
-def read_text(path: Path) -> str:
+def read_exactly(path: Path) -> str:
+    """With its BOM and line ends."""
     if path.stat().st_size > parts.MAX_SCRIPT_CHARACTERS:
         raise parts.bundle_error(f"{path} is over the limit of {parts.MAX_SCRIPT_CHARACTERS:,} bytes. Split it.")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes().decode()
     except UnicodeDecodeError:
         raise ToolError("not_utf8", f"{path} is not UTF-8. Save it as UTF-8.", executed=False) from None
 
 
-def _spellings(source: str) -> Iterator[str]:
-    yield source
+def _may_be_module(file: ObjectFile) -> bool:
+    """`rules.test.lua` has the shape of an object's file too. The game's own GUIDs are six hexadecimal digits."""
+    guid = file.step.guid
+    return not (file.is_nested or guid == GLOBAL or (len(guid) == 6 and not guid.strip("0123456789abcdef")))
+
+
+def _files_in(folder: Path, holders: list[Step] | None) -> Iterator[tuple[list[Step], Path]]:
+    """Each file, with the objects that the folders above it are named after. With None, it stays in this folder."""
+    # macOS leaves a `._` twin beside each file on foreign disks.
+    for path in sorted(item for item in folder.iterdir() if item.name[0] != ".") if folder.is_dir() else ():
+        if holders != [] and path.is_file():
+            yield holders or [], path
+        elif holders is not None and path.is_dir() and not path.is_symlink() and (step := Step.of(path.name)):
+            yield from _files_in(path, [*holders, step])
+
+
+def _spellings(source: str) -> Iterator[Path]:
     stem, _, suffix = source.rpartition(".")
-    if suffix.lower() != "xml":
-        yield from (f"{stem}{ending}" for ending in (".lua", ".ttslua", "/index.lua", "/index.ttslua"))
+    endings = () if suffix.lower() == "xml" else (".lua", ".ttslua", "/index.lua", "/index.ttslua")
+    for spelling in (source, *(stem + ending for ending in endings)):
+        yield Path(spelling).expanduser() if spelling.startswith("~/") else Path(spelling)
 
 
 def _in_any_case(root: Path, relative: Path) -> Path | None:

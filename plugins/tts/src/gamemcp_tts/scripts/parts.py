@@ -16,8 +16,11 @@ Reader = Callable[[str], str | None]
 KINDS: tuple[Kind, Kind] = ("lua", "xml")
 # The path of the object's own script, as opposed to what it includes.
 ROOT = ""
+# The paths of what stands above and below a bundle, such as a licence, and of its machinery.
+BEFORE, AFTER, LOADER = "(before)", "(after)", "(loader)"
 MAX_NESTING = 32
 MAX_SCRIPT_CHARACTERS = 32_000_000
+_LINE_END = re.compile(r"(?<!\r)\r+\n")
 _UNPORTABLE_NAME = re.compile(r'[<>:"\\|?*\x00-\x1f]|^[.~]|[. ]$|^$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I)
 
 
@@ -31,22 +34,51 @@ class Parts:
 
     Attributes:
         files: The text of each, by path.
-        origins: The path and line behind each line number of the bundled text.
+        loader: A bundle's own machinery, which is read and searched but never edited.
+        spans: Where each stretch of the bundled text is from: its first line there, its file, and its line in that.
     """
 
     files: dict[str, str] = field(default_factory=dict)
-    origins: dict[int, tuple[str, int]] = field(default_factory=dict)
+    loader: str = ""
+    spans: list[tuple[int, str, int]] = field(default_factory=list)
+
+    @property
+    def readable(self) -> dict[str, str]:
+        return self.files | {LOADER: self.loader} if self.loader else self.files
 
     def add(self, path: str, text: str) -> None:
         if self.files.setdefault(path, text) != text:
             raise InseparableError
 
+    def origin(self, line: int) -> tuple[str, int]:
+        """The path and line behind a line of the bundled text."""
+        start, path, first = max((span for span in self.spans if span[0] <= line), default=(1, ROOT, 1))
+        return path, first + line - start
 
-class Budget:
-    """Stops includes that multiply each other before they fill the memory."""
 
-    def __init__(self) -> None:
+class Sources:
+    """The files for one bundling. It stops includes that multiply each other before they fill the memory.
+
+    Args:
+        may_lack: Whether a file that is not found may be done without, leaving the line that asks for it as it is.
+    """
+
+    def __init__(self, read: Reader, may_lack: Callable[[str], bool] = lambda path: False) -> None:
+        self.read = read
+        self.lacking: set[str] = set()
+        self._may_lack = may_lack
         self._left = MAX_SCRIPT_CHARACTERS
+
+    def get(self, path: str, asked_as: str, needed_by: str) -> str | None:
+        if (text := self.read(path)) is not None:
+            return normalised(text)
+        if not self._may_lack(path):
+            raise bundle_error(
+                f"{asked_as} in {needed_by or 'the script'} needs {path}, which is not among the sources. Give the "
+                "folder that holds it, or add that to the setting tts.include_paths."
+            )
+        self.lacking.add(path)
+        return None
 
     def spend_on_file(self, text: str, depth: int) -> None:
         # Even an empty file takes time to find.
@@ -64,20 +96,18 @@ def bundle_error(message: str) -> ToolError:
     return ToolError("bundle_failed", message, executed=False)
 
 
-def not_found(what: str, path: str, needed_by: str) -> ToolError:
-    return bundle_error(
-        f"{what} in {needed_by or 'the script'} needs {path}, which is not among the sources. Give the folder that "
-        "holds it, or add that to the setting tts.include_paths."
-    )
-
-
 def normalised(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    """As it reads back from a UTF-8 file, with plain line ends. Mods that were converted twice have CR CR LF."""
+    if not text.isascii():
+        text = text.lstrip("\ufeff").encode(errors="replace").decode()
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+    return _LINE_END.sub("\n", text) if "\r" in text else text
 
 
 def digest(text: str) -> str:
     """Names a version of a text, whatever its line ends."""
-    return hashlib.sha256(normalised(text).encode(errors="replace")).hexdigest()[:16]
+    return hashlib.sha256(normalised(text).encode()).hexdigest()[:16]
 
 
 def include_path(written: str, including: str, suffixes: Sequence[str]) -> str:

@@ -1,48 +1,108 @@
-"""Working out what a push would change, before anything is sent."""
+"""Working out what a push or a build would change, before anything is sent or written."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from gamemcp import ToolError
-from gamemcp_tts.link.wire import GLOBAL, Message
-from gamemcp_tts.saves import read_save
-from gamemcp_tts.scripts.bundles import bundle, editable_files, unbundle
-from gamemcp_tts.scripts.diffs import diff_lines
-from gamemcp_tts.scripts.folder import Folder, file_label, read_text, record_key
-from gamemcp_tts.scripts.live import Scripted, Slot, Snapshot, shared_guid
-from gamemcp_tts.scripts.parts import KINDS, ROOT, Kind, digest, normalised
-from gamemcp_tts.scripts.source import Edit, Replacement
+from gamemcp import NextAction, ToolError
+from gamemcp_tts.link.wire import GLOBAL
+from gamemcp_tts.scripts import checks
+from gamemcp_tts.scripts.bundles import unbundle
+from gamemcp_tts.scripts.diffs import script_diff
+from gamemcp_tts.scripts.folder import Folder, file_digest
+from gamemcp_tts.scripts.mods import Mod
+from gamemcp_tts.scripts.names import may_be_label_of
+from gamemcp_tts.scripts.parts import ROOT, digest
+from gamemcp_tts.scripts.record import record_key
+from gamemcp_tts.scripts.snapshot import Scripted, Slot, Snapshot
+from gamemcp_tts.scripts.wanted import Wanted, some
 
 _MAX_DIFF_LINES = 400
 
 
 @dataclass
-class Wanted:
-    """A script as the caller wants it: bundled, with the file that it came from, if any."""
-
-    text: str
-    file: Path | None = None
-
-
-@dataclass
 class Plan:
+    """Attributes:
+    names: The name of each object that could be given a script, by key.
+    other_mod: Why the source is another mod's, or "".
+    """
+
     before: Snapshot
+    names: Mapping[str, str]
+    wanted: Wanted
+    folder: Folder | None = None
+    other_mod: str = ""
     changes: dict[Slot, str] = field(default_factory=dict)
-    names: dict[str, str] = field(default_factory=dict)
-    shared_guids: set[str] = field(default_factory=set)
     conflicts: list[Slot] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def merged(self) -> list[Scripted]:
-        """Every script and UI that the game has, with the changes made. One left out of this is not touched."""
-        # The game might give the script of a shared GUID to the wrong object.
-        objects = {item.guid: item for item in self.before.objects if item.guid not in self.shared_guids}
+    def __post_init__(self) -> None:
+        self.warnings += self.wanted.warnings
+        files = self.folder.object_files if self.folder else {}
+        for slot, text in self.wanted.scripts.items():
+            if text == self.before.text(slot) or unbundle(slot[1], text).files == self.before.files(slot):
+                continue
+            if slot in files and not files[slot].text.strip() and self.before.files(slot)[ROOT].strip():
+                name = files[slot].path.name
+                self.warnings.append(f'Skipped {name}, which is empty. To remove a script or UI, give "" in scripts.')
+            else:
+                self.changes[slot] = text
+
+    def leave_out(self, is_barred: Callable[[Slot], bool], refusal: Callable[[str], ToolError], why: str) -> None:
+        """For objects that cannot be changed. That is refused if one was asked for by name, and otherwise said."""
+        slots = list(filter(is_barred, self.changes))
+        for slot in slots:
+            if slot not in self.wanted.followers:
+                raise refusal(slot[0])
+            del self.changes[slot]
+        if slots:
+            self.warnings.append(f"Skipped {self.listed(slots)}: {why}.")
+
+    def find_conflicts(self, read: Mapping[Slot, str]) -> None:
+        """`read` has the digests that the caller last saw, for scripts of which the folder has no record."""
+        for slot in self.changes:
+            seen = self.folder.record.seen(slot) if self.folder else []
+            file = self.folder.object_files.get(slot) if self.folder else None
+            if seen or slot in read:
+                if digest(self.before.text(slot)) not in (seen or [read[slot]]):
+                    self.conflicts.append(slot)
+            elif file and slot[0] != GLOBAL and not may_be_label_of(file.step.label, self.names[slot[0]]):
+                self.conflicts.append(slot)
+                name = self.names[slot[0]]
+                self.warnings.append(f"{file.path.name} has the GUID of an object with another name: {name}.")
+
+    def check_syntax(self) -> None:
+        for slot, text in self.changes.items():
+            checks.check(slot[1], text, self.before.text(slot), partial(self._file_name, slot))
+
+    def refusal(self, outcome: str, holder: str) -> ToolError | None:
+        """Why this needs `force`, if it does. `holder` is what has the scripts now, such as "the game"."""
+        details = {"conflicts": [*map(self.label, self.conflicts[:50])], "warnings": self.warnings}
+        if self.other_mod:
+            why = f"this source is not of the mod in {holder}: {self.other_mod}. If it is, pass force."
+        elif self.conflicts:
+            why = (
+                f"{self.listed(self.conflicts)} in {holder} is not what was read, so it has changed or is from another "
+                "save. Compare the two and merge them, then pass force."
+            )
+        else:
+            return None
+        preview = NextAction("tts_preview_push", "With the same source, shows what would be overwritten.")
+        return ToolError(
+            "changed_in_game" if self.conflicts else "other_mod",
+            f"{outcome}: {why}",
+            cause="state",
+            next_actions=[preview] if holder == "the game" else [],
+            executed=False,
+            details=details,
+        )
+
+    def merged(self, without: Collection[str] = ()) -> list[Scripted]:
+        """Every script and UI that the game has, with the changes made."""
+        objects = {item.guid: item for item in self.before.objects if item.guid not in without}
         for (guid, kind), text in self.changes.items():
-            owner = objects.get(guid) or Scripted(guid, self.names[guid])
-            objects[guid] = replace(owner, lua=text) if kind == "lua" else replace(owner, xml=text)
+            objects[guid] = (objects.get(guid) or Scripted(guid, self.names[guid])).with_text(kind, text)
         return list(objects.values())
 
     def originals(self) -> list[Scripted]:
@@ -53,118 +113,44 @@ class Plan:
     def label(self, slot: Slot) -> dict[str, Any]:
         return {"guid": slot[0], "name": self.names[slot[0]], "kind": slot[1]}
 
-    def diff(self, slot: Slot) -> str:
-        old, new = unbundle(slot[1], self.before.text(slot)).files, unbundle(slot[1], self.changes[slot]).files
-        lines = [
-            line
-            for path in sorted(old.keys() | new.keys())
-            for line in diff_lines(path or record_key(slot), old.get(path, ""), new.get(path, ""))
-        ]
-        more = [f"({len(lines) - _MAX_DIFF_LINES} more lines)"] if len(lines) > _MAX_DIFF_LINES else []
-        return "\n".join(lines[:_MAX_DIFF_LINES] + more)
+    def listed(self, slots: list[Slot]) -> str:
+        return some(f"the {kind} of {self.names[key]} ({key})" for key, kind in slots)
 
+    def diffs(self, label: Callable[[Slot], dict[str, Any]]) -> list[dict[str, Any]]:
+        """A change to a shared module is shown once, with how many more scripts get it."""
+        shown: dict[str, dict[str, Any]] = {}
+        for slot, text in self.changes.items():
+            diff = script_diff(slot[1], record_key(slot), self.before.text(slot), text, _MAX_DIFF_LINES)
+            if diff in shown:
+                shown[diff].setdefault("alsoIn", []).append(slot[0])
+            else:
+                shown[diff] = label(slot) | {"diff": diff}
+        return list(shown.values())
 
-def from_folder(folder: Folder) -> dict[Slot, Wanted]:
-    found = folder.object_files()
-    if not found:
-        message = f"{folder.objects} has no file like Global.-1.lua or Name.a1b2c3.lua. Fill it with tts_pull_scripts."
-        raise ToolError("no_scripts", message, executed=False)
-    wanted = {}
-    for slot, path in found.items():
-        text = read_text(path)
-        try:
-            wanted[slot] = Wanted(bundle(slot[1], text, folder.read_source), path)
-        except ToolError as error:
-            if digest(text) == folder.record.scripts.get(record_key(slot)):
-                # The game's own copy, which was never bundled. It must not hold up the other files.
+    def record(self, mod: Mod) -> None:
+        """Note in the folder's record that the changes were made. The caller writes it."""
+        assert self.folder is not None
+        folder, record = self.folder, self.folder.record
+        if self.other_mod:
+            record.scripts, record.earlier = {}, {}
+        for slot, file in folder.object_files.items():
+            if slot[0] not in self.names or (slot in self.wanted.scripts) != (slot in self.changes):
                 continue
-            raise ToolError(error.code, f"{path.name}: {error.message}", executed=False) from None
-    return wanted
+            if slot in self.changes and not record.seen(slot):
+                record.note(slot, self.before.text(slot))
+            record.note(slot, self.after(slot))
+            sources = unbundle(slot[1], self.changes[slot]).files if slot in self.changes else self.before.files(slot)
+            for source in [ROOT] if digest(file.text) == record.scripts[record_key(slot)] else sources:
+                if (path := folder.find(source, file.path)) is not None:
+                    record.files[folder.key(path)] = file_digest(slot[1], folder.text(path))
+        now = Mod.of(mod.name, mod.guids, self.after((GLOBAL, "lua")), self.after((GLOBAL, "xml")))
+        record.mod = now.sample()
 
+    def after(self, slot: Slot) -> str:
+        return self.changes.get(slot, self.before.text(slot))
 
-def from_backup(path: Path) -> dict[Slot, Wanted]:
-    try:
-        stored = read_save(path).data
-    except ToolError as error:
-        if error.code not in ("file_not_found", "save_invalid"):
-            raise
-        stored = {}
-    match stored:
-        case {"version": 1, "scriptStates": list(states)}:
-            objects = Snapshot({"scriptStates": states}).by_guid.values()
-            return {(item.guid, kind): Wanted(item.text(kind)) for item in objects for kind in KINDS}
-    raise ToolError(
-        "backup_unreadable", f"{path} is no backup that this game-mcp can read. Give one that a push named."
-    )
-
-
-def from_arguments(scripts: list[Replacement], edits: list[Edit], snapshot: Snapshot) -> dict[Slot, Wanted]:
-    """Modules come from the game's own bundles, the same object's first."""
-    sources: dict[Slot, dict[str, str]] = {}
-    for script in scripts:
-        for kind, text in zip(KINDS, (script.lua, script.xml), strict=True):
-            if text is not None:
-                if (script.guid, kind) in sources:
-                    raise ToolError("invalid_argument", f"scripts gives the {kind} of {script.guid} twice. Give one.")
-                sources[script.guid, kind] = unbundle(kind, snapshot.text((script.guid, kind))).files | {ROOT: text}
-    for edit in edits:
-        if (slot := (edit.guid, edit.kind)) not in sources:
-            sources[slot] = editable_files(edit.kind, snapshot.require(edit.guid).text(edit.kind))
-        _apply(edit, sources[slot])
-
-    def bundled(kind: Kind, own: dict[str, str]) -> str:
-        def read(path: str) -> str | None:
-            others = (unbundle(kind, item.text(kind)).files for item in snapshot.objects)
-            return own[path] if path in own else next((files[path] for files in others if path in files), None)
-
-        return bundle(kind, own[ROOT], read)
-
-    return {slot: Wanted(bundled(slot[1], own)) for slot, own in sources.items()}
-
-
-def make_plan(
-    wanted: Mapping[Slot, Wanted], snapshot: Snapshot, table: list[Message], read: Mapping[Slot, str], *, lenient: bool
-) -> Plan:
-    """`read` has the digests that the caller last saw. If `lenient`, scripts of absent objects are skipped."""
-    plan = Plan(snapshot, names={item["guid"]: item["name"] or item["type"] for item in table})
-    plan.names |= {guid: item.name for guid, item in snapshot.by_guid.items()}
-    holders = Counter(item["guid"] for item in table)
-    plan.shared_guids = snapshot.ambiguous | {guid for guid, count in holders.items() if count > 1}
-    for slot, script in wanted.items():
-        (guid, kind), label = slot, script.file.name if script.file else record_key(slot)
-        if guid not in plan.names:
-            absent = f"no object on the table has the GUID '{guid}'. One inside a bag or deck must be taken out first."
-            if not lenient:
-                raise ToolError("object_not_found", f"Nothing was pushed: {absent}", executed=False)
-            plan.warnings.append(f"Skipped {label}: {absent}")
-        elif unbundle(kind, script.text).files == unbundle(kind, snapshot.text(slot)).files:
-            continue
-        elif guid in plan.shared_guids:
-            raise shared_guid(guid)
-        elif script.file and not script.text.strip():
-            plan.warnings.append(f'Skipped {label}, which is empty. To remove a script or UI, give "" in scripts.')
-        else:
-            plan.changes[slot] = script.text
-            if slot in read and read[slot] != digest(snapshot.text(slot)):
-                plan.conflicts.append(slot)
-            elif script.file and slot not in read and not _is_named_after(script.file, guid, plan.names[guid]):
-                plan.conflicts.append(slot)
-                plan.warnings.append(f"{label} has the GUID of an object with another name: {plan.names[guid]}.")
-    return plan
-
-
-def _is_named_after(file: Path, guid: str, name: str) -> bool:
-    """A folder made for another save may share a GUID with this one. Editors differ in what they keep of a name."""
-    written, actual = ("".join(filter(str.isalnum, file_label(text))).casefold() for text in (file.stem[:-7], name))
-    return guid == GLOBAL or written in actual or actual in written
-
-
-def _apply(edit: Edit, files: dict[str, str]) -> None:
-    old = normalised(edit.old) or edit.old
-    counts = {path: text.count(old) for path, text in files.items() if old in text}
-    if (total := sum(counts.values())) != 1:
-        advice = "Include more of the lines around it." if total else "Read the script again with tts_read_script."
-        message = f"{old[:80]!r} occurs {total} times in the {edit.kind} of {edit.guid}, not once. {advice}"
-        raise ToolError("edit_does_not_apply", message, executed=False)
-    (path,) = counts
-    files[path] = files[path].replace(old, normalised(edit.new))
+    def _file_name(self, slot: Slot, source: str) -> str:
+        file = self.folder.object_files.get(slot) if self.folder else None
+        if self.folder and (path := self.folder.find(source, file.path if file else None)):
+            return self.folder.key(path)
+        return source or f"{self.names[slot[0]]}.{record_key(slot)}"

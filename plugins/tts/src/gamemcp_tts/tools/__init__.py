@@ -1,6 +1,6 @@
 """Every tool, the most useful first. Handlers import what does the work, so that declaring them stays cheap."""
 
-from gamemcp_tts.tools import changing, link, looking, save_files, scripts
+from gamemcp_tts.tools import building, changing, link, looking, playing, save_files, scripts
 
 TOOLS = (
     link.tts_status,
@@ -9,23 +9,28 @@ TOOLS = (
     scripts.tts_read_script,
     scripts.tts_push_scripts,
     link.tts_send_custom_message,
-    looking.tts_inspect_object,
     scripts.tts_search_scripts,
-    scripts.tts_list_scripts,
+    looking.tts_inspect_object,
+    playing.tts_play,
+    looking.tts_view_table,
     scripts.tts_preview_push,
+    changing.tts_restore,
     scripts.tts_pull_scripts,
+    building.tts_save_build,
+    save_files.tts_save_find,
+    save_files.tts_save_inspect,
+    save_files.tts_save_search_scripts,
+    save_files.tts_list_saves,
     save_files.tts_save_summary,
+    scripts.tts_list_scripts,
     looking.tts_find_objects,
-    looking.tts_list_players,
-    looking.tts_list_zones,
     changing.tts_spawn_object,
     changing.tts_move_object,
     changing.tts_destroy_object,
     changing.tts_deal,
     changing.tts_shuffle,
-    save_files.tts_save_find,
-    save_files.tts_save_inspect,
-    save_files.tts_save_search_scripts,
-    save_files.tts_list_saves,
+    looking.tts_list_players,
+    looking.tts_list_zones,
+    save_files.tts_save_diff,
     link.tts_release_port,
 )

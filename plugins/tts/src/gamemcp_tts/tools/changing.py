@@ -3,31 +3,14 @@
 import json
 from typing import Annotated, Any, Self
 
-import anyio
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from gamemcp import Arguments, ToolError, tool
-from gamemcp_tts.link import wire
 from gamemcp_tts.scripts.parts import MAX_SCRIPT_CHARACTERS
-from gamemcp_tts.tools.common import Guid, Seat, TtsContext
+from gamemcp_tts.tools.common import Guid, Scale, Seat, TtsContext, Vector
 
 SPAWN_SECONDS = 20.0
 _CODE_KEYS = ("LUASCRIPT", "XMLUI")
-
-Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
-
-
-class Xyz(Arguments):
-    x: Coordinate
-    y: Coordinate
-    z: Coordinate
-
-
-def _from_list(value: Any) -> Any:
-    return dict(zip("xyz", value, strict=True)) if isinstance(value, list) and len(value) == 3 else value
-
-
-Vector = Annotated[Xyz, BeforeValidator(_from_list)]
 
 
 class Spawn(Arguments):
@@ -35,7 +18,7 @@ class Spawn(Arguments):
     data: dict[str, Any] | None = Field(None, description="Instead of type: one object as a save holds it.")
     position: Vector | None = Field(None, description="Table units. The surface is at about y = 1.")
     rotation: Vector | None = Field(None, description="Degrees.")
-    scale: Vector | None = None
+    scale: Scale | None = None
     name: str | None = Field(None, max_length=100_000)
     description: str | None = Field(None, max_length=100_000)
     locked: bool | None = None
@@ -73,9 +56,6 @@ async def tts_spawn_object(ctx: TtsContext, args: Spawn) -> Any:
 
     Data with a script or UI anywhere in it also needs tts.unsafe.
     """
-    from gamemcp_tts import lua
-    from gamemcp_tts.operations import operate
-
     arguments = args.model_dump(exclude={"data"})
     if args.data is not None:
         if _holds_code(args.data):
@@ -84,18 +64,7 @@ async def tts_spawn_object(ctx: TtsContext, args: Spawn) -> Any:
     elif args.position is None:
         # The game's default is inside the table top.
         arguments["position"] = {"x": 0, "y": 3, "z": 0}
-    chunk = lua.operation("changing.spawn", arguments)
-    settled: wire.Message = {}
-    done = anyio.Event()
-
-    def receive(signal: wire.Message) -> None:
-        settled.update(wire.decode(wire.text_of(signal, "answer").encode(errors="replace")) or {})
-        done.set()
-
-    with ctx.game.session.console.signals(chunk.token, receive):
-        provisional = await operate(ctx.game.session.bridge, chunk)
-        with anyio.move_on_after(SPAWN_SECONDS):
-            await done.wait()
+    provisional, settled = await ctx.game.session.begin("changing.spawn", SPAWN_SECONDS, **arguments)
     return settled or provisional | {"note": "It is still spawning, so its GUID may change. Do not spawn it again."}
 
 
@@ -119,14 +88,43 @@ async def tts_move_object(ctx: TtsContext, args: Move) -> Any:
     "extra duplicate unwanted token die card junk",
 )
 async def tts_destroy_object(ctx: TtsContext, guid: Guid) -> Any:
-    """Remove an object, with all that it contains, from the Tabletop Simulator table."""
-    return await ctx.game.session.ask("changing.destroy", guid=guid)
+    """Remove an object, with all that it contains, from the Tabletop Simulator table. tts_restore brings it back."""
+    backup = await ctx.game.table.keep_objects([guid])
+    try:
+        return await ctx.game.session.ask("changing.destroy", guid=guid) | {"backup": backup}
+    except ToolError as error:
+        error.details["backup"] = str(backup)
+        raise
+
+
+@tool(
+    group="table",
+    timeout=600,
+    verdict=["verified"],
+    keywords="undo revert rollback bring back recover lost deleted destroyed wiped unsaved objects backup rewind "
+    "undelete overwritten files mistake oops previous state game in progress",
+)
+async def tts_restore(
+    ctx: TtsContext,
+    backup: Annotated[str, Field(min_length=1, description="From a result, or from tts_list_saves with backups.")],
+    keep_scripts: Annotated[
+        bool, Field(alias="keepScripts", description="Bring back the table, but with the scripts as they are now.")
+    ] = False,
+    force: Annotated[bool, Field(description="Even onto another mod, or beside an object with the same GUID.")] = False,
+) -> dict[str, Any]:
+    """Bring back what a Tabletop Simulator tool replaced: the whole table as it was before a push, a destroyed object,
+    or the files that a pull replaced. What this replaces is backed up in turn. Changing the table needs tts.write.
+    """
+    from gamemcp_tts.workflows.restore import restore
+
+    return await restore(ctx, ctx.readable(backup), keep_scripts=keep_scripts, force=force)
 
 
 @tool(
     requires="write",
     destructive=False,
     group="table",
+    verdict=["left"],
     keywords="draw cards hand give distribute pass dish starting opening everyone each apiece seat pile top poker "
     "five seven mulligan redraw refill dealer tiles round",
 )

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from gamemcp import Arguments, Result, ToolError, tool
 from gamemcp_tts.link.wire import GLOBAL
 from gamemcp_tts.scripts.parts import MAX_SCRIPT_CHARACTERS
+from gamemcp_tts.scripts.source import as_guid
 from gamemcp_tts.tools.common import TtsContext
 
 _DEFAULT_WAIT_MS = 30_000
@@ -28,7 +29,7 @@ def _clamped(default: float) -> BeforeValidator:
 
 class ExecuteLua(Arguments):
     script: str = Field(min_length=1, max_length=MAX_SCRIPT_CHARACTERS, description="Lua. Use `return` for a value.")
-    guid: str = Field(GLOBAL, max_length=64, description='The object to run it in, as `self`. "-1" is Global.')
+    guid: str = Field(GLOBAL, max_length=1000, description='The object to run it in, as `self`. "-1" is Global.')
     max_wait_ms: Annotated[float, Field(ge=1, le=_LONGEST_WAIT_MS), _clamped(_DEFAULT_WAIT_MS)] = Field(
         _DEFAULT_WAIT_MS, alias="maxWaitMs", description="The most to wait in all."
     )
@@ -38,10 +39,10 @@ class ExecuteLua(Arguments):
         description="For Wait.time and coroutines: keep collecting output until the script is quiet this long.",
     )
 
-    @field_validator("guid")
+    @field_validator("guid", mode="before")
     @classmethod
-    def _global_by_default(cls, guid: str) -> str:
-        return guid.strip() or GLOBAL
+    def _global_by_default(cls, guid: Any) -> Any:
+        return as_guid(guid.strip() or GLOBAL if isinstance(guid, str) else guid)
 
 
 def _asked_wait(arguments: Mapping[str, Any]) -> float | None:
@@ -110,6 +111,7 @@ async def tts_status(ctx: TtsContext) -> dict[str, Any]:
     group="link",
     destructive=False,
     idempotent=True,
+    recorded=False,
     keywords="free 39998 in use Atom editor cannot connect vscode vs code plugin extension ide eaddrinuse address "
     "bind conflict busy occupied hogging socket disconnect detach unbind relinquish listening",
 )

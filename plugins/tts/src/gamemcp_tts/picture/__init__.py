@@ -1,0 +1,1 @@
+"""A labelled picture of the table from above."""
