@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import anyio
 import pytest
@@ -107,8 +108,8 @@ async def test_an_answer_that_outgrows_the_limit_after_it_was_measured_is_refuse
     read_json = bridge.read_json
 
     def grow_then_read(path, *arguments):
-        if content := path.read_bytes():
-            path.write_bytes(content.rjust(bridge.MAX_FILE_BYTES + 1))
+        if content := Path(path).read_bytes():
+            Path(path).write_bytes(content.rjust(bridge.MAX_FILE_BYTES + 1))
         return read_json(path, *arguments)
 
     monkeypatch.setattr(bridge, "read_json", grow_then_read)

@@ -7,6 +7,7 @@ from collections import Counter
 
 import anyio
 import psutil
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -34,6 +35,7 @@ def documents(keys=TEXT, texts=TEXT):
     return st.recursive(SCALARS | texts, containers, max_leaves=20)
 
 
+@pytest.mark.thorough
 async def test_a_thousand_calls_through_kills_stalls_and_garbage(game_dir, serve):
     rng = random.Random(4)
     rounds = CALLS // AT_ONCE

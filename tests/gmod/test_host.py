@@ -216,14 +216,6 @@ async def test_a_launch_that_does_not_get_ready_says_why(game_dir, launchable, s
             return "mcp_enable 1" in (await client.ok("host_status"))["bridge"]["hint"]
 
         await eventually(is_waiting_for_the_user)
-        # However the deadline falls on the pings, the reason stays the switch.
-        context = SimpleNamespace(
-            game=next(game for game in client.runtime.server.games if game.id == "gmod"),
-            progress=lambda *_: anyio.sleep(0),
-        )
-        for seconds in (1, 1.03, 1.06):
-            with pytest.raises(ToolError, match="mcp_enable 1"):
-                await wait_until_ready(context, seconds, until_playable)
         await client.ok("host_close")
         assert (await client.fails("host_launch", wait_timeout_seconds=0.2))["code"] == "not_ready"
         await client.ok("host_close", force=True)
@@ -232,6 +224,23 @@ async def test_a_launch_that_does_not_get_ready_says_why(game_dir, launchable, s
     async with serve(BRISK) as client:
         assert "status 3" in (await client.fails("host_launch"))["message"]
         assert not (install.mailbox / "launch_intent.json").exists()
+
+
+@pytest.mark.parametrize(("answer", "said"), [({}, "mcp_enable 1"), ({"bootstrap_pending": True}, "still loading")])
+async def test_a_ping_that_the_deadline_cuts_short_does_not_replace_the_reason(answer, said):
+    answers = [answer]
+
+    async def ping():
+        if answers:
+            return answers.pop()
+        # As a bridge does, it gives up just before the deadline.
+        await anyio.sleep_until(anyio.current_effective_deadline() - 0.05)
+        raise ToolError("timeout", "No answer.")
+
+    game = SimpleNamespace(realms={"server": SimpleNamespace(ping=ping)})
+    context = SimpleNamespace(game=game, progress=lambda *_: anyio.sleep(0))
+    with pytest.raises(ToolError, match=said):
+        await wait_until_ready(context, 0.4, until_playable)
 
 
 def steam_with(folder, apps):

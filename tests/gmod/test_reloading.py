@@ -134,6 +134,11 @@ async def test_a_reload_gives_the_errors_that_it_caused_and_no_others(game_dir, 
         assert (error["code"], Path(error["file"]), error["line"]) == ("syntax_error", hud, 2)
         assert engine.lua("return config.version") == 1
 
+        forgotten = write(folder / "lua/weapons/zapper/sv_forgotten.lua", "SWEP.Damage = 1")
+        edit("lua/weapons/zapper/shared.lua", 1)
+        result = await client.ok("gmod_reload", path=str(forgotten), watch_seconds=0)
+        assert (result["clean"], "did not run on: server" in result["notes"][0]) == (False, True)
+
         hidden = write(folder / "lua/mine/twice.lua", "twice = 'mine'")
         assert (await client.fails("gmod_reload", path=str(hidden), realm="server"))["code"] == "stale_copy"
         assert "Several addons" in (await client.fails("gmod_reload", path="mine/twice.lua"))["message"]

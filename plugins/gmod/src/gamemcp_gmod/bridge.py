@@ -3,11 +3,9 @@
 import contextlib
 import itertools
 import json
-import os
 import secrets
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Protocol
 
 import anyio
@@ -15,6 +13,7 @@ import anyio
 from gamemcp import Bridge, NextAction, ToolError
 from gamemcp_gmod.definitions import Realm
 from gamemcp_gmod.install import Install
+from gamemcp_gmod.mailbox import Mailbox
 from gamemcp_gmod.wire import MAX_FILE_BYTES, ManifestFile, objects_in, read_json
 
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
@@ -115,12 +114,8 @@ class RealmBridge(Bridge):
 
     def withdraw(self, request_id: Any) -> bool:
         self._awaited.discard(request_id)
-        try:
-            self._request_file(request_id).unlink()
-        except OSError:
-            return False
         # Our addon runs a request only if it was the one to delete it. Another may have read it already.
-        return "boot_id" in self.hello
+        return self._mailbox.take_back(request_id) and "boot_id" in self.hello
 
     async def run_link(self, ready: Callable[[], None]) -> None:
         await self._owner.find_install()
@@ -129,31 +124,18 @@ class RealmBridge(Bridge):
         await self._refuse_shared_folder()
         self.hello = await self._greet()
         try:
-            self._canary.write_bytes(b"{}")
+            self._mailbox.leave_canary()
             self._owner.apply_manifests()
             ready()
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._watch_for_crash)
                 await self._read_answers()
         finally:
-            with contextlib.suppress(OSError):
-                self._canary.unlink()
+            self._mailbox.remove_canary()
 
     @cached_property
-    def _inbox(self) -> Path:
-        return self._owner.install.mailbox / self.realm / "in"
-
-    @cached_property
-    def _outbox(self) -> Path:
-        return self._inbox.with_name("out")
-
-    @cached_property
-    def _canary(self) -> Path:
-        """Every start of the addon's bridge empties `out/`, so this file's absence shows that there was one."""
-        return self._outbox / f"{self._prefix}link.json"
-
-    def _request_file(self, request_id: str) -> Path:
-        return self._inbox / f"{request_id}.json"
+    def _mailbox(self) -> Mailbox:
+        return Mailbox(self._owner.install.mailbox / self.realm, self._prefix)
 
     def _write_request(self, request_id: str, function_id: str, arguments: Mapping[str, Any]) -> None:
         request = {"id": request_id, "function_id": function_id, "args": arguments}
@@ -161,15 +143,12 @@ class RealmBridge(Bridge):
         if len(content) > MAX_REQUEST_BYTES:
             message = f"The arguments take {len(content)} bytes; the limit is {MAX_REQUEST_BYTES}. Send less at once."
             raise ToolError("too_large", message, executed=False)
-        target = self._request_file(request_id)
-        partial = self._inbox / f"{request_id}.json.tmp"
         try:
-            partial.write_bytes(content)
-            partial.replace(target)
+            self._mailbox.post(request_id, content)
         except OSError as error:
-            with contextlib.suppress(OSError):
-                partial.unlink()
-            message = f"Cannot write to {target.parent}: {error.strerror}. Mend that, or run mcp_reload in the game."
+            message = (
+                f"Cannot write to {self._mailbox.inbox}: {error.strerror}. Mend that, or run mcp_reload in the game."
+            )
             raise ToolError("bridge_unwritable", message, cause="environment", executed=False) from None
 
     def _known_absence(self) -> ToolError | None:
@@ -177,7 +156,7 @@ class RealmBridge(Bridge):
         if self.realm == "client" and self._owner.is_dedicated():
             message = "A dedicated server has no client of its own. _cl tools reach a player who has opted in."
             return ToolError("no_client_realm", message, cause="state")
-        if not self._inbox.is_dir():
+        if not self._mailbox.inbox.is_dir():
             return self._silence("The addon has never run there: run 'gamemcp setup gmod', then load a map.")
         if self.manifest().get("stopped"):
             return self._silence("The game has quit, is in its main menu or is changing map.")
@@ -212,7 +191,7 @@ class RealmBridge(Bridge):
                     if isinstance(answer, dict):
                         return self._without_events(answer)
                     # A bridge that is starting wipes what waits for it, and a ping is safe to send again.
-                    if attempt % 25 == 0 and not self._request_file(request_id).exists():
+                    if attempt % 25 == 0 and not self._mailbox.is_waiting(request_id):
                         self._write_request(request_id, "_ping", {})
                     await anyio.sleep(0.01)
         finally:
@@ -238,38 +217,28 @@ class RealmBridge(Bridge):
                 raise interruption
 
     def _interruption(self) -> ToolError | None:
-        if self._canary.exists() and not self.manifest().get("stopped"):
+        if self._mailbox.has_canary() and not self.manifest().get("stopped"):
             return None
         message = "The game changed map, reloaded the addon or quit."
         return ToolError("interrupted", message, cause="state", next_actions=[_STATUS])
 
-    def _answer_names(self) -> list[str]:
-        try:
-            names = os.listdir(self._outbox)  # noqa: PTH208 - polled, and only names are needed
-        except OSError:
-            return []
-        canary = self._canary.name
-        return [name for name in names if name.startswith(self._prefix) and name.endswith(".json") and name != canary]
-
     async def _take_answers(self) -> dict[str, dict[str, Any] | ToolError]:
-        """Read and delete this host's whole answers. Other hosts' files are never touched."""
+        """Read and delete this host's whole answers."""
         answers: dict[str, dict[str, Any] | ToolError] = {}
-        for name in sorted(self._answer_names()):
-            path, request_id = self._outbox / name, name.removesuffix(".json")
+        for request_id in self._mailbox.answered():
             with contextlib.suppress(OSError):
-                size = path.stat().st_size
+                size = self._mailbox.answer_size(request_id)
                 if size > MAX_FILE_BYTES:
-                    answers[request_id] = _bad_answer(
-                        f"is over {MAX_FILE_BYTES} bytes. Ask for less", "reply_too_large"
-                    )
-                elif (document := await self._read(path, size)) is not None:
+                    problem = f"is over {MAX_FILE_BYTES} bytes. Ask for less"
+                    answers[request_id] = _bad_answer(problem, "reply_too_large")
+                elif (document := await self._read(self._mailbox.answer_file(request_id), size)) is not None:
                     answers[request_id] = _result_in(document, request_id)
                 elif request_id in self._awaited or self.state != "connected":
                     continue
-                path.unlink()
+                self._mailbox.discard_answer(request_id)
         return answers
 
-    async def _read(self, path: Path, size: int) -> Any:
+    async def _read(self, path: str, size: int) -> Any:
         if size < _THREADED_ANSWER_BYTES:
             return read_json(path, size)
         return await self.game.host.in_thread(read_json, path, size)

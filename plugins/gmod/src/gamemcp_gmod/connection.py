@@ -74,7 +74,12 @@ class Connection(Game):
         if realm == "server" or not (player or self.is_dedicated()):
             return checked(await self.realms[realm].call(function_id, arguments, timeout=timeout))
         seconds = min((timeout or math.inf) + RELAY_SECONDS, anyio.current_effective_deadline() - anyio.current_time())
-        request: dict[str, Any] = {"function_id": function_id, "args": arguments or {}, "player": player, "sources": list(sources)}
+        request: dict[str, Any] = {
+            "function_id": function_id,
+            "args": arguments or {},
+            "player": player,
+            "sources": list(sources),
+        }
         # The server gives up first, since it can say which player did not answer.
         request["seconds"] = max(0, min(seconds, 3600) - 1)
         return checked(await self.realms["server"].call("_relay", request, timeout=seconds))

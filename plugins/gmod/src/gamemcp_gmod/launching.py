@@ -24,6 +24,8 @@ from gamemcp_gmod.starting import Starter, starter
 _BOOTSTRAP = ("sandbox", "gm_construct")
 # On Windows the launcher exits and the engine appears as a new process a little later.
 _HANDOVER_SECONDS = 15
+# For the game to notice that it has been given the focus.
+_FOCUS_SECONDS = 0.3
 
 
 async def launch(ctx: Context[Connection], args: LaunchArguments) -> dict[str, Any]:
@@ -62,7 +64,16 @@ async def launch(ctx: Context[Connection], args: LaunchArguments) -> dict[str, A
         raise
     if engines := await game.host.in_thread(find_engines, install):
         result["pid"] = engines[-1].pid
+        if result.get("client_ping", {}).get("has_focus"):
+            await _free_mouse(game, [engine.pid for engine in engines], focus)
     return result | {"startup_errors": await game.host.in_thread(errors_since, install.console_log, cursor)}
+
+
+async def _free_mouse(game: Connection, pids: list[int], users_window: int | None) -> None:
+    """Started from the background, the game can believe that it has the focus and hold the mouse, until it has it."""
+    if await game.host.in_thread(windows.give_focus_to, pids) and users_window is not None:
+        await anyio.sleep(_FOCUS_SECONDS)
+        await game.host.in_thread(windows.take_focus_from, pids, users_window)
 
 
 def _check_launchable(install: Install, args: LaunchArguments) -> None:

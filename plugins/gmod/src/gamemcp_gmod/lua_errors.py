@@ -58,6 +58,7 @@ async def gmod_errors(
         errors += [row | {"realm": "client" if "player" in row else name} for row in objects_in(answer.get("errors"))]
         if answer.get("forgotten"):
             result["forgotten"] = result.get("forgotten", 0) + answer["forgotten"]
+    errors = [row for row in errors if realm in (None, row["realm"])]
     latest = sorted(errors, key=lambda entry: entry.get("last_seconds_ago", 0))[:limit]
     await game.host.in_thread(add_files, latest, game.install.game_dir)
     cursor = ",".join(f"{name}={value}" for name, value in cursors.items())

@@ -50,7 +50,7 @@ async def reload(
         if not (paths := [each for each, realms in starts.items() if target.realm in realms]):
             continue
         own = {each: checksums[each] for each in involved if target.realm in (project.realms[each] or BOTH)}
-        request = {"paths": paths, "checksums": own}
+        request = {"paths": paths, "checksums": own, "edited": name}
         sources = sources_for_client(project, name) if target.player else []
         try:
             answer = await game.call(
@@ -68,9 +68,15 @@ async def reload(
         raise _nothing_ran(game, starts)
 
     await anyio.sleep(watch_seconds)
-    errors, unrelated = await _new_errors(game, project, reloaded)
+    errors, unrelated = await _new_errors(game, project, reloaded, outcomes)
     failed = any("error" in outcome or "failed" in outcome for outcome in outcomes.values())
-    result = {"ok": True, "clean": not errors and not failed, "kind": kind_of(next(iter(starts))) if name else "addon"}
+    # Its class may have been reloaded without including it.
+    skipped = all("skipped" in outcome for outcome in outcomes.values())
+    result = {
+        "ok": True,
+        "clean": not (errors or failed or skipped),
+        "kind": kind_of(next(iter(starts))) if name else "addon",
+    }
     result |= {"realms": outcomes, "errors": errors[:_MAX_ERRORS], "error_count": len(errors)}
     notes = _notes(starts, outcomes, unrelated)
     return result | ({"notes": notes} if notes else {})
@@ -133,12 +139,16 @@ async def _check(game: Connection, project: Project, checksums: dict[str, str]) 
 
 
 async def _new_errors(
-    game: Connection, project: Project, reloaded: list[tuple[_Target, str]]
+    game: Connection, project: Project, reloaded: list[tuple[_Target, str]], outcomes: dict[str, dict[str, Any]]
 ) -> tuple[list[dict[str, Any]], int]:
     """The errors since the reload. Also how many were left out: those that other addons were raising already."""
     errors = []
     for target, cursor in reloaded:
-        answer = await game.call(target.realm, "_errors", {"since": cursor}, player=target.player)
+        try:
+            answer = await game.call(target.realm, "_errors", {"since": cursor}, player=target.player)
+        except ToolError as error:
+            outcomes[target.label]["error"] = f"It was reloaded, but its errors are unknown. {error.message}"
+            continue
         errors += [entry | {"realm": target.label} for entry in objects_in(answer.get("errors"))]
     await game.host.in_thread(add_files, errors, game.install.game_dir)
     own_files = set(project.paths.values())
@@ -167,6 +177,8 @@ def _notes(starts: dict[str, Realms], outcomes: dict[str, dict[str, Any]], unrel
         notes.append("No client was reloaded: no player has run 'mcp_client_enable 1' in their console.")
     if any(kind_of(name) == "tool" for name in starts):
         notes.append("A tool's entry and panel in the spawn menu are rebuilt by the command spawnmenu_reload.")
+    if skipping := [label for label, outcome in outcomes.items() if "skipped" in outcome]:
+        notes.append(f"The file itself did not run on: {', '.join(skipping)}. Nothing there included it.")
     if unrelated:
         notes.append(f"{unrelated} older errors from other code recurred: see gmod_errors.")
     return notes

@@ -10,13 +10,13 @@ from gamemcp import files
 MAX_FILE_BYTES = 64 * 1024 * 1024
 
 
-def read_json(path: Path, size: int) -> Any:
+def read_json(path: str | Path, size: int) -> Any:
     """None while the file is missing, locked, empty or half written: the addon writes in place.
 
     Only the `size` bytes that the caller measured are read, as the file may since have grown past any limit.
     """
     try:
-        with path.open("rb") as file:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - see mailbox.py
             return _DECODER.decode(file.read(size).decode(errors="replace"))
     except (OSError, ValueError, RecursionError):
         return None

@@ -152,11 +152,12 @@ class Project:
             self.sent.update(
                 filter(None, (self._resolve(name, each) if each else name for each in source.facts.offered))
             )
-        for name in [name for name, realms in self.realms.items() if not realms and not self._includers[name]]:
-            if words := _REALM_WORD.findall(name.lower()):
-                self._spread(name, _REALMS_OF_WORD[words[-1]])
-                if "client" in _REALMS_OF_WORD[words[-1]] and not {"sv", "server"} & set(words):
-                    self.sent.add(name)
+        words = {name: found for name in self.paths if (found := _REALM_WORD.findall(name.lower()))}
+        for name in [name for name in words if not self.realms[name] and not self._includers[name]]:
+            self._spread(name, _REALMS_OF_WORD[words[name][-1]])
+        for name, found in words.items():
+            if "client" in self.realms[name] and not {"sv", "server"} & set(found):
+                self.sent.add(name)
 
 
 def _entry_rank(name: str) -> int | None:

@@ -163,6 +163,7 @@ core.Control("_reload_files", false, function(args)
         if run.failed or not ok then failed[#failed + 1] = unit.entry end
     end
     local result = { ok = true, file_count = #run.files }
+    result.skipped = args.edited and not ran(run, args.edited) and args.edited or nil
     result.failed, result.not_sent = failed[1] and failed, missing[1] and missing
     return describeRun(result, run)
 end)

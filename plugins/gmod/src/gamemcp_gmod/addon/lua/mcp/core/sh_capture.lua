@@ -79,7 +79,7 @@ local function joined(name, ...)
 end
 
 function core.Overhear(name, ...)
-    if core.muted or not (core.currentCall or records(EVERYTHING)) then return end
+    if not (core.currentCall or (records(EVERYTHING) and not core.muted)) then return end
     local text = joined(name, ...)
     if not keepForCall("console", text) and records(EVERYTHING) and string.find(text, "%S") then
         core.RecordEvent(name == "print" and "print" or "msg", (string.gsub(text, "\n$", "")))
