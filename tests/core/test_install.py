@@ -113,7 +113,7 @@ def test_comments_survive_a_second_run_changes_nothing_and_remove_restores(insta
     assert "already up to date" in install("zed", "--project", "--only", "chess").stdout
     assert [copy.read_bytes() for copy in path.parent.glob("*.bak")] == [ZED.encode()]
     install("zed", "--project", "--remove")
-    assert path.read_bytes() == ZED.replace("}, // keep", "} // keep").encode()
+    assert path.read_bytes() == ZED.replace("}, // keep", "} // keep").removeprefix("\ufeff").encode()
 
 
 def test_toml_keeps_its_comments_and_the_users_own_fields(tmp_path):
@@ -167,3 +167,10 @@ def test_any_commented_json_keeps_its_values_and_comments(text):
     assert (added.count("// a"), added.count("/*")) == (text.count("// a"), text.count("/*"))
     del servers["gamemcp"]
     assert commented_json.loads(commented_json.without(added, ["servers", "gamemcp"])) == before | {"servers": servers}
+
+
+def test_a_byte_order_mark_is_dropped_even_where_the_entry_is_current(tmp_path):
+    text = '\ufeff{"mcpServers": {"other": {}, "gamemcp": {"command": "python"}}}'
+    for command in ("python", "another"):
+        updated = ServerList(tmp_path / "config.json", "mcpServers", text).with_entry({"command": command})
+        assert json.loads(updated)["mcpServers"] == {"other": {}, "gamemcp": {"command": command}}

@@ -73,7 +73,7 @@ class SearchIndex(Generic[G]):
             weights[game.id] = weight_of(game) if rest == said else _NAMED_GAME_WEIGHT
             said = rest if rest.strip() else said
         scores = self._word_scores(said)
-        parts = {needle, "_".join(said.split()) or needle}
+        parts = {needle, "_".join(word for word in said.split() if word not in _FILLER) or needle}
         ranked = []
         for number, entry in enumerate(self._entries):
             names = [name.casefold() for name in (entry.name, *entry.aliases)]

@@ -22,7 +22,7 @@ class ServerList:
         self._is_toml = path.suffix == ".toml"
         try:
             self.original = text if text is not None else path.read_bytes().decode() if path.exists() else ""
-            self._bom = _BOM if self.original.startswith(_BOM) else ""
+            # Some clients refuse a byte order mark, and none needs one.
             self._text = self.original.removeprefix(_BOM)
             if not self._is_toml and not self._text.strip():
                 self._text = "{}\n"
@@ -40,12 +40,12 @@ class ServerList:
         """The text with these fields set in our entry. Its other fields are the user's, and stay."""
         changed = {name: value for name, value in fields.items() if (self.entry or {}).get(name) != value}
         if not changed:
-            return self.original
+            return self._text
         if not self._is_toml:
             text = self._text
             for name, value in changed.items():
                 text = commented_json.with_value(text, [self._key, SERVER_NAME, name], value)
-            return self._bom + text
+            return text
         document = tomlkit.parse(self._text)
         servers = document.setdefault(self._key, tomlkit.table(is_super_table=True))
         if self.entry is None:
@@ -58,14 +58,14 @@ class ServerList:
         if self.entry is None:
             return self.original
         if not self._is_toml:
-            return self._bom + commented_json.without(self._text, [self._key, SERVER_NAME])
+            return commented_json.without(self._text, [self._key, SERVER_NAME])
         document: Any = tomlkit.parse(self._text)
         del document[self._key][SERVER_NAME]
         return self._toml_text(document)
 
     def _toml_text(self, document: tomlkit.TOMLDocument) -> str:
         text = tomlkit.dumps(document)
-        return self._bom + (text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in self._text else text)
+        return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in self._text else text
 
 
 def _table(value: Any, name: str) -> dict[str, Any]:

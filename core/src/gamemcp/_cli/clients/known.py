@@ -9,6 +9,11 @@ from typing import Any
 
 # Clients start servers in the user's project, and without -P a file there could stand in for one of our imports.
 SERVE_ARGUMENTS = ("-P", "-m", "gamemcp", "serve")
+# What a game needs to open a window on Linux, and we to find the folders that the command line uses.
+_DESKTOP_VARIABLES = [
+    *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"),
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"),
+]
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,8 @@ CLIENTS = {
         lambda: _folder("CODEX_HOME", Path.home() / ".codex") / "config.toml",
         ".codex/config.toml",
         # Its default of 10 s is too short for a first start, when Python compiles and a virus scanner watches.
-        {"startup_timeout_sec": 60},
+        # Unless the server is required, Codex starts without waiting for it. It passes on only the variables named.
+        {"startup_timeout_sec": 60, "required": True, "env_vars": _DESKTOP_VARIABLES},
     ),
     "vscode": Client(
         "VS Code", "servers", lambda: _applications() / "Code/User/mcp.json", ".vscode/mcp.json", {"type": "stdio"}
