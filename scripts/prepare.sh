@@ -31,7 +31,8 @@ get_python() {
 # Installs Debian packages that are missing, or says how to.
 system_packages() {
     command -v apt-get >/dev/null || return 0
-    local name missing=() as_root=()
+    local name missing=() as_root=() options=()
+    [ "$1" = --no-recommends ] && options=(--no-install-recommends) && shift
     for name in "$@"; do
         # Newer releases have renamed some libraries with the suffix t64.
         apt-cache show "${name}t64" >/dev/null 2>&1 && name="${name}t64"
@@ -40,7 +41,7 @@ system_packages() {
     [ ${#missing[@]} = 0 ] && return
     [ "$(id -u)" = 0 ] || as_root=(sudo -n)
     "${as_root[@]}" apt-get update -qq >&2 &&
-        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qqy "${missing[@]}" >/dev/null ||
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qqy "${options[@]}" "${missing[@]}" >/dev/null ||
         echo "Some system packages are missing. Run: sudo apt-get install ${missing[*]}" >&2
 }
 

@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 from importlib.util import find_spec
 
 import pytest
@@ -48,3 +49,11 @@ def _away_from_the_user(tmp_path_factory):
 def home(tmp_path):
     """A GAMEMCP_HOME with a space and an accent in its path."""
     return tmp_path / "jeux vidéo"
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = Counter(
+        report.longrepr[2].removeprefix("Skipped: ") for report in terminalreporter.stats.get("skipped", ())
+    )
+    for reason, count in sorted(skipped.items()):
+        terminalreporter.write_line(f"Not checked, {count} tests: {reason}")
