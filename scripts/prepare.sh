@@ -62,3 +62,13 @@ python_packages() {
     GAMEMCP_RELEASE=1 .venv/bin/python -m pip install --quiet --disable-pip-version-check "$@" >&2
     touch "$stamp"
 }
+
+# Installs the packages of the package.json $1 into the folder $2, if there is npm.
+npm_packages() {
+    if command -v npm >/dev/null && ! cmp -s "$1" "$2/installed.json"; then
+        mkdir -p "$2"
+        cp "$1" "$2/package.json"
+        npm install --prefix "$2" --no-audit --no-fund --loglevel error
+        cp "$1" "$2/installed.json"
+    fi
+}

@@ -14,7 +14,7 @@ from tests.together.arguments import examples
 from tests.together.catalogue import PLUGINS, open_catalogue
 from tests.together.rigs import as_flags, running_games
 
-OUTSIDE = "../../outside"
+OUTSIDE = "~/outside"
 GUID = {"guid": "abc123"}
 
 
@@ -118,7 +118,7 @@ async def test_a_gated_call_is_refused_by_every_route(gate, games, home):
     failures["CLI"] = json.loads((await command(home, "call", gate.tool, json.dumps(arguments), *flags)).stdout)
     assert {route: failure for route, failure in failures.items() if failure.get("capability") != gate.capability} == {}
     await assert_scenario_is_refused(home, [(gate.tool, arguments)], "capability_required", flags)
-    assert not list(home.parent.glob("outside*"))
+    assert not list(Path.home().glob("outside*"))
 
 
 async def test_read_only_beats_every_grant_by_every_route(games, home):

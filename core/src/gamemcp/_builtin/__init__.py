@@ -4,10 +4,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, cast
 
 from gamemcp import Context, Game, Resource, Result, Server, Tool, hookimpl
-from gamemcp._builtin import attention, calling, discovery, events, jobs, lifecycle, overview
+from gamemcp._builtin import attention, batch, calling, discovery, events, jobs, lifecycle, overview, saving
 from gamemcp._builtin.core_game import CoreGame
 from gamemcp._builtin.resources import game_resources
-from gamemcp._builtin.scenarios import batch, saving
 
 _MAIN_LOOP = [
     overview.games_status,

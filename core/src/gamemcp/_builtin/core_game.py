@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from gamemcp import Capability, Context, Game, Server, Tool
-from gamemcp._builtin.recording import Recorder
+from gamemcp._builtin.scenarios.recording import Recorder
 
 GameId = Annotated[str, Field(alias="gameId", description="A game's id, from games_status or games_list.")]
 OptionalGameId = Annotated[str | None, Field(alias="gameId", description="Only this game.")]

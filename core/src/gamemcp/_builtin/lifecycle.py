@@ -12,6 +12,8 @@ from gamemcp._builtin.core_game import LONGEST_WAIT, CoreContext, GameId, use_ga
 
 # A game's own stop or status command may be given minutes.
 _LIFECYCLE_SECONDS = 1300
+# A start may compile the game first.
+_START_SECONDS = 7200
 
 
 class StartArguments(Arguments):
@@ -37,10 +39,10 @@ def _asked_timeout(arguments: Mapping[str, Any]) -> float | None:
 @tool(
     group="lifecycle",
     destructive=False,
-    timeout=_LIFECYCLE_SECONDS,
+    timeout=_START_SECONDS,
     asked_wait=_asked_timeout,
     keywords="launch run boot open begin fire spin startup bootup relaunch restart reopen executable steam app "
-    "client editor session play bring closed",
+    "client editor session play bring closed compile build cargo",
 )
 async def games_start(ctx: CoreContext, args: StartArguments) -> Any:
     """Launch a game and connect to it. If it is still loading, poll games_status: never start it a second time.
@@ -82,7 +84,7 @@ async def games_kill(ctx: CoreContext, game_id: GameId) -> Any:
     timeout=120,
     asked_wait=_asked_timeout,
     keywords="attach reconnect join already running hook link pair handshake disconnected dropped lost reattach "
-    "resync bridge takeover existing manually opened socket",
+    "resync bridge takeover existing manually opened socket own",
 )
 async def games_connect(
     ctx: CoreContext,

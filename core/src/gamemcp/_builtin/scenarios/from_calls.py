@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gamemcp import Secrets, ToolError
-from gamemcp._builtin.recording import RecentCall
+from gamemcp._builtin.scenarios.recording import RecentCall
 from gamemcp._builtin.scenarios.steps import MAX_NESTING, REFERENCE, SECRET, Step
 
 _ID_KEY = re.compile(

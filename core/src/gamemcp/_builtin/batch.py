@@ -7,7 +7,7 @@ from pydantic import Field
 
 from gamemcp import Result, ToolError, tool
 from gamemcp._builtin.core_game import CoreContext
-from gamemcp._builtin.recording import RecentCall
+from gamemcp._builtin.scenarios.recording import RecentCall
 from gamemcp._builtin.scenarios.runner import Outcome, run_step
 from gamemcp._builtin.scenarios.steps import MAX_STEPS, Step, check_ids
 

@@ -14,8 +14,8 @@ from pydantic import Field
 from gamemcp import ToolError, files, tool
 from gamemcp._builtin.core_game import CoreContext
 from gamemcp._builtin.queries import check_query
-from gamemcp._builtin.recording import RECENT_CALLS, RecentCall
 from gamemcp._builtin.scenarios.from_calls import StepMaker
+from gamemcp._builtin.scenarios.recording import RECENT_CALLS, RecentCall
 from gamemcp._builtin.scenarios.steps import Step
 from gamemcp._builtin.scenarios.writing import scenario_text
 
