@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gamemcp_gabs.config.model import Entry
     from gamemcp_gabs.lifecycle.link import Link
     from gamemcp_gabs.lifecycle.session import Session
+    from gamemcp_gabs.state.records import Claim
 
 # Just inside the 3 seconds that the core allows a hook.
 _LISTING_SECONDS = 2.5
@@ -158,7 +159,7 @@ class ConfiguredGame(Game):
             return self.session.bridge.reports_attention
         if not self._may_have_bridge:
             return False
-        claim = self.session.store.readable_claim()
+        claim = self._stored_claim()
         # Until the game has said, assume so: asking is what connects, and the first call must not slip past.
         return claim is None or claim.reports_attention is not False
 
@@ -200,8 +201,14 @@ class ConfiguredGame(Game):
     def _may_have_bridge(self) -> bool:
         if not self.folders.is_claimed(self.id):
             return self.entry is not None and self.entry.attach is not None
-        claim = self.session.store.readable_claim()
+        claim = self._stored_claim()
         return claim is not None and claim.endpoint is not None
+
+    def _stored_claim(self) -> Claim | None:
+        """Without making the session, since the core asks `supports_attention` from another thread."""
+        from gamemcp_gabs.state.store import Store
+
+        return Store(self.host, self.id, self.folders).readable_claim()
 
     async def _reported(self, work: Awaitable[dict[str, Any]], profile: str | None = None) -> dict[str, Any]:
         try:
