@@ -62,7 +62,7 @@ def write_large_project(folder):
         path = f"props/prop_{number}.prefab"
         files.append(put(assets / path, {"RootObject": root, "__references": []}))
         files.append(put(assets / f"items/{number % 20}/item_{number}.item", {"Prefab": path, "Title": "An item"}))
-        put(assets / f"{path}.meta", {"guid": ids[number]})
+        files.append(put(assets / f"{path}.meta", {"guid": ids[number]}))
         put(assets / f"props/model_{number}.vmdl", f'{{ filename = "art/{number % 50}/mesh_{number}.fbx" }}')
         put(assets / f"art/{number % 50}/mesh_{number}.fbx")
     for number in range(SCENES):

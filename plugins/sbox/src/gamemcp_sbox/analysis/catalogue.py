@@ -38,7 +38,7 @@ class Catalogue:
         long_ago = time.time_ns() - CLOCK_STEP_NS
         project = Project(self.contents, folder)
         # A folder's time shows that a file has come or gone, which is all that matters of a picture or a sound.
-        watched = [*project.folders, *(str(file.path) for file in project.files if file.kind != "other")]
+        watched = [*project.folders, *(file.full_name for file in project.files if file.kind != "other")]
         survey = _survey(folder, watched)
         settled = survey and all(written < long_ago and changed < long_ago for written, changed, *_ in survey)
         self._kept = _Kept(project, watched, survey) if settled else None

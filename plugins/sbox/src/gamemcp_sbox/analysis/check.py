@@ -1,7 +1,6 @@
 """Finding references that lead nowhere, and telling them from those that cannot be judged."""
 
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -50,18 +49,19 @@ class _Check:
             self._files[only] = project.facts(only) or invalid(
                 only, "is not a scene, a prefab or another JSON resource."
             )
-        self._code = {file.path: text for file, text in project.code}
-        texts = [text for text in self._code.values() if isinstance(text, Text)]
+        texts = [text for _, text in project.code if isinstance(text, Text)]
         self._classes = {name for text in texts for name in text.classes}
-        self._classes.update(path.stem.lower() for path in self._code if path.suffix.lower() == ".razor")
+        self._classes.update(file.path.stem.lower() for file, _ in project.code if file.suffix == "razor")
         own_suffixes = {suffix for text in texts for suffix in text.extensions}
         self._suffixes = {"prefab", "scene", *ENGINE_SUFFIXES, *own_suffixes}
+        # With the path that is missing, or None if the id leads to a file that has moved.
+        self._not_at_path: dict[Reference, str | None] = {}
         self._origins = Origins(project, engine, self._lacking(texts), own_suffixes)
         self._verdicts: dict[str, Origin] = {}
         self._class_verdicts: dict[str, Origin] = {}
         self._found: dict[str, list[Json]] = {"broken": [], "unknown": []}
         self._resolved: Counter[str] = Counter()
-        self._outside: dict[str, Json] = {}
+        self._outside: dict[str, Path] = {}
 
     def report(self, limit: int) -> Json:
         files = self._files if self._only is None else {self._only: self._files[self._only]}
@@ -79,7 +79,7 @@ class _Check:
                 self._note_unreadable(path, error.message)
         if self._only is None:
             self._check_code()
-        broken, unknown = self._found["broken"], self._found["unknown"]
+        broken, unknown, outside = self._found["broken"], self._found["unknown"], list(self._outside.items())
         return {
             "files": len(files),
             "engine": self._engine and str(self._engine),
@@ -90,26 +90,25 @@ class _Check:
             "staleOverrides": stale,
             "broken": broken[:limit],
             "cannotTell": unknown[:limit],
-            "assetsNotInProject": list(self._outside.values())[:limit],
+            "assetsNotInProject": [{"asset": asset, "firstUsedIn": str(file)} for asset, file in outside[:limit]],
         }
 
-    def _missing(self, facts: Facts) -> Iterator[tuple[Reference, str | None]]:
-        """Each reference to a resource, with the path that is missing, or None if the project has it."""
-        for reference in facts.references:
+    def _lacking(self, texts: list[Text]) -> dict[str, list[Facts]]:
+        """Each resource that the project lacks, with the files that name it."""
+        lacking: dict[str, list[Facts]] = {}
+        readable = [facts for facts in self._files.values() if isinstance(facts, Facts)]
+        for reference in set().union(*(facts.references for facts in readable)):
             suffix = reference.path.rpartition(".")[2]
             # A word with a dot in it, such as a translation's key, is a path only by a well-known ending.
             is_path = suffix in self._suffixes and ("/" in reference.path or suffix in ("prefab", "scene", "vmdl"))
             if (is_path or reference.id) and not reference.path.startswith(_GENERATED):
                 path, file = self._project.resolve(reference)
-                yield reference, None if file else path
-
-    def _lacking(self, texts: list[Text]) -> dict[str, list[Facts]]:
-        lacking: dict[str, list[Facts]] = {}
-        for facts in self._files.values():
-            if isinstance(facts, Facts):
-                for _, path in self._missing(facts):
-                    if path is not None:
-                        lacking.setdefault(path, []).append(facts)
+                if file is None or path != reference.path:
+                    self._not_at_path[reference] = None if file else path
+        for facts in readable:
+            for reference in facts.references.keys() & self._not_at_path.keys():
+                if (missing := self._not_at_path[reference]) is not None:
+                    lacking.setdefault(missing, []).append(facts)
         for text in texts:
             for literal, _ in text.scene_paths:
                 if self._project.resolve(Reference(resource_path(literal)))[1] is None:
@@ -122,16 +121,16 @@ class _Check:
         return self._verdicts[resource]
 
     def _check_resources(self, file: Path, facts: Facts) -> None:
-        for reference, path in self._missing(facts):
-            sites = facts.references[reference]
-            if path is None:
-                if reference.id and self._project.resolve(reference)[0] != reference.path:
-                    self._resolved["movedById"] += len(sites)
+        for reference, sites in facts.references.items():
+            if reference not in self._not_at_path:
+                continue
+            if (path := self._not_at_path[reference]) is None:
+                self._resolved["movedById"] += len(sites)
                 continue
             origin, suffix = self._origin(path), path.rpartition(".")[2]
             if origin.verdict == "unknown" and suffix in ENGINE_SUFFIXES:
                 # A project names hundreds of the engine's models and materials, so each is listed once.
-                self._outside.setdefault(path, {"asset": path, "firstUsedIn": str(file)})
+                self._outside.setdefault(path, file)
             else:
                 self._note(origin, f"missing_{suffix if suffix in ('prefab', 'scene') else 'asset'}", file, sites, path)
 
@@ -161,7 +160,8 @@ class _Check:
         return self._class_verdicts[type_name]
 
     def _check_code(self) -> None:
-        for file, text in self._code.items():
+        for source, text in self._project.code:
+            file = source.path
             if isinstance(text, OSError):
                 self._note_unreadable(file, f"{file} cannot be read: {text.strerror}.")
                 continue

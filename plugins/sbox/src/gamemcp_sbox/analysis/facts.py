@@ -6,7 +6,7 @@ A project has millions of values, so places are plain tuples, and are put into w
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from functools import lru_cache
 from typing import Any
 
 from gamemcp_sbox.model import as_text
@@ -20,6 +20,7 @@ Trail = tuple[Any, str | int] | None
 Site = tuple[Owner | None, "str | tuple[SavedInstance, str] | None", Trail]
 
 _PATH = re.compile(r"""[^:*"<>|?{}\n]{1,400}\.[a-z][a-z0-9_]{0,15}""")
+_OWN_TAGS = (None, "Tags")
 _LISTS_OF_NUMBERS = (int, float)
 
 
@@ -77,10 +78,8 @@ class Facts:
             self._collision_rules(document)
         self._values(document, None, None, None)
         for text, sites in self._texts.items():
-            # A few components hold a list of paths in one text.
-            for part in text.split(", "):
-                if _PATH.fullmatch(path := resource_path(part)):
-                    self.references.setdefault(Reference(path), []).extend(sites)
+            for reference in _paths_in(text):
+                self.references.setdefault(reference, []).extend(sites)
         self._texts.clear()
 
     def _object(self, data: dict[str, Any], parent: Owner | None) -> None:
@@ -92,8 +91,8 @@ class Facts:
         if object_id in self.parents and object_id and self._patch is None:
             self.duplicates.append(owner)
         self.parents[object_id] = parent and parent[0]
-        if tags := data.get("Tags"):
-            self.tags[as_text(tags)].append((owner, None, (None, "Tags")))
+        if (tags := data.get("Tags")) and type(tags) is str:
+            self.tags[tags].append((owner, None, _OWN_TAGS))
         if not prefab:
             for component in data.get("Components") or ():
                 self._component(component, owner)
@@ -114,7 +113,11 @@ class Facts:
         names = (
             o.get("Value") for o in overrides if o["Property"] == "Name" and ids.get(o["Target"]["IdValue"]) == owner[0]
         )
-        owner = (owner[0], next(names, None) or data.get("Name") or PurePosixPath(prefab.path).stem, owner[2])
+        owner = (
+            owner[0],
+            next(names, None) or data.get("Name") or prefab.path.rpartition("/")[2].removesuffix(".prefab"),
+            owner[2],
+        )
         instance = SavedInstance(owner, prefab, ids, overrides=overrides)
         self.instances.append(instance)
         self.references.setdefault(prefab, []).append((owner, None, None))
@@ -184,6 +187,12 @@ class Facts:
             self.references.setdefault(read_reference(data), []).append((owner, component, trail))
         else:
             self._values(data, owner, component, trail)
+
+
+@lru_cache(maxsize=8192)
+def _paths_in(text: str) -> tuple[Reference, ...]:
+    """A few components hold a list of paths in one text."""
+    return tuple(Reference(path) for part in text.split(", ") if _PATH.fullmatch(path := resource_path(part)))
 
 
 def _is_resource(data: dict[str, Any]) -> bool:

@@ -14,7 +14,7 @@ from gamemcp_sbox.analysis.facts import Facts, Site, object_path, property_name
 from gamemcp_sbox.model import SHAPE_ERRORS
 from gamemcp_sbox.saved import documents
 from gamemcp_sbox.saved import project as layout
-from gamemcp_sbox.saved.resources import META, Assets, Reference, read_meta_id, resource_path
+from gamemcp_sbox.saved.resources import META, Assets, Reference, read_meta_id, read_start
 
 MAX_FILES = 200_000
 _MAX_TEXT_BYTES = 16 * 2**20
@@ -42,7 +42,7 @@ def spellings(resource: str) -> list[str]:
     return [resource, f"{resource}_c", *(f"{stem}.{other}" for other in _SOURCES.get(suffix, ()))]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class File:
     """Attributes:
     name: Its path within the project.
@@ -50,11 +50,16 @@ class File:
     kind: `resource`, `code`, `text`, `meta` or `other`.
     """
 
-    path: Path
+    full_name: str
     name: str
     resource: str | None
     kind: str
     suffix: str
+
+    @cached_property
+    def path(self) -> Path:
+        """Most files are never opened, and making a Path takes as long as listing one."""
+        return Path(self.full_name)
 
 
 @lru_cache(maxsize=MAX_FILES)
@@ -73,7 +78,7 @@ def _file(path: str, top: int, assets_at_top: bool) -> File:
         kind = "resource"
     else:
         kind = "resource" if in_assets and suffix not in _NOT_RESOURCES and suffix[-2:] not in ("_c", "_d") else "other"
-    return File(Path(path), name, resource and resource_path(resource), kind, suffix)
+    return File(path, name, resource, kind, suffix)
 
 
 def _read_facts(path: Path) -> Facts | ToolError | None:
@@ -90,8 +95,7 @@ def _read_facts(path: Path) -> Facts | ToolError | None:
 
 
 def _read_text(path: Path) -> Text:
-    with path.open("rb") as stream:
-        content = stream.read(_MAX_TEXT_BYTES)
+    content = read_start(path, _MAX_TEXT_BYTES)
     return Text(content.decode(json.detect_encoding(content), "replace"))
 
 
@@ -164,21 +168,23 @@ class Project:
             return error
 
     @cached_property
-    def by_resource(self) -> dict[str, Path]:
+    def by_resource(self) -> dict[str, File]:
         """The project's own files win over those of its libraries."""
         ordered = sorted(self.files, key=lambda file: not file.name.lower().startswith("libraries/"))
-        return {file.resource: file.path for file in ordered if file.resource}
+        return {file.resource: file for file in ordered if file.resource}
 
     def resolve(self, reference: Reference) -> tuple[str, Path | None]:
         """The path that a resource has now, and the project's file for it."""
         if (resolved := self._resolved.get(reference)) is None:
             path = self._by_id.get(reference.id, reference.path or reference.id) if reference.id else reference.path
-            found = next(filter(None, map(self._find, spellings(path))), None)
+            found = self._find(path) or next(filter(None, map(self._find, spellings(path))), None)
             resolved = self._resolved[reference] = (path, found)
         return resolved
 
     def _find(self, resource: str) -> Path | None:
-        return self.by_resource.get(resource) or (self._nearby.find(resource) if self._nearby else None)
+        if file := self.by_resource.get(resource):
+            return file.path
+        return self._nearby.find(resource) if self._nearby else None
 
     @cached_property
     def _by_id(self) -> dict[str, str]:
@@ -192,8 +198,8 @@ class Project:
         return found
 
     def prefab_facts(self, reference: Reference) -> Facts | None:
-        path = self.resolve(reference)[1]
-        facts = self.facts(path) if path is not None and path.suffix.lower() == ".prefab" else None
+        name, path = self.resolve(reference)
+        facts = self.facts(path) if path is not None and name.endswith(".prefab") else None
         return facts if isinstance(facts, Facts) else None
 
     def describe(self, file: Path, site: Site) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Reading one file, and noticing when it changes."""
 
 import gc
+import io
 import json
 import os
 import re
@@ -92,9 +93,9 @@ def parse_scene(path: Path, content: bytes) -> dict[str, Any]:
 
 def _read_if_json(path: Path) -> bytes | None:
     """A large file of another kind is left unread."""
-    with open(path, "rb", buffering=0) as stream:  # noqa: PTH123 (the quickest way, for thousands of files)
+    with io.FileIO(path) as stream:
         check_size(path, size := os.fstat(stream.fileno()).st_size)
-        start = stream.read(_FIRST_BYTES)
+        start = stream.read(min(size, _FIRST_BYTES))
         if not start[:1024].lstrip(_LEADING_BYTES).startswith((b"{", b"<<<<<<<")) and start.strip():
             return None
         return start if size <= len(start) else start + stream.readall()

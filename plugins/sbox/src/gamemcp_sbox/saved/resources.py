@@ -1,5 +1,6 @@
 """How files name a resource, and finding it. The engine ignores letter case in paths, so this does too."""
 
+import io
 import json
 import os
 from collections.abc import Iterable
@@ -41,10 +42,15 @@ def _by_path(name: str) -> Reference:
     return Reference(resource_path(name))
 
 
+def read_start(path: str | Path, limit: int) -> bytes:
+    """Asking for `limit` bytes outright would allocate them, for each of thousands of small files."""
+    with io.FileIO(path) as stream:
+        return stream.read(min(limit, os.fstat(stream.fileno()).st_size))
+
+
 def read_meta_id(meta: str | Path) -> str | None:
     try:
-        with open(meta, "rb") as stream:  # noqa: PTH123 (a project has thousands, and a Path costs more than the read)
-            return as_text(json.loads(stream.read(_MAX_META_BYTES))["guid"]).lower()
+        return as_text(json.loads(read_start(meta, _MAX_META_BYTES))["guid"]).lower()
     except (OSError, *SHAPE_ERRORS):
         return None
 
