@@ -144,3 +144,15 @@ async def test_bevy_0_15_has_its_methods_called_by_name(client, game):
     assert (await client.fails("brp_call", method="bevy/insert"))["code"] == "invalid_argument"
     refusal = await client.fails("brp_set", entity="Crab", component="Health", path="current", value=3)
     assert "Deserialize" in refusal["message"]
+
+
+@pytest.mark.parametrize("game", [16], indirect=True)
+async def test_bevy_0_16_changes_the_games_own_types_only_in_place(serve, game, project):
+    change = {"entity": "Crab", "component": "Health", "path": "current", "value": 3}
+    async with serve(game.settings) as client:
+        assert "set brp.project" in (await client.fails("brp_set", change))["message"]
+        assert (await client.fails("brp_spawn", components={"Player": {}}))["executed"] is False
+    async with serve(project | game.settings) as client:
+        await client.ok("brp_set", change)
+        assert await value(client, "Crab", "Health", "current") == 3
+        await client.ok("brp_insert", resource="Score", value={"points": 2})

@@ -41,6 +41,15 @@ async def test_a_screenshot_has_the_windows_colours_and_replaces_no_file(windowe
     assert (reply.value["windowSize"], (home / "workspace/shot.png").is_file()) == ([100, 50], True)
 
 
+async def test_a_component_with_an_asset_handle_is_named_as_unreadable_and_can_be_set(windowed):
+    async with windowed(18) as (client, _):
+        assert (await client.ok("brp_get", entity="Logo"))["unreadable"] == ["Sprite"]
+        assert "Sprite cannot be written" in (await client.ok("brp_query", components="Sprite"))["note"]
+        done = await client.ok("brp_set", entity="Logo", component="Sprite", path="flip_x", value=True)
+        assert (done["value"], "previous" in done) == (True, False)
+        assert (await client.ok("brp_despawn", entity="Logo"))["notKept"] == ["Sprite"]
+
+
 async def test_keys_and_text(windowed):
     async with windowed(19) as (client, game):
         await client.ok("brp_input", keys="shift+w", text="é\n", seconds=0)

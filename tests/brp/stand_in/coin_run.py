@@ -14,7 +14,7 @@ import threading
 import time
 from pathlib import Path
 
-from reflection import CLOCK, GLOBAL, NODE, PRIMARY, SCREENSHOT, TRANSFORM, UI_TRANSFORM, WINDOW, Panic, Refused
+from reflection import CLOCK, GLOBAL, NODE, PRIMARY, SCREENSHOT, SPRITE, TRANSFORM, UI_TRANSFORM, WINDOW, Panic, Refused
 from remote import Remote
 
 FRAME = 0.01
@@ -51,6 +51,7 @@ class CoinRun(Remote):
         if "--window" in sys.argv:
             size = {"physical_width": 200, "physical_height": 100, "scale_factor": 2.0, "scale_factor_override": None}
             self.add({WINDOW: {"resolution": size, "internal": {"physical_cursor_position": None}}, PRIMARY: {}})
+            self.add({self.name: "Logo", SPRITE: {"image": None, "flip_x": False}})
             self.add({self.name: "Button", NODE: {}, UI_TRANSFORM: [1.0, 0.0, 0.0, 1.0, 60.0, 40.0]})
         if "--extras" in sys.argv:
             self.methods["brp_extras/screenshot"] = self.save_screenshot

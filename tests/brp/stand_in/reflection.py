@@ -16,6 +16,7 @@ GLOBAL = "bevy_transform::components::global_transform::GlobalTransform"
 WINDOW, PRIMARY = "bevy_window::window::Window", "bevy_window::window::PrimaryWindow"
 NODE, UI_TRANSFORM = "bevy_ui::ui_node::ComputedNode", "bevy_ui::ui_transform::UiGlobalTransform"
 SCREENSHOT = "bevy_render::view::window::screenshot::Screenshot"
+SPRITE = "bevy_sprite::sprite::Sprite"
 CLOCK = "bevy_time::time::Time<bevy_time::virt::Virtual>"
 SERDE = "Serialize Deserialize"
 
@@ -44,6 +45,7 @@ def types_of(version):
         children: ("TupleStruct", f"alloc::vec::Vec<{ENTITY}>", "Component"),
         f"alloc::vec::Vec<{ENTITY}>": ("List", ENTITY, ""),
         f"alloc::vec::Vec<{STRING}>": ("List", STRING, ""),
+        SPRITE: ("Struct", {"image": "bevy_asset::handle::Handle", "flip_x": "bool"}, "Component"),
         PRIMARY: ("Struct", {}, "Component"),
         "bevy_camera::clear_color::ClearColor": ("TupleStruct", "bevy_color::color::Color", "Resource"),
         "bevy_color::color::Color": ("Enum", {"Srgba": dict.fromkeys(("red", "green", "blue", "alpha"), "f32")}, SERDE),

@@ -3,7 +3,7 @@
 import copy
 import itertools
 
-from reflection import GLOBAL, TRANSFORM, Panic, Refused, deserialize, hierarchy_types, mutate, schema, types_of
+from reflection import GLOBAL, SPRITE, TRANSFORM, Panic, Refused, deserialize, hierarchy_types, mutate, schema, types_of
 
 # Since which version each exists, and its name before 0.17.
 METHODS = {
@@ -79,7 +79,9 @@ class Remote:
     def get_components(self, entity, components):
         has = self._entity(entity)
         errors = {path: {"code": -23403, "message": "not present"} for path in components if path not in has}
-        return {"components": {path: has[path] for path in components if path in has}, "errors": errors}
+        if SPRITE in components and SPRITE in has:
+            errors[SPRITE] = {"code": -23402, "message": "a handle cannot be serialized"}
+        return {"components": {path: has[path] for path in components if path not in errors}, "errors": errors}
 
     def query(self, data, filter):
         needed, shown = data["components"] + filter["with"], data["components"] + data["option"]
@@ -87,7 +89,7 @@ class Remote:
             if not any(path in has for has in self.entities.values()):
                 raise Refused(-23402, f"Component `{path}` isn't used in the world")
         return [
-            {"entity": entity, "components": {path: has[path] for path in shown if path in has}}
+            {"entity": entity, "components": {path: has[path] for path in shown if path in has and path != SPRITE}}
             for entity, has in reversed(self.entities.items())
             if has.keys() >= set(needed) and not has.keys() & set(filter["without"])
         ]
@@ -195,7 +197,7 @@ class Remote:
 
     def _insert(self, entity, values):
         for path, value in values.items():
-            if self.version == 15 and "Deserialize" not in self.types[path][2]:
+            if self.version <= 16 and "Deserialize" not in self.types[path][2]:
                 raise Refused(-23402, "Unknown component type: `bevy_reflect::DynamicStruct`")
             self._entity(entity)[path] = value
             if path == TRANSFORM:

@@ -23,6 +23,11 @@ from gamemcp_brp.world import Reading, World, is_internal, label
 RESOURCE_ABSENT = ("not present", "not registered")
 _REINSERTED = "The whole value was inserted anew: insert hooks ran, and fields hidden from reflection were reset."
 _OBSERVED_BY = "bevy_ecs::observer::distributed_storage::ObservedBy"
+_NEEDS_DESERIALIZE = (
+    "Before 0.17, Bevy can insert only types that derive serde's Deserialize and have #[reflect(Deserialize)]. "
+    "Its own get that from its feature 'serialize'."
+)
+_SET_PROJECT = "If it is the game's own, set brp.project, so that its source can show that it is mutable."
 _SMALLEST_INTEGER_TYPE = 127
 
 
@@ -57,7 +62,7 @@ class Changes:
             await self._send("world.mutate_components", {"entity": reading.id, "component": component, **edit})
             return result
         whole = {component: self._whole(steps, new, is_mutable=is_mutable)}
-        await self._check_without_schema(whole, reading)
+        await self._check_insertable(whole, reading, "" if is_mutable else _SET_PROJECT)
         await self._send("world.insert_components", {"entity": reading.id, "components": whole})
         return result | {"note": _REINSERTED}
 
@@ -80,7 +85,7 @@ class Changes:
     async def insert(self, target: str, components: Mapping[str, Any]) -> dict[str, Any]:
         values = await self._components(components)
         reading = await self._world.read(target, list(values))
-        await self._check_without_schema(values, reading)
+        await self._check_insertable(values, reading)
         await self._send("world.insert_components", {"entity": reading.id, "components": values})
         return {**reading.label, "inserted": self._shorts(values), **self._kept(reading, values)}
 
@@ -111,7 +116,7 @@ class Changes:
     async def spawn(self, components: Mapping[str, Any], name: str | None, parent: str | None) -> dict[str, Any]:
         values = await self._components({**components, **({"Name": name} if name else {})})
         parent_id = (await self._world.read(parent, [])).id if parent else None
-        await self._check_without_schema(values, None)
+        await self._check_insertable(values, None)
         entity = (await self._send("world.spawn_entity", {"components": values}))["entity"]
         result: dict[str, Any] = {**label(entity, self._world.name_in(values)), "spawned": self._shorts(values)}
         if parent_id is not None:
@@ -185,11 +190,7 @@ class Changes:
             if refusal.code != "game_refused":
                 raise
             if "bevy_reflect::Dynamic" in refusal.reason:
-                message = (
-                    f"Bevy {self._world.dialect.version} can insert only types that derive serde's Deserialize and "
-                    "have #[reflect(Deserialize)]. For Bevy's own types, turn on its feature 'serialize'. Other "
-                    "components of this call may have been inserted, and a spawn leaves an entity behind."
-                )
+                message = f"{_NEEDS_DESERIALIZE} Part of the call may have been done."
                 raise ToolError("not_supported", message, cause="game", executed="unknown") from None
             refusal.executed = False
             refusal.next_actions = [NextAction("brp_types", "See a valid value for the type.")]
@@ -242,14 +243,21 @@ class Changes:
             return whole
         advice = "Lists and maps in it cannot be set whole: set one item."
         if not is_mutable:
-            advice = "If it is the game's own, set brp.project, so that its source can show that it is mutable."
+            advice = _SET_PROJECT
         message = f"{self._registry.short(steps[0].type)} can be neither read nor safely changed in place. {advice}"
         raise ToolError("not_supported", message, cause="game", executed=False)
 
+    async def _check_insertable(self, values: Mapping[str, Any], reading: Reading | None, advice: str = "") -> None:
+        if self._world.dialect.minor == 15:
+            await self._check_without_schema(values, reading)
+        elif self._world.dialect.minor == 16:
+            for path in values:
+                if "Deserialize" not in self._registry.shape(path).traits:
+                    message = f"{self._registry.short(path)} cannot be inserted. {_NEEDS_DESERIALIZE} {advice}".strip()
+                    raise ToolError("not_supported", message, cause="game", executed=False)
+
     async def _check_without_schema(self, values: Mapping[str, Any], reading: Reading | None) -> None:
         """On Bevy 0.15, a value is known to be readable only if it is like one that the game has."""
-        if self._registry.schemas:
-            return
         for path, value in values.items():
             if path == TRANSFORM:
                 continue  # Its shape is known, and has been checked.
