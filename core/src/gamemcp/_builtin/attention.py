@@ -11,6 +11,7 @@ from gamemcp._builtin.core_game import LONGEST_WAIT, CoreContext, OptionalGameId
 
 Timeout = Annotated[float, Field(gt=0, le=LONGEST_WAIT, description="Seconds to wait for the game's answer.")]
 _ASKING_SECONDS = 2.0
+_BURST_SECONDS = 0.1
 # A game's own tools say by these tags that they only look.
 _EXEMPT_TAGS = frozenset(
     "attention-bypass diagnostic diagnostics health lifecycle observation read-only status telemetry".split()  # noqa: SIM905
@@ -22,7 +23,7 @@ async def refuse_if_needed(server: Server, game: Game, called: Tool) -> None:
     if called.read_only or not _EXEMPT_TAGS.isdisjoint(tag.lower() for tag in called.tags):
         return
     item = None
-    if await server.games.supports_attention(game):
+    if await server.games.supports_attention(game, max_age=_BURST_SECONDS):
         # A game too busy to say is not thereby blocked: the call itself finds out what is wrong.
         with anyio.move_on_after(_ASKING_SECONDS), suppress(ToolError):
             item = await server.games.ask(game, "attention")

@@ -85,6 +85,7 @@ class Games:
         self.listeners: list[Callable[[], None]] = []
         self.in_use: list[Game] = []
         self.called: set[str] = set()
+        self._attention_support: dict[Game, tuple[float, bool]] = {}
         self._group = group
         self._guard = guard
         self._grants = grants
@@ -130,11 +131,15 @@ class Games:
         """The same, but a failure gives None, and `games_status` lists it among the problems."""
         return await self._guard.attempt(*self._guarded(owner, override, args, {}, None))
 
-    async def supports_attention(self, game: Game) -> bool:
-        # Every call asks this, and most games have no code behind it.
+    async def supports_attention(self, game: Game, *, max_age: float = 0.0) -> bool:
+        """An answer of `max_age` seconds will do, if no tools have changed since: asking costs a thread."""
         if type(game).supports_attention is Game.supports_attention:
             return False
-        return bool(await self.attempt(game, "supports_attention"))
+        asked, answer = self._attention_support.get(game, (-math.inf, False))
+        if anyio.current_time() - asked >= max_age:
+            answer = bool(await self.attempt(game, "supports_attention"))
+            self._attention_support[game] = (anyio.current_time(), answer)
+        return answer
 
     async def refresh(self) -> None:
         """Ask each source for its games."""
@@ -217,6 +222,7 @@ class Games:
         return subject, work, returns, seconds or usual_seconds
 
     def _changed(self) -> None:
+        self._attention_support.clear()
         for listener in self.listeners:
             listener()
 
