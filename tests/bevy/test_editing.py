@@ -94,7 +94,7 @@ async def test_every_edit_is_one_step_of_undo_and_redo(bevy):
         ("gen_spawn_primitive", box("new", position=["NaN", 0, 0]), "position"),
         ("gen_spawn_primitive", box("new", position=[1e7, 0, 0]), "position"),
         ("gen_spawn_primitive", box("new", scale=[1, 0, 1]), "scale cannot be 0"),
-        ("gen_spawn_primitive", box("new", color=[255, 0, 0]), "color"),
+        ("gen_spawn_primitive", box("new", color=[2, 0, 0]), "color"),
         ("gen_spawn_primitive", box("new", alpha_mode="mask:much"), "mask:CUTOFF"),
         ("gen_spawn_primitive", box("new", dimensions={"radius": 1}), "it takes x, y, z"),
         ("gen_spawn_primitive", box("new", parent="bas"), "base"),

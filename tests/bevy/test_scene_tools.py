@@ -53,7 +53,7 @@ async def test_a_mesh_turns_and_takes_a_material_as_a_primitive_does(bevy):
         ("gen_screenshot", {"highlight_entity": "cub"}, "cube"),
         ("gen_add_terrain", {"resolution": 5000}, "513"),
         ("gen_add_terrain", {"name": "cube"}, "is not terrain"),
-        ("gen_add_water", {"color": "blue"}, "#2389da"),
+        ("gen_add_water", {"color": "bluish"}, "#2389da"),
         ("gen_add_path", {"points": [[0, 0, 0], [0, 5, 0]]}, "0.00 m apart"),
         ("gen_add_path", {"points": [[0, 0], [90_000, 0]]}, "20,000 m"),
         ("gen_add_foliage", {"foliage_type": "grass", "radius": 900}, "lower the radius"),

@@ -19,9 +19,9 @@ def gamemcp_settings() -> type[BevySettings]:
 @hookimpl
 def gamemcp_games(host: Host[BevySettings]) -> list[Game]:
     from gamemcp_bevy.server.game import BevyGame
-    from gamemcp_bevy.server.tools import all_tools
+    from gamemcp_bevy.server.tools import MAIN_LOOP, all_tools
 
-    return [BevyGame(host, all_tools())]
+    return [BevyGame(host, all_tools(), len(MAIN_LOOP))]
 
 
 @hookimpl

@@ -31,7 +31,7 @@ _TRIAL_SECONDS = 120
 class BevyGame(Game):
     host: Host[BevySettings]
 
-    def __init__(self, host: Host[BevySettings], tools: Iterable[Tool]) -> None:
+    def __init__(self, host: Host[BevySettings], tools: Iterable[Tool], main_loop: int) -> None:
         folder = host.state_dir / "journals" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}-{secrets.token_hex(2)}"
         self.engine = EngineBridge(host, folder, host.settings)
         self._services: dict[Callable[[BevyGame], Any], Any] = {}
@@ -40,7 +40,7 @@ class BevyGame(Game):
             name="Bevy",
             description="Build a 3D world in the Bevy engine and look at it.",
             tools=tools,
-            main_loop=4,
+            main_loop=main_loop,
             keep_names=True,
             capabilities=[Capability("write", "Write pictures, exports and saved worlds outside the workspace.")],
             bridge=self.engine,

@@ -1,7 +1,7 @@
 """What the server's own code asks of the engine. The server has checked every path."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,6 +11,7 @@ from gamemcp_bevy.shared.tools.entities import EntityName
 from gamemcp_bevy.shared.tools.pictures import PictureSide
 from gamemcp_bevy.shared.values import Length, Name, Seed, Unit, Vec3
 from gamemcp_bevy.shared.values.blockout import WorldSize
+from gamemcp_bevy.shared.values.spellings import vector
 
 
 class Destination(Arguments):
@@ -44,7 +45,7 @@ class DepthView(Arguments):
     )
     custom_position: Vec3 | None = None
     custom_look_at: Vec3 | None = None
-    resolution: tuple[PictureSide, PictureSide] = (1024, 1024)
+    resolution: Annotated[tuple[PictureSide, PictureSide], vector(("width", "height"), uniform=True)] = (1024, 1024)
     near_plane: float = Field(0.1, ge=0.001, le=1e6)
     far_plane: Length = Field(200, description="Left out, it grows to take in a world that is framed from further.")
     add_noise: bool = Field(True, description="Noise of about one grey level, against banding.")

@@ -1,4 +1,4 @@
-"""What drawing needs from this machine."""
+"""What drawing and play need from this machine."""
 
 import importlib.util
 import os
@@ -26,3 +26,11 @@ def missing_pybevy() -> str | None:
 
 def has_display() -> bool:
     return sys.platform != "linux" or any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
+
+
+def can_draw(game: object = None) -> bool:
+    return missing_pybevy() is None
+
+
+def can_play(game: object = None) -> bool:
+    return importlib.util.find_spec("rapier3d") is not None

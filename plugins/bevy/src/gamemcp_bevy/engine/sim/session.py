@@ -1,6 +1,5 @@
 """Play in the live world: started, paused and reset by the assistant or by keys in the window."""
 
-import importlib.util
 import platform
 import time
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.components.characters import Player
 from gamemcp_bevy.engine.world.components.physics import Body
 from gamemcp_bevy.engine.world.step import Patch
+from gamemcp_bevy.shared.requirements import can_play
 from gamemcp_bevy.shared.tools.interface import Notification
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _LONGEST_CATCH_UP_SECONDS = 0.05
 
 def new_simulation(world: World, seed: int) -> "Simulation":
     """On a world of its own, such as a copy."""
-    if importlib.util.find_spec("rapier3d") is None:
+    if not can_play():
         raise ToolError(
             "physics_unavailable",
             f"Play needs rapier3d, which is not installed; it has no wheel for Intel Macs, and this is "

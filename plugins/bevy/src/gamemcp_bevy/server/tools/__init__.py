@@ -8,19 +8,18 @@ from gamemcp_bevy.server.game import BevyGame
 from gamemcp_bevy.shared.discovery import import_modules
 from gamemcp_bevy.shared.tools import EngineTool
 
+MAIN_LOOP = (
+    "gen_spawn_batch", "gen_screenshot", "gen_scene_info", "gen_modify_entity", "gen_delete_entity", "gen_undo",
+    "gen_save_world", "gen_load_world",
+)  # fmt: skip
 MOST_USEFUL = (
-    "gen_spawn_batch",
-    "gen_screenshot",
-    "gen_scene_info",
-    "gen_modify_entity",
-    "gen_delete_entity",
-    "gen_playtest",
-    "gen_set_camera",
-    "gen_set_light",
-    "gen_undo",
-    "gen_set_environment",
-    "gen_spawn_primitive",
-)
+    *MAIN_LOOP,
+    "gen_playtest", "gen_add_terrain", "gen_set_sky", "gen_load_gltf", "gen_export_gltf", "gen_spawn_player",
+    "gen_set_camera", "gen_set_light", "gen_clear_scene", "gen_list_worlds", "gen_entity_info", "gen_export_html",
+    "gen_export_screenshot", "gen_query_ground", "gen_play", "gen_redo", "gen_recover_world", "gen_add_water",
+    "gen_add_foliage", "gen_add_collectible", "gen_add_door", "gen_add_trigger", "gen_add_path", "gen_plan_layout",
+    "gen_spawn_primitive", "gen_modify_batch", "gen_set_environment", "gen_evaluate_scene",
+)  # fmt: skip
 """The default listing takes these first, in this order."""
 
 

@@ -68,6 +68,10 @@ def _task_table(game: BevyGame) -> dict[str, _Task]:
     return {}
 
 
+def _has_a_server(game: BevyGame) -> bool:
+    return game.host.settings.asset_server_url is not None
+
+
 def _server(game: BevyGame) -> "AbstractAsyncContextManager[Service]":
     settings = game.host.settings
     if settings.asset_server_url is None:
@@ -156,6 +160,7 @@ TOOLS = [
         _generate_asset,
         arguments=GenerateAsset,
         group="assets",
+        available=_has_a_server,
         destructive=False,
         open_world=True,
         timeout=_GENERATION_SECONDS + 300,
@@ -168,6 +173,7 @@ TOOLS = [
         _asset_status,
         arguments=AssetStatus,
         group="assets",
+        available=_has_a_server,
         read_only=True,
         asked_wait=lambda given: given.get("wait_seconds"),
         keywords="mesh generation progress ready done finished eta waiting model ai percent stuck slow pending "
@@ -179,6 +185,7 @@ TOOLS = [
         _list_assets,
         arguments=NoArguments,
         group="assets",
+        available=_has_a_server,
         read_only=True,
         keywords="mesh generation queue ai models requested pending history previous backlog jobs made ordered "
         "earlier outstanding overview sculpts",

@@ -111,6 +111,7 @@ TOOLS = [
         _preview_world,
         arguments=PreviewWorld,
         group="worldgen",
+        available=lambda game: game.host.settings.comfyui_url is not None,
         open_world=True,
         timeout=_PAINTING_TIMEOUT,
         keywords="stable diffusion controlnet ai image style art mockup paintover stylized illustration sketch "

@@ -10,6 +10,7 @@ from pydantic import Field
 from gamemcp import Arguments, Context, Result, Tool, ToolError
 from gamemcp_bevy.server.game import BevyGame
 from gamemcp_bevy.shared import requests
+from gamemcp_bevy.shared.requirements import can_draw
 from gamemcp_bevy.shared.tools import DRAWING_TIMEOUT, FILE_TIMEOUT
 from gamemcp_bevy.shared.tools.pictures import PictureSide
 from gamemcp_bevy.shared.values import PathText
@@ -107,6 +108,7 @@ TOOLS = [
         _export_screenshot,
         arguments=ExportScreenshot,
         group="worlds",
+        available=can_draw,
         timeout=DRAWING_TIMEOUT,
         keywords="save image png jpeg wallpaper render jpg thumbnail poster cover promo 4k 1080p hires resolution "
         "disk desktop download still photo banner marketing portfolio snapshot beauty",

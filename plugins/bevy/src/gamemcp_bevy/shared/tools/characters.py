@@ -5,8 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from gamemcp import Arguments
-from gamemcp_bevy.shared.tools import DRAWING_TIMEOUT, EngineTool
+from gamemcp_bevy.shared.tools import DRAWING_TIMEOUT, Arguments, EngineTool
 from gamemcp_bevy.shared.values import FieldOfView, Name, Value, Vec3
 from gamemcp_bevy.shared.values.play import Reach, Seconds, Speed, Text
 

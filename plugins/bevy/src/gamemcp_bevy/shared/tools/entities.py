@@ -4,9 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from gamemcp import Arguments
 from gamemcp_bevy.shared.limits import MAX_BATCH
-from gamemcp_bevy.shared.tools import EngineTool
+from gamemcp_bevy.shared.tools import Arguments, EngineTool
 from gamemcp_bevy.shared.values import (
     AlphaMode,
     Color,

@@ -2,8 +2,7 @@
 
 from pydantic import Field
 
-from gamemcp import Arguments
-from gamemcp_bevy.shared.tools import DRAWING_TIMEOUT, EngineTool
+from gamemcp_bevy.shared.tools import DRAWING_TIMEOUT, Arguments, EngineTool
 from gamemcp_bevy.shared.tools.pictures import PictureSide
 from gamemcp_bevy.shared.values import Name, Unit
 from gamemcp_bevy.shared.values.blockout import Prompt
@@ -33,6 +32,7 @@ EVALUATE_SCENE = EngineTool(
     "view that is too dark or blown out. The score is 2 / (2 + findings). Judge style from the picture yourself.",
     group="worldgen",
     read_only=True,
+    verdict=["score"],
     timeout=DRAWING_TIMEOUT,
     keywords="check quality review lint problems clipping critique audit rate grade feedback issues mistakes "
     "glitches intersecting hovering sunken midair overexposed sanity qa assess inspect flaws weird off "
@@ -46,6 +46,7 @@ AUTO_REFINE = EngineTool(
     "overlapping ones, remove generated things that bar the way, and correct the light. Reports before and after. "
     "First give anything that should float the role ground, with gen_set_role.",
     group="worldgen",
+    verdict=["reached_target"],
     timeout=3 * DRAWING_TIMEOUT,
     keywords="repair improve clean up snap to ground tidy polish autofix automatically cleanup settle drop "
     "hovering sunken midair clipping intersecting untangle separate unstick resolve issues mess sloppy "

@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
-from gamemcp import Arguments, did_you_mean
-from gamemcp_bevy.shared.tools import EngineTool
+from gamemcp import did_you_mean
+from gamemcp_bevy.shared.tools import Arguments, EngineTool
 from gamemcp_bevy.shared.values import Name, Value, Vec3
 from gamemcp_bevy.shared.values.conditions import parse_condition
-from gamemcp_bevy.shared.values.play import Amount, Reach, Seconds, SoundName, Text
+from gamemcp_bevy.shared.values.play import Amount, Reach, Seconds, Size, SoundName, Text
 
 DEFAULT_STATE = "is_active"
 DOOR_STATE = "is_open"
@@ -67,7 +67,7 @@ class Trigger(Value):
 
 class TeleporterSpec(Value):
     destination: Vec3
-    size: tuple[Reach, Reach, Reach] = Field((2, 3, 2), description="Metres, centred on position.")
+    size: Size = Field((2, 3, 2), description="Metres, centred on position.")
     effect: Literal["fade", "none", "particles"] = "fade"
     sound: SoundName | None = None
 

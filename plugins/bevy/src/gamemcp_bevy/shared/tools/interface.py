@@ -5,8 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gamemcp import Arguments
-from gamemcp_bevy.shared.tools import EngineTool
+from gamemcp_bevy.shared.tools import Arguments, EngineTool
 from gamemcp_bevy.shared.tools.interactions import OnEntity
 from gamemcp_bevy.shared.values import Coordinate, HexColor, Name, Value, Vec3
 from gamemcp_bevy.shared.values.play import OR_A_NUMBER, Reach, SoundName, Text

@@ -2,8 +2,7 @@
 
 from pydantic import Field
 
-from gamemcp import Arguments
-from gamemcp_bevy.shared.tools import EngineTool
+from gamemcp_bevy.shared.tools import Arguments, EngineTool
 from gamemcp_bevy.shared.values import Coordinate, GroundPoint, HexColor, Length, Name, Seed, Unit, Vec3, landscape
 
 _SEED = "Left out, it follows from the name."

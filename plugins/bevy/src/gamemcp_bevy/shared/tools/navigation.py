@@ -4,8 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from gamemcp import Arguments
-from gamemcp_bevy.shared.tools import EngineTool
+from gamemcp_bevy.shared.tools import Arguments, EngineTool
 from gamemcp_bevy.shared.values import Vec3
 
 _SURVEY_TIMEOUT = 300
@@ -67,6 +66,7 @@ VALIDATE_NAVIGABILITY = EngineTool(
     "doors as open and does not jump.",
     group="navigation",
     read_only=True,
+    verdict=["navigable"],
     timeout=_SURVEY_TIMEOUT,
     keywords="pathfinding reachable stuck blocked route navmesh connectivity accessible unreachable trapped "
     "isolated stranded deadend impassable obstructed gap reach exit goal maze solvable traverse softlock "

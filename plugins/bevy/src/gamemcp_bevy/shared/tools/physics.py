@@ -4,11 +4,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gamemcp import Arguments
-from gamemcp_bevy.shared.tools import EngineTool
+from gamemcp_bevy.shared.tools import Arguments, EngineTool
 from gamemcp_bevy.shared.tools.interactions import OnEntity, Replace
 from gamemcp_bevy.shared.values import Coordinate, Direction, Name, Unit, Value, Vec3
-from gamemcp_bevy.shared.values.play import Reach, Seconds
+from gamemcp_bevy.shared.values.play import Reach, Seconds, Size
+from gamemcp_bevy.shared.values.spellings import vector
 
 GRAVITY_PRESETS = {"earth": 9.81, "moon": 1.62, "mars": 3.72, "jupiter": 24.79, "zero": 0.0}
 
@@ -33,7 +33,7 @@ class BodySpec(Value):
 
 class Collider(Value):
     shape: Literal["box", "sphere", "capsule", "cylinder", "mesh"] = "box"
-    size: tuple[Reach, Reach, Reach] | None = Field(
+    size: Size | None = Field(
         None, description="Full width, height and depth, before the entity's scale. Left out, it fits what is drawn."
     )
     offset: Vec3 | None = Field(None, description="Metres, in the entity's own space.")
@@ -50,7 +50,7 @@ class Joint(Value):
     )
     anchor_b: Vec3 | None = None
     axis: Direction = Field((0, 1, 0), description="Of a hinge or slider, in entity_a's own space.")
-    limits: tuple[Coordinate, Coordinate] | None = Field(
+    limits: Annotated[tuple[Coordinate, Coordinate], vector(("min", "max"))] | None = Field(
         None, description="[min, max] from the authored pose: degrees, or metres for prismatic. A spring's lengths."
     )
     stiffness: Spring | None = Field(None, description="Pulls back to the authored pose, in N/m. A spring's is 100.")

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gamemcp import Arguments
 from gamemcp_bevy.shared.limits import MAX_PICTURE_SIDE, MIN_PICTURE_SIDE
-from gamemcp_bevy.shared.tools import DRAWING_TIMEOUT, EngineTool
+from gamemcp_bevy.shared.requirements import can_draw
+from gamemcp_bevy.shared.tools import DRAWING_TIMEOUT, Arguments, EngineTool
 from gamemcp_bevy.shared.values import Color, Name
 
 PictureSide = Annotated[int, Field(ge=MIN_PICTURE_SIDE, le=MAX_PICTURE_SIDE)]
@@ -44,6 +44,7 @@ SCREENSHOT = EngineTool(
     "building. Sizes are in pixels.",
     group="scene",
     read_only=True,
+    available=can_draw,
     timeout=DRAWING_TIMEOUT,
     keywords="see image view capture photo snapshot pic screencap screengrab shot peek glimpse preview visual "
     "eyeball appearance overhead aerial isometric angle birdseye highlight progress snap",

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from gamemcp import Arguments
+from gamemcp_bevy.shared.tools import Arguments
 from gamemcp_bevy.shared.limits import MAX_BATCH
 from gamemcp_bevy.shared.tools import EngineTool
 from gamemcp_bevy.shared.values import Coordinate, Name, Scale, Vec3

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from gamemcp import Arguments
-from gamemcp_bevy.shared.tools import DRAWING_TIMEOUT, EngineTool
+from gamemcp_bevy.shared.requirements import can_play
+from gamemcp_bevy.shared.tools import DRAWING_TIMEOUT, Arguments, EngineTool
 from gamemcp_bevy.shared.tools.pictures import PictureSide
-from gamemcp_bevy.shared.values import Coordinate, Name, Seed, Value
+from gamemcp_bevy.shared.values import MapOrSpacePoint, Name, Seed
 from gamemcp_bevy.shared.values.play import OR_A_NUMBER
 
 MAX_STEPS = 500
@@ -43,15 +43,13 @@ def _key_code(key: str) -> str:
     return _KEYS[name]
 
 
-class Step(Value):
+class Step(Arguments):
     action: Literal["walk_to", "hold", "jump", "turn", "click", "choose", "wait", "screenshot"] = Field(
         description="walk_to finds a way to an entity or position. jump leaps, towards one if given, and lands. turn "
         "faces one. click needs the entity in reach and in sight. choose answers in a dialogue."
     )
     entity: Name | None = None
-    position: Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3)] | None = Field(
-        None, description="[x,y,z], or [x,z] for the ground there."
-    )
+    position: MapOrSpacePoint | None = Field(None, description="[x,y,z], or [x,z] for the ground there.")
     keys: (
         Annotated[tuple[Annotated[str, AfterValidator(_key_code)], ...], Field(min_length=1, max_length=10)] | None
     ) = Field(None, description="For hold: W, A, S, D, Shift, Space, E, V, Left, Right, 1 to 9.")
@@ -117,7 +115,9 @@ PLAYTEST = EngineTool(
     "events, score, inventory and screenshots. It changes nothing, and the same script gives the same result. "
     'Steps look like [{"action":"walk_to","entity":"lever"},{"action":"click","entity":"lever"}].',
     group="play",
+    available=can_play,
     read_only=True,
+    verdict=["completed"],
     timeout=3 * DRAWING_TIMEOUT,
     keywords="test level simulate bot automate verify winnable walk physics beatable completable finishable "
     "solvable playthrough walkthrough runthrough qa headless autoplay attempt jump gap parkour puzzle "
@@ -130,6 +130,7 @@ PLAY = EngineTool(
     "Start, pause or reset play in the Bevy window, for a person to try the world, or read its score and latest "
     "events. Edits show at once, and nothing that happens in play is saved. To play it yourself, use gen_playtest.",
     group="play",
+    available=can_play,
     timeout=DRAWING_TIMEOUT,
     keywords="run game simulate stop restart resume controls myself interactive hands keyboard mouse wasd "
     "explore roam hop live realtime manual playmode unpause enter exit demo human spin around",

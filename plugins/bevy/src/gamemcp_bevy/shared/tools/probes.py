@@ -1,18 +1,17 @@
 """Asking where surfaces are."""
 
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
-from gamemcp import Arguments
-from gamemcp_bevy.shared.tools import EngineTool
-from gamemcp_bevy.shared.values import Coordinate, Direction, Length, Name, Vec3
+from gamemcp_bevy.shared.tools import Arguments, EngineTool
+from gamemcp_bevy.shared.values import Direction, Length, MapOrSpacePoint, Name, Vec3
 
 MAX_GROUND_POINTS = 200
 
 
 class QueryGround(Arguments):
-    points: list[Annotated[list[Coordinate], Field(min_length=2, max_length=3)]] = Field(
+    points: list[MapOrSpacePoint] = Field(
         min_length=1,
         max_length=MAX_GROUND_POINTS,
         description="Each [x,z] for the topmost surface, or [x,y,z] for the first one below y, as under a roof.",

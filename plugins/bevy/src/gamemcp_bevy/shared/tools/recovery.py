@@ -2,8 +2,7 @@
 
 from pydantic import Field
 
-from gamemcp import Arguments
-from gamemcp_bevy.shared.tools import FILE_TIMEOUT, EngineTool
+from gamemcp_bevy.shared.tools import FILE_TIMEOUT, Arguments, EngineTool
 from gamemcp_bevy.shared.values import Name, PathText
 
 

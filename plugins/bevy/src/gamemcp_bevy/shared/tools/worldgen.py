@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gamemcp import Arguments
-from gamemcp_bevy.shared.tools import EngineTool
+from gamemcp_bevy.shared.tools import Arguments, EngineTool
 from gamemcp_bevy.shared.values import Seed, Unit
 from gamemcp_bevy.shared.values.blockout import (
     MAX_REGIONS,

@@ -1,12 +1,12 @@
 """Value types shared by tool arguments and components. The server imports this: keep it light."""
 
 import contextlib
-import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from gamemcp_bevy.shared.limits import MAX_COORDINATE, MAX_NAME_LENGTH
+from gamemcp_bevy.shared.values.spellings import color_channels, color_hex, glow_channels, vector
 
 
 class Value(BaseModel):
@@ -18,13 +18,6 @@ class Value(BaseModel):
 def hex_channels(text: str) -> tuple[float, ...]:
     """The four sRGB channels of a `HexColor`."""
     return _with_alpha(tuple(byte / 255 for byte in bytes.fromhex(text[1:])))
-
-
-def _full_hex(text: str) -> str:
-    digits = text.strip().lower().removeprefix("#")
-    if not re.fullmatch(r"[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8}", digits):
-        raise ValueError('write the colour in hex, such as "#2389da"')
-    return "#" + (digits if len(digits) > 4 else "".join(2 * digit for digit in digits))
 
 
 def _with_height(point: tuple[float, ...]) -> tuple[float, ...]:
@@ -62,25 +55,32 @@ def _capitalised(value: object) -> object:
     return value.strip().capitalize() if isinstance(value, str) else value
 
 
-Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
-PathText = Annotated[str, Field(min_length=1, max_length=4096)]
+# Limits that no ordinary call comes near stay out of the schemas, where each copy costs the assistant tokens.
+_TEXT, _NUMBER = WithJsonSchema({"type": "string"}), WithJsonSchema({"type": "number"})
+
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), _TEXT]
+PathText = Annotated[str, Field(min_length=1, max_length=4096), _TEXT]
 Unit = Annotated[float, Field(ge=0, le=1)]
 Length = Annotated[float, Field(gt=0, le=MAX_COORDINATE)]
-Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
-Vec3 = tuple[Coordinate, Coordinate, Coordinate]
-Scale = Annotated[Vec3, AfterValidator(_without_zero)]
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE), _NUMBER]
+Vec3 = Annotated[tuple[Coordinate, Coordinate, Coordinate], vector("xyz")]
+Scale = Annotated[tuple[Coordinate, Coordinate, Coordinate], vector("xyz", uniform=True), AfterValidator(_without_zero)]
 Direction = Annotated[Vec3, AfterValidator(_with_length)]
-GroundPoint = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3), AfterValidator(_with_height)]
+MapOrSpacePoint = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=3), vector("xz", "xyz")]
+GroundPoint = Annotated[MapOrSpacePoint, AfterValidator(_with_height)]
 """[x, z] or [x, y, z]; always three numbers once validated."""
-Seed = Annotated[int, Field(ge=0, lt=2**64)]
-HexColor = Annotated[str, AfterValidator(_full_hex)]
+Seed = Annotated[int, Field(ge=0, lt=2**64), WithJsonSchema({"type": "integer", "minimum": 0})]
+HexColor = Annotated[str, BeforeValidator(color_hex)]
 """Always #rrggbb or #rrggbbaa once validated."""
 FieldOfView = Annotated[float, Field(ge=1, le=170)]
-Color = Annotated[tuple[Unit, ...], Field(min_length=3, max_length=4), AfterValidator(_with_alpha)]
+Color = Annotated[
+    tuple[Unit, ...], Field(min_length=3, max_length=4), BeforeValidator(color_channels), AfterValidator(_with_alpha)
+]
 """sRGB with optional alpha; always four channels once validated."""
 Glow = Annotated[
     tuple[Annotated[float, Field(ge=0, le=100_000)], ...],
     Field(min_length=3, max_length=4),
+    BeforeValidator(glow_channels),
     AfterValidator(_with_alpha),
 ]
 """Emitted light in linear RGB, which may exceed 1."""

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from gamemcp import did_you_mean
 from gamemcp_bevy.shared.values import Coordinate, Seed, Unit, Value, Vec3
+from gamemcp_bevy.shared.values.spellings import vector
 
 MAX_SIDE = 500
 MAX_REGIONS = 64
@@ -33,11 +34,11 @@ PropKind = Literal[
 RegionId = Annotated[str, Field(min_length=1, max_length=60)]
 Words = Annotated[str, Field(max_length=200)]
 Prompt = Annotated[str, Field(min_length=1, max_length=4_000)]
-MapPoint = tuple[Coordinate, Coordinate]
+MapPoint = Annotated[tuple[Coordinate, Coordinate], vector("xz")]
 _Side = Annotated[float, Field(ge=1, le=MAX_SIDE)]
-RegionSize = tuple[_Side, _Side]
+RegionSize = Annotated[tuple[_Side, _Side], vector("xz", uniform=True)]
 _WorldSide = Annotated[float, Field(ge=20, le=MAX_SIDE)]
-WorldSize = tuple[_WorldSide, _WorldSide]
+WorldSize = Annotated[tuple[_WorldSide, _WorldSide], vector("xz", uniform=True)]
 _SlotSide = Annotated[float, Field(ge=0.1, le=MAX_SIDE)]
 
 
@@ -57,7 +58,9 @@ class LayoutPlan(Value):
 
 class HeroSlot(Value):
     position: Vec3 = Field((0, 0, 0), description="In the world. It stands on the ground, whatever y is.")
-    size: tuple[_SlotSide, _SlotSide, _SlotSide] = Field((5, 5, 5), description="It is scaled to fit.")
+    size: Annotated[tuple[_SlotSide, _SlotSide, _SlotSide], vector("xyz", uniform=True)] = Field(
+        (5, 5, 5), description="It is scaled to fit."
+    )
     role: Words = ""
     hint: Words = Field("", description="What to build: castle, church, windmill, temple, well, great tree...")
 

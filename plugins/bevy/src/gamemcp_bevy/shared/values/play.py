@@ -4,6 +4,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from gamemcp_bevy.shared.values.spellings import vector
+
 MAX_TEXT_LENGTH = 2_000
 MAX_PER_ENTITY = 200
 """Of each of triggers, links, colliders and joints."""
@@ -12,6 +14,7 @@ MAX_PER_ENTITY = 200
 Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT_LENGTH)]
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 Reach = Annotated[float, Field(ge=0.01, le=10_000)]
+Size = Annotated[tuple[Reach, Reach, Reach], vector("xyz", uniform=True)]
 Speed = Annotated[float, Field(gt=0, le=100)]
 Amount = Annotated[int, Field(ge=-1_000_000_000, le=1_000_000_000)]
 SoundName = Annotated[str, Field(min_length=1, max_length=1000)]
