@@ -27,6 +27,7 @@ _TEXT_FIELDS = {
     "region_ids": ["north"],
     "source_event": ["clicked", "state_changed:on"],
     "target_action": ["enable", "toggle_state:on"],
+    "world": ["misty"],
     "model": ["default_humanoid", "poster.gltf"],
     "texture": ["bricks.png"],
     "path": ["tone.wav"],

@@ -99,7 +99,7 @@ def test_a_bridge_and_the_ground_under_it_are_separate_floors():
 
 def test_nothing_stands_inside_a_solid():
     grid = grid_of(yard(solid("keep", (0, 2, 0), (6, 5, 6))))
-    x, y, z = grid.points[grid.walkable].T
+    x, y, z = grid.points_of(grid.walkable).T
     assert not ((np.abs(x) < 3) & (np.abs(z) < 3) & (y < 4)).any()
 
 

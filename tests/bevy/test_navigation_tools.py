@@ -65,7 +65,7 @@ async def test_overrides_and_connections_change_the_answer(walled):
 
 
 async def test_the_whole_world_is_checked_from_the_player_through_doors_and_teleporters(walled):
-    await walled.ok("gen_spawn_player", position=[-8, 1, 0])
+    await walled.ok("gen_spawn_player", position=[-8, 1, 0], jump_force=4, run_speed=5)
     await box(walled, "coin", [8, 1, 0])
     await walled.ok("gen_add_collectible", entity_id="coin")
     result = await walled.ok("gen_validate_navigability")

@@ -67,11 +67,11 @@ def test_every_kind_of_component_is_saved_replayed_and_undone(tmp_path):
     for seed in range(10):
         with Builder(tmp_path / str(seed), seed) as builder:
             builder.build_everything()
-            missing -= kinds_in(builder.world)
             assert_survives_saving(builder, tmp_path / str(seed))
             assert contents(journal.read_world(builder.journal)) == contents(builder.world)
-            while builder.world.undo():
-                pass
+            while builder.world.undo_steps:
+                missing -= kinds_in(builder.world)
+                builder.world.undo()
             assert contents(builder.world) == ({}, {})
         if not missing:
             break

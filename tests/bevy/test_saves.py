@@ -172,6 +172,14 @@ async def test_loading_without_clear_adds_and_renames(bevy):
     assert "'tower_2'" in (await bevy.fails("gen_load_world", path="tower", clear=False))["message"]
 
 
+async def test_loading_without_clear_does_not_part_a_lock_from_its_key(bevy):
+    for name in ("key", "gate"):
+        await cube(bevy, name)
+    await bevy.ok("gen_add_door", entity_id="gate", requires_key="key")
+    await save(bevy, "locked")
+    assert "'key'" in (await bevy.fails("gen_load_world", path="locked", clear=False))["message"]
+
+
 def model_in(saved):
     return saved["entities"]["poster"]["components"]["model"]
 

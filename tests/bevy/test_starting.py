@@ -142,8 +142,11 @@ async def test_the_guide_and_the_prompts_are_served_and_name_real_tools(home):
     assert named <= {tool.name for tool in all_tools()}
 
 
-async def test_the_example_scenario_passes(home, tmp_path):
+async def test_the_example_scenario_passes_and_fails_once_its_tower_is_broken(home, tmp_path):
     async with rig(tmp_path) as running:
         settings = [f"--set={key}={value}" for key, value in running.settings.items()]
-        done = run_cli(home, "run", ROOT / "docs/examples/scenarios/bevy.toml", "--only", "bevy", *settings)
+        example, broken = ROOT / "docs/examples/scenarios/bevy.toml", tmp_path / "broken.toml"
+        broken.write_text(example.read_text("utf-8").replace('parent = "tower"\n', ""), "utf-8")
+        done, failed = (run_cli(home, "run", file, "--only", "bevy", *settings) for file in (example, broken))
     assert done.returncode == 0, done.stdout + done.stderr
+    assert failed.returncode == 1 and "world_bounds" in failed.stdout + failed.stderr

@@ -27,9 +27,8 @@ def gamemcp_games(host: Host[BevySettings]) -> list[Game]:
 @hookimpl
 def gamemcp_instructions() -> str:
     return (
-        "bevy: the gen_* tools build a 3D world; the engine starts by itself. Units are metres, Y is up, and entities "
-        "go by name. Build with gen_spawn_batch, look with gen_screenshot, then correct. gen_undo reverts one call; "
-        "gen_save_world keeps the result. Landscape, sound, play and exports are in game://bevy/guide."
+        "bevy: gen_* tools build and playtest a 3D world in our own sandbox, not the user's Bevy game (that is brp). "
+        "Metres, Y up, entities by name. Look with gen_screenshot. See game://bevy/guide."
     )
 
 
@@ -48,5 +47,6 @@ def gamemcp_options() -> list[SettingOption]:
 @hookimpl
 def gamemcp_commands() -> "list[click.Command]":
     from gamemcp_bevy.server.demo.command import demo
+    from gamemcp_bevy.server.play import play
 
-    return [demo]
+    return [demo, play]

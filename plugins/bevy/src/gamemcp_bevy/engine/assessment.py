@@ -9,6 +9,7 @@ from PIL import Image
 
 from gamemcp import ToolError
 from gamemcp_bevy.engine.geometry.depth import depth_of, visible_triangles
+from gamemcp_bevy.engine.reachability import allowing_for_jumps
 from gamemcp_bevy.engine.view.shot import Picture, Shot
 from gamemcp_bevy.engine.view.view import View
 from gamemcp_bevy.engine.world import World
@@ -52,6 +53,8 @@ def assess(view: View, world: World, shot: Shot) -> Assessment:
     # The view may still be letting go of this world, on its own thread.
     with world.lock:
         findings, notes = examine(world)
+        findings, on_jumps = allowing_for_jumps(world, findings)
+    notes += on_jumps
     try:
         picture = view.shoot(shot)
     except ToolError as error:

@@ -25,7 +25,7 @@ _BURIED_METRES = 0.01
 
 
 def _new_session(engine: Engine) -> Session:
-    return Session(engine.world)
+    return Session(engine.world, engine.open_next_world)
 
 
 def session_of(engine: Engine) -> Session:

@@ -1,5 +1,6 @@
 """What commands work on."""
 
+import contextlib
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,6 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gamemcp import ToolError
+from gamemcp_bevy.engine.formats.loading import find_world, load_world
+from gamemcp_bevy.engine.sim.level import Level
 from gamemcp_bevy.engine.view.view import View
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.journal import JOURNAL_FILE
@@ -38,6 +41,18 @@ class Engine:
     def world_folder(self) -> Path | None:
         """Where the live world was last saved to or loaded from."""
         return self.session.origin(self.world.id).folder
+
+    def find_next_world(self, name: str, after: Path | None = None) -> Path:
+        """The file of a world that play leads to. It is looked for first beside the folder that it comes after."""
+        after = after or self.world_folder
+        with contextlib.suppress(ToolError):
+            return find_world(name, [after.parent] if after else self.config.read_folders)
+        return find_world(name, self.config.read_folders)
+
+    def open_next_world(self, name: str, after: Level) -> Level:
+        file, world = self.find_next_world(name, after.folder), World(self.world.assets)
+        world.apply(load_world(file, world.assets).contents)
+        return Level(world, name, file.parent)
 
     def service(self, kind: "Callable[[Engine], T]") -> T:
         """This engine's one `kind(engine)`, made on first use: for state that is not part of the document."""

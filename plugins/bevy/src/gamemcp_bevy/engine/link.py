@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from gamemcp import ToolError
 from gamemcp_bevy.engine.engine import Call, Engine
+from gamemcp_bevy.engine.formats.files import noting_reads
 from gamemcp_bevy.engine.registry import COMMANDS, Json
 
 PROTOCOL = 1
@@ -88,7 +89,10 @@ class Link:
             try:
                 if command is None:
                     raise ToolError("unknown_method", f"The engine has no command {request['method']!r}.")
-                self._send(peer, {"id": request["id"], "result": command.run(call, request.get("params") or {})})
+                with noting_reads() as files:
+                    result = command.run(call, request.get("params") or {})
+                reads = {"files_read": list(files)} if files and command.is_a_tool else {}
+                self._send(peer, {"id": request["id"], "result": result | reads})
             except BaseException as error:  # A Rust panic is not an Exception.
                 self._send(peer, {"id": request["id"], "error": _describe(error, request["method"])})
             finally:

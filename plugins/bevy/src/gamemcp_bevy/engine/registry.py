@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from gamemcp import ToolError
 from gamemcp_bevy.engine.engine import Call, Engine
-from gamemcp_bevy.shared.tools import NoArguments, Request
+from gamemcp_bevy.shared.tools import EngineTool, NoArguments, Request
 
 F = TypeVar("F", bound=Callable[..., Any])
 Json = dict[str, Any]
@@ -21,6 +21,7 @@ class Command:
     function: Callable[..., Any]
     arguments: type[BaseModel] | None
     background: bool
+    is_a_tool: bool
 
     def run(self, call: Call, params: Mapping[str, Any]) -> Any:
         with refusing_invalid_values():
@@ -46,7 +47,7 @@ def command(request: Request, *, background: bool = False) -> Callable[[F], F]:
         if request.name in COMMANDS:
             raise TypeError(f"there are two commands for {request.name}")
         arguments = None if request.arguments is NoArguments else request.arguments
-        COMMANDS[request.name] = Command(function, arguments, background)
+        COMMANDS[request.name] = Command(function, arguments, background, isinstance(request, EngineTool))
         return function
 
     return register

@@ -16,7 +16,7 @@ from gamemcp import Capability, Check, Context, Game, Host, Media, NextAction, R
 from gamemcp_bevy.server.bridge import EngineBridge
 from gamemcp_bevy.server.guidance import GUIDE
 from gamemcp_bevy.shared.requests import SAVE_STARTING_POINT, STATUS
-from gamemcp_bevy.shared.requirements import RENDERER_ADVICE, has_display, missing_pybevy
+from gamemcp_bevy.shared.requirements import RENDERER_ADVICE, can_draw, has_display, missing_pybevy
 from gamemcp_bevy.shared.settings import BevySettings
 from gamemcp_bevy.shared.tools import Request
 from gamemcp_bevy.shared.tools.pictures import SCREENSHOT
@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 _STATUS_SECONDS = 5
 _TRIAL_SECONDS = 120
+_SANDBOX = {"sandbox": True, "note": "This is game-mcp's own sandbox. The user's own Bevy game is gameId brp."}
 
 
 class BevyGame(Game):
@@ -37,8 +38,9 @@ class BevyGame(Game):
         self._services: dict[Callable[[BevyGame], Any], Any] = {}
         super().__init__(
             "bevy",
-            name="Bevy",
-            description="Build a 3D world in the Bevy engine and look at it.",
+            name="Bevy sandbox",
+            description="game-mcp's own Bevy sandbox for building worlds. "
+            "Not the user's Bevy game: that is the game brp.",
             tools=tools,
             main_loop=main_loop,
             keep_names=True,
@@ -57,7 +59,9 @@ class BevyGame(Game):
     def limitations(self) -> Sequence[str]:
         return [reason] if (reason := missing_pybevy()) else []
 
-    async def run(self, request: Request, args: BaseModel | None = None, **more: Any) -> Result:
+    async def run(
+        self, request: Request, args: BaseModel | None = None, ctx: Context[Any] | None = None, **more: Any
+    ) -> Result:
         """Ask the engine. `more` replaces or adds arguments, such as a path that has been checked."""
         params = {} if args is None else args.model_dump(mode="json", exclude_unset=True, by_alias=True)
         command = request.name
@@ -69,6 +73,9 @@ class BevyGame(Game):
                 raise
             value = await self.engine.request(command, params | more)
         pictures = value.pop("pictures", ()) if isinstance(value, dict) else ()
+        for path in value.pop("files_read", ()) if isinstance(value, dict) else ():
+            if ctx is not None:
+                ctx.readable(path)  # So that a saved scenario takes a copy along.
         return Result(value, media=[Media(base64.b64decode(png)) for png in pictures])
 
     async def resume(self) -> None:
@@ -85,7 +92,17 @@ class BevyGame(Game):
     async def close(self) -> None:
         await self.engine.stop()
 
+    def in_use(self) -> bool:
+        """It needs no game and no set-up, so it is in use wherever it can draw, or has been used."""
+        return can_draw() or self.host.lasting_state_dir.exists() or (self.host.workspace / "skills").exists()
+
+    async def connect(self, ctx: Context[Any]) -> Any:
+        return await super().connect(ctx) | _SANDBOX
+
     async def status(self) -> Mapping[str, Any]:
+        return {**await self._engine_status(), **_SANDBOX}
+
+    async def _engine_status(self) -> Mapping[str, Any]:
         if self.engine.state == "connecting":
             return {"status": "starting"}
         if not self.engine.running or self.engine.state != "connected":

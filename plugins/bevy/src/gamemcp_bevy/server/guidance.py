@@ -5,6 +5,8 @@ from gamemcp import Prompt
 GUIDE = """\
 # Building worlds in Bevy
 
+This is game-mcp's own sandbox. The user's own Bevy game is gameId brp.
+
 The engine starts by itself. Units are metres and Y is up. Rotations are XYZ Euler degrees. Entities go by name, and a
 shape is centred on its position: a 2 m box stands on the ground at y = 1.
 
@@ -15,7 +17,9 @@ shape is centred on its position: a 2 m box stands on the ground at y = 1.
    reverts one call.
 4. Set the mood with `gen_set_light`, `gen_add_behavior`, `gen_set_ambience` and `gen_audio_emitter`.
 5. For a game, add `gen_spawn_player`, triggers, doors, collectibles and a HUD. Everything drawn is solid.
-   `gen_playtest` plays a script with no window and says where the player got stuck; `gen_play` lets the user play.
+   Give it an end: a trigger with the action `win`. Others kill, damage, lose, set a checkpoint or load the next world.
+   `gen_playtest` with the goal "win" plays it by itself, and returns a winning script or what cannot be reached.
+   `gen_play` lets the user play now, and `gamemcp play NAME` a saved world.
 6. Keep it with `gen_save_world`. Share it with `gen_export_screenshot`, `gen_export_gltf` or `gen_export_html`.
 
 For a large place from a description: `gen_plan_layout`, `gen_apply_blockout`, `gen_populate_region` with "*", then
@@ -42,8 +46,8 @@ PROMPTS = [
         "Build a playable level in Bevy, and play it to prove that it works.",
         "Build this level in Bevy, then prove that it can be played: $level\n\n"
         "Read game://bevy/guide first. Build the ground and walls, and look with gen_screenshot. Add the player with "
-        "gen_spawn_player, then the goals: collectibles, doors, triggers and a HUD. Win it with gen_playtest, using "
-        "walk_to, click and screenshot_at_end. Mend what `failures` names, and repeat until `completed` is true. Check "
+        "gen_spawn_player, then the goals: collectibles, doors, triggers and a HUD. End it with a win trigger. Call "
+        "gen_playtest with the goal win, mend what `unreachable` names, and repeat until `outcome` is won. Check "
         "that it cannot be won by skipping a step. Save it with gen_save_world, and call gen_play for the user.",
         {"level": "The level and its goal, such as: find the key and open the gate."},
     ),

@@ -46,7 +46,12 @@ _CAMERA_USERS = {
     "fixed_position": {"fixed"},
     "fixed_look_at": {"fixed"},
 }
-_NPC_USERS = {"patrol_points": {"patrol"}, "patrol_speed": {"patrol", "wander"}, "wander_radius": {"wander"}}
+_NPC_USERS = {
+    "patrol_points": {"patrol"},
+    "patrol_speed": {"patrol", "wander", "chase"},
+    "wander_radius": {"wander"},
+    "chase_radius": {"chase"},
+}
 
 
 def _above_ground(world: World, position: Triple, origin: float = 0) -> tuple[Triple, str | None]:

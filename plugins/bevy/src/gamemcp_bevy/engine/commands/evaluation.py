@@ -6,13 +6,18 @@ from gamemcp_bevy.engine.commands.pictures import take_screenshot
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.geometry.cameras import current_camera
 from gamemcp_bevy.engine.geometry.solidity import family, lineage
+from gamemcp_bevy.engine.reachability import reached_in
 from gamemcp_bevy.engine.registry import Json, command, pictures
 from gamemcp_bevy.engine.view.shot import Shot
+from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.worldgen.drafts import drafting
+from gamemcp_bevy.engine.worldgen.findings import Finding
 from gamemcp_bevy.engine.worldgen.likeness import compare
 from gamemcp_bevy.engine.worldgen.repairs import repair
 from gamemcp_bevy.shared.tools.evaluation import AUTO_REFINE, EVALUATE_SCENE, AutoRefine, EvaluateScene
 from gamemcp_bevy.shared.tools.pictures import Screenshot
+
+_MOST_TRIED_SINGLY = 30
 
 
 @command(EVALUATE_SCENE, background=True)
@@ -36,13 +41,14 @@ def gen_evaluate_scene(call: Call, args: EvaluateScene) -> Json:
 @command(AUTO_REFINE, background=True)
 def gen_auto_refine(call: Call, args: AutoRefine) -> Json:
     fixes: list[str] = []
+    held_back: dict[str, None] = {}
     iterations = 0
     with drafting(call.world, "refine the scene") as draft:
         # One camera throughout, so that the two pictures can be compared.
         shot = Shot(args.width, args.height, current_camera(draft, args.width / args.height), draft)
         before = after = assess(call.view, draft, shot)
         while iterations < args.max_iterations and after.score < args.target_score:
-            if not (done := repair(draft, after.findings)):
+            if not (done := _repair_safely(draft, after.findings, held_back)):
                 break
             fixes, iterations, after = fixes + done, iterations + 1, assess(call.view, draft, shot)
         call.stop_if_cancelled()
@@ -53,8 +59,36 @@ def gen_auto_refine(call: Call, args: AutoRefine) -> Json:
         "iterations": iterations,
         "fix_count": len(fixes),
         "fixes": fixes[:MOST_NAMES_LISTED],
+        "held_back": list(held_back)[:MOST_NAMES_LISTED],
     }
     if args.reference_prompt:
         result["reference"] = compare(draft, args.reference_prompt)
     shown = (before.picture, after.picture) if fixes else (before.picture,)
     return result | pictures(*(picture.png() for picture in shown if picture))
+
+
+def _repair_safely(draft: World, findings: list[Finding], held_back: dict[str, None]) -> list[str]:
+    """Leave out, and note, each repair after which something could no longer be reached."""
+    reached = reached_in(draft)
+
+    def attempt(some: list[Finding]) -> tuple[list[str], set[str]]:
+        version, done = draft.version, repair(draft, some)
+        if lost := reached - reached_in(draft) if draft.version != version else set():
+            draft.undo()
+        return done, lost
+
+    with draft.lock:  # The view may still be letting go of it.
+        done, lost = attempt(findings)
+        if not lost:
+            return done
+        kept: list[str] = []
+        touched: set[str] = set()
+        for finding in sorted(findings, key=lambda finding: bool(finding.entities))[:_MOST_TRIED_SINGLY]:
+            if touched.isdisjoint(finding.entities):
+                done, lost = attempt([finding])
+                if lost:
+                    held_back[f"{' '.join(done)} Not done: {min(lost)!r} could then not be reached."] = None
+                else:
+                    kept += done
+                    touched.update(finding.entities)
+        return kept

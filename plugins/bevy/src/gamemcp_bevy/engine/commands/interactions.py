@@ -17,6 +17,7 @@ from gamemcp_bevy.shared.tools.interactions import (
     ADD_TELEPORTER,
     ADD_TRIGGER,
     LINK_ENTITIES,
+    PLAYER_EVENTS,
     AddCollectible,
     AddDoor,
     AddTeleporter,
@@ -26,19 +27,22 @@ from gamemcp_bevy.shared.tools.interactions import (
     Trigger,
 )
 
+_ON_THE_PLAYER = {"add_score", "damage", "kill", "win", "lose", "restart", "load_world"}
 _TRIGGER_USERS = {
     "radius": {"proximity", "area_enter", "area_exit"},
-    "cooldown": {"proximity", "click", "area_enter", "area_exit", "collision"},
+    "cooldown": {"proximity", "click", "area_enter", "area_exit", "area_stay", "collision"},
     "interval": {"timer"},
     "max_distance": {"click"},
     "destination": {"teleport", "spawn", "animate"},
-    "text": {"show_text"},
-    "amount": {"add_score"},
+    "text": {"show_text", "win", "lose"},
+    "amount": {"add_score", "damage"},
+    "duration": {"damage"},
+    "world": {"load_world"},
     "category": {"add_score"},
     "state_key": {"toggle_state"},
     "sound": {"play_sound"},
     "animation": {"animate"},
-    "target_id": set(get_args(Trigger.model_fields["action"].annotation)) - {"add_score"},
+    "target_id": set(get_args(Trigger.model_fields["action"].annotation)) - _ON_THE_PLAYER,
 }
 _EVENT_SOURCES = {
     "collected": (Collectible.key, "gen_add_collectible"),
@@ -60,6 +64,8 @@ def gen_add_trigger(call: Call, args: AddTrigger) -> Json:
             "animate with a destination slides a plain entity: it takes no animation, and cannot move a door, a "
             "character or a dynamic body. Use the teleport action for those.",
         )
+    if args.world:
+        call.engine.find_next_world(args.world)
     triggers = extended(held.items if held and not args.replace else (), built(Trigger, args), "triggers")
     notes = _no_such_item(world, args.requires_item), _not_a_door(target, args.animation)
     return attach(call, args.entity_id, Triggers(items=triggers), *notes, sounds=[args.sound])
@@ -99,6 +105,11 @@ def gen_add_door(call: Call, args: AddDoor) -> Json:
 @command(LINK_ENTITIES)
 def gen_link_entities(call: Call, args: LinkEntities) -> Json:
     source, target = call.world.entity(args.source_id), call.world.entity(args.target_id)
+    action, _, detail = args.target_action.partition(":")
+    if action == "load_world":
+        call.engine.find_next_world(detail)
+    if args.source_event in PLAYER_EVENTS and not source.get(Player):
+        raise ToolError("invalid_argument", f"{args.source_event} is an event of the player. Give that as source_id.")
     held = source.get(Links)
     links = extended(held.items if held and not args.replace else (), built(Link, args), "links")
     key, tool = _EVENT_SOURCES.get(args.source_event, (None, ""))

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from gamemcp import ToolError
+from gamemcp_bevy.engine.authoring import noted
 from gamemcp_bevy.engine.commands.inspection import MOST_NAMES_LISTED
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.geometry.navigation import Grid, Route, grid_of
@@ -13,17 +15,24 @@ from gamemcp_bevy.engine.geometry.navigation.chart import LEGEND, chart
 from gamemcp_bevy.engine.geometry.navigation.grid import grid_around
 from gamemcp_bevy.engine.geometry.navigation.routes import route_across
 from gamemcp_bevy.engine.geometry.navigation.spots import NOBODY, Verdict
-from gamemcp_bevy.engine.geometry.transforms import Triple, triple
+from gamemcp_bevy.engine.geometry.raster import Flags
+from gamemcp_bevy.engine.geometry.transforms import Triple
+from gamemcp_bevy.engine.reachability import Reach, Way, ends_of, judged
 from gamemcp_bevy.engine.registry import Json, command, pictures
+from gamemcp_bevy.engine.world import World
+from gamemcp_bevy.engine.world.components.characters import Player
 from gamemcp_bevy.engine.world.components.navigation import Agent, AreaOverride, Connection, Navigation
 from gamemcp_bevy.engine.worldgen.reach import (
+    Goal,
     entity_goals,
     goal_points,
     grid_with_teleporters,
+    place_of,
     reachable_from,
     region_goals,
     start_of,
 )
+from gamemcp_bevy.shared.requirements import can_play
 from gamemcp_bevy.shared.tools.navigation import (
     BUILD_NAVMESH,
     EDIT_NAVMESH,
@@ -52,55 +61,66 @@ def gen_build_navmesh(call: Call, args: BuildNavmesh) -> Json:
 @command(VALIDATE_NAVIGABILITY)
 def gen_validate_navigability(call: Call, args: ValidateNavigability) -> Json:
     world = call.world
-    sought = goal_points(world) if args.to is None or args.check_all_regions else []
-    grid = grid_with_teleporters(world, [*sought, *filter(None, (args.start, args.to))] if sought or args.to else [])
+    checks_all = args.to is None or args.check_all_regions
+    sought = [*goal_points(world), *(place_of(world, world.entities[name]) for name in ends_of(world))] * checks_all
+    wanted = [*sought, *filter(None, (args.start, args.to))] if sought or args.to else []
+    grid = grid_with_teleporters(world, wanted, connections=())
     start = args.start or start_of(world, grid)
     if start is None:
         raise ToolError(
             "no_ground", "No surface is level and free enough to stand on. See gen_build_navmesh.", cause="state"
         )
+    player, ways = Reach(world, start, wanted), {}
+    made, false_connections = _checked_connections(world, grid, player)
+    if world.having(Player) and can_play():
+        walked = reachable_from(grid, start)
+        if checks_all:
+            ways = judged(world, player, [*region_goals(world, grid, walked), *entity_goals(world, grid, walked)])
+        last = args.to and grid.spot_at(args.to)
+        if last is not None and not walked[last]:
+            made += player.way_to(grid.point_of(last)).hops
+        made += [hop for way in ways.values() for hop in way.hops]
+    grid = grid.connected_by(list(dict.fromkeys([*grid.connections, *made])))
     reachable = reachable_from(grid, start)
     coverage = round(100 * int(reachable.sum()) / max(int(grid.walkable.sum()), 1), 1)
     result: Json = {"navigable": True, "from": _rounded(start), "coverage_percent": coverage, **_census(grid)}
     routes, marks = [], {"from": start}
-    warnings = [*_warn_if_on_top(grid, "from", start), *_warn_if_on_top(grid, "to", args.to)]
+    warnings = [*_warn_if_on_top(grid, "from", start), *_warn_if_on_top(grid, "to", args.to), *false_connections]
     if args.to is not None:
         routes.append(route_across(grid, start, args.to))
         marks["to"] = args.to
         result |= {"navigable": routes[0].reached, **_describe(routes[0])}
     elif not reachable.any():
         result |= {"navigable": False, **_describe(route_across(grid, start, start))}
-    if args.to is None or args.check_all_regions:
+    if checks_all:
         regions = list(region_goals(world, grid, reachable))
-        things = list(entity_goals(world, grid, reachable)) if args.to is None else []
+        things = _things(world, grid, reachable, ways) if args.to is None else []
         cut_off = [goal for goal in (*regions, *things) if not goal.reached]
         traced = {*cut_off[:_MOST_BREAKS_TRACED], *(regions if args.check_all_regions else ())}
-        ways = {goal: route_across(grid, start, goal.point) for goal in (*regions, *things) if goal in traced}
-        routes += ways.values()
-        marks |= {goal.name: goal.point for goal in (*regions, *ways)}
+        found = {goal: route_across(grid, start, goal.point) for goal in (*regions, *things) if goal in traced}
+        for goal, route in found.items():
+            if (way := ways.get(goal.name)) and way.problem and not goal.reached:
+                found[goal] = replace(route, problem=way.problem, blocker=way.blocker or route.blocker)
+        routes += found.values()
+        marks |= {goal.name: goal.point for goal in (*regions, *found)}
         result |= {
             "navigable": result["navigable"] and not cut_off,
             "disconnected_regions": [goal.name for goal in regions if not goal.reached],
             "unreachable_entities": [goal.name for goal in things if not goal.reached][:MOST_NAMES_LISTED],
-            "routes": {goal.name: _describe(route, with_path=False) for goal, route in ways.items()},
+            "routes": {goal.name: _describe(route, with_path=False) for goal, route in found.items()},
         }
         if coverage < _MOST_OF_THE_GROUND:
             warnings.append(f"Only {coverage:g}% of the walkable area can be reached from the start.")
             result["navigable"] &= bool(regions or things or args.to)
         if args.check_all_regions and not regions:
             warnings.append("There is no blockout with walkable regions to check.")
-    warnings += [
-        f"The connection from {_rounded(link.start)} to {_rounded(link.end)} has an end with nowhere to stand."
-        for link in grid.connections
-        if None in (grid.spot_at(link.start), grid.spot_at(link.end))
-    ][:MOST_NAMES_LISTED]
     png, shows = chart(grid, reachable, routes, marks)
     return result | {"warnings": warnings, "map": {"x_z_to_x_z": shows, "legend": LEGEND}} | pictures(png)
 
 
 @command(EDIT_NAVMESH)
 def gen_edit_navmesh(call: Call, args: EditNavmesh) -> Json:
-    stored = call.world.singleton(Navigation) or Navigation()
+    stored, notes = call.world.singleton(Navigation) or Navigation(), list[str]()
     if args.action == "remove_connection":
         changed = stored.changed(connections=[link for link in stored.connections if not _is_meant(link, args)])
         if changed == stored:
@@ -116,13 +136,50 @@ def gen_edit_navmesh(call: Call, args: EditNavmesh) -> Json:
             )
         link = Connection(start=args.position, end=args.connection_target, bidirectional=args.bidirectional)
         changed = stored.changed(connections=(*stored.connections, link))
+        _, notes = _checked_connections(call.world, grid, Reach(call.world, args.position), only=link)
     else:
         area = AreaOverride(position=args.position, radius=args.radius, walkable=args.action == "allow_area")
         replaced = area.changed(walkable=not area.walkable)
         changed = stored.changed(areas=(*(other for other in stored.areas if other not in (area, replaced)), area))
     with call.world.edit(args.action.replace("_", " ")) as edit:
         edit.set(changed)
-    return {"action": args.action, "areas": len(changed.areas), "connections": len(changed.connections)}
+    return {
+        "action": args.action,
+        "areas": len(changed.areas),
+        "connections": len(changed.connections),
+        **noted(*notes),
+    }
+
+
+def _checked_connections(
+    world: World, grid: Grid, player: Reach, only: Connection | None = None
+) -> tuple[list[Connection], list[str]]:
+    """The hand-made connections, each way, that the player can really make, and a warning for each other."""
+    stored = [only] if only else list((world.singleton(Navigation) or Navigation()).connections)
+    if not can_play():
+        return stored, ["Connections were taken on trust, as rapier3d is missing."] * bool(stored)
+    made, warnings = [], []
+    for link in stored:
+        for start, end in [(link.start, link.end), (link.end, link.start)][: 1 + link.bidirectional]:
+            first, last = grid.spot_at(start), grid.spot_at(end)
+            if first is None or last is None:
+                problem: str | None = "It has an end with nowhere to stand."
+            else:
+                problem = player.way_to(grid.point_of(last), grid.point_of(first)).problem
+            if problem:
+                warnings.append(f"The connection from {_rounded(start)} to {_rounded(end)} does not count. {problem}")
+            else:
+                made.append(Connection(start=start, end=end, bidirectional=False))
+    return made, warnings[:MOST_NAMES_LISTED]
+
+
+def _things(world: World, grid: Grid, reachable: Flags, ways: dict[str, Way]) -> list[Goal]:
+    """The entities to get to. Where the player's own way has been tried, that decides."""
+    things = {goal.name: goal for goal in entity_goals(world, grid, reachable)}
+    for name, way in ways.items():
+        if name in things or name in ends_of(world):
+            things[name] = Goal(name, place_of(world, world.entities[name]), way.problem is None, is_entity=True)
+    return list(things.values())
 
 
 def _is_meant(link: Connection, args: EditNavmesh) -> bool:
@@ -139,16 +196,16 @@ def _warn_if_on_top(grid: Grid, label: str, point: Triple | None) -> Iterator[st
         return
     has_ground_below = spot > 0 and grid.spots.cell[spot - 1] == grid.spots.cell[spot]
     if has_ground_below and grid.spots.height[spot] - point[1] > grid.agent.agent_height:
-        owner, place = grid.owners[grid.spots.blame[spot]], _rounded(triple(grid.points[spot]))
+        owner, place = grid.owners[grid.spots.blame[spot]], _rounded(grid.point_of(spot))
         yield f"'{label}' has no room to stand, so it was taken to mean the top of {owner!r}, at {place}."
 
 
 def _census(grid: Grid) -> Json:
-    counts = np.bincount(grid.spots.verdict, minlength=len(Verdict))
+    counts = [np.count_nonzero(grid.spots.verdict == verdict) for verdict in Verdict]
     area = grid.layout.cell_size**2
     return {
         "square_metres": {verdict.name.lower(): round(float(counts[verdict]) * area, 1) for verdict in Verdict},
-        "component_count": len(np.unique(grid.islands[grid.walkable])),
+        "component_count": len(grid.island_sizes()),
     }
 
 

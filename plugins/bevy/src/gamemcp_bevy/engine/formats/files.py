@@ -2,11 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path, PureWindowsPath
 
 from gamemcp import ToolError
 
 MAX_FILE_BYTES = 512 * 1024 * 1024
+_files_read: ContextVar[dict[Path, None]] = ContextVar("files_read")
+
+
+@contextmanager
+def noting_reads() -> Iterator[dict[Path, None]]:
+    """Gives the files that `read_bytes` reads on this thread within the block."""
+    token = _files_read.set({})
+    try:
+        yield _files_read.get()
+    finally:
+        _files_read.reset(token)
 
 
 def within(folder: Path, relative: str) -> Path:
@@ -25,6 +37,7 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
             raise ToolError("file_not_found", f"There is no file {path}.")
         if (size := path.stat().st_size) > limit:
             raise ToolError("too_large", f"{path} has {size >> 20:,} MB, and the limit is {limit >> 20} MB.")
+        _files_read.get({})[path] = None
         return path.read_bytes()
     except OSError as error:
         raise ToolError("read_failed", f"{path} cannot be read: {error.strerror}.", cause="environment") from error

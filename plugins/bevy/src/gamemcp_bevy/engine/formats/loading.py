@@ -17,6 +17,7 @@ from gamemcp_bevy.engine.geometry.parts import parts_of
 from gamemcp_bevy.engine.world import Entity, Transaction, World
 from gamemcp_bevy.engine.world.assets import AssetStore
 from gamemcp_bevy.engine.world.components.characters import Player
+from gamemcp_bevy.engine.world.components.interactions import items_asked_for
 from gamemcp_bevy.engine.world.step import Patch
 from gamemcp_bevy.shared.limits import MAX_NAME_LENGTH
 
@@ -45,6 +46,7 @@ class Loaded:
         referred_to = {
             name for holder in [*entities.values(), *singletons.values()] if holder for name in holder.references()
         }
+        referred_to.update(item for entity in entities.values() for item in items_asked_for(entity))
         free_name = free_names(lambda name: name in entities or name in world.entities)
         for name in sorted(entities.keys() & world.entities.keys()):
             if name in referred_to:

@@ -18,7 +18,7 @@ from pydantic_core import from_json, to_json
 
 from gamemcp import NextAction, ToolError
 from gamemcp.files import FileCache, back_up, replace, write_atomic
-from gamemcp_bevy.engine.formats.files import read_bytes, read_text, within, writing
+from gamemcp_bevy.engine.formats.files import noting_reads, read_bytes, read_text, within, writing
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.assets import ASSET_ID, AssetStore, asset_id_of
 from gamemcp_bevy.engine.world.document import FORMAT, Json, from_document, to_document
@@ -128,7 +128,7 @@ def digest_of(file: Path) -> str:
 
 
 def summary_of(file: Path) -> Summary:
-    with contextlib.suppress(OSError, ToolError):
+    with contextlib.suppress(OSError, ToolError), noting_reads():  # Listing a world is no use of it.
         return _summaries.get(file)
     return Summary()
 

@@ -4,7 +4,7 @@ import bisect
 import itertools
 import math
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -36,17 +36,19 @@ def posed_entities(
     *,
     moved: Mapping[str, Entity] | None = None,
     started: Mapping[tuple[str, str], float] | None = None,
+    only: Iterable[str] | None = None,
 ) -> dict[str, Entity]:
     """Each entity that has behaviours, with its transform at that time. Its parent and components are unchanged.
 
     Args:
         moved: Entities that something else has put elsewhere, for orbits and gazes to follow.
         started: By entity name and behaviour id, when a bounce or a path walked once began, if not at 0.
+        only: Leave out all but these, and what they follow.
     """
     stage = _Stage(world, moved or {})
     holders = {entity.name: behaviors for entity, behaviors in world.having(Behaviors)}
     gazes = []
-    for name in _leaders_first(world, holders):
+    for name in _leaders_first(world, holders, holders if only is None else only):
         entity = world.entities[name]
         transform = entity.transform
         for item in sorted(holders[name].items, key=lambda item: _ORDER.index(item.behavior.type)):
@@ -98,10 +100,10 @@ class _Stage:
         return transform_points(inverse(posed_matrix(self._world, self._shown, entity.parent)), place)
 
 
-def _leaders_first(world: World, holders: Mapping[str, Behaviors]) -> Iterator[str]:
+def _leaders_first(world: World, holders: Mapping[str, Behaviors], wanted: Iterable[str]) -> Iterator[str]:
     """Each holder after its parents and the centres of its orbits, as far as a ring of them allows."""
     seen: set[str] = set()
-    waiting = [(name, False) for name in holders]
+    waiting = [(name, False) for name in wanted]
     while waiting:
         name, ready = waiting.pop()
         if ready:

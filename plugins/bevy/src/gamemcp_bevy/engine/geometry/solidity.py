@@ -12,6 +12,7 @@ from gamemcp_bevy.engine.geometry.transforms import transform_points, triple, wo
 from gamemcp_bevy.engine.geometry.wrapping import wrapped
 from gamemcp_bevy.engine.world import Entity, World
 from gamemcp_bevy.engine.world.components.appearance import Shape, Texture
+from gamemcp_bevy.engine.world.components.behaviors import Behaviors
 from gamemcp_bevy.engine.world.components.characters import Npc, Player
 from gamemcp_bevy.engine.world.components.interactions import Collectible, Door
 from gamemcp_bevy.engine.world.components.physics import Body, Colliders
@@ -44,6 +45,12 @@ def family(world: World, entity: Entity) -> Iterator[Entity]:
     yield entity
     for name in world.children(entity.name):
         yield from family(world, world.entities[name])
+
+
+def travels(entity: Entity) -> bool:
+    """Whether its own behaviours move or turn it, so that it cannot be planned on as scenery."""
+    behaviors = entity.get(Behaviors)
+    return behaviors is not None and any(item.behavior.type not in ("pulse", "look_at") for item in behaviors.items)
 
 
 def blocks_walking(world: World, entity: Entity) -> bool:

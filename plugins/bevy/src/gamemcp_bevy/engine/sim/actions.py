@@ -4,15 +4,20 @@ import itertools
 import math
 from collections import deque
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from gamemcp_bevy.engine.geometry.solidity import family
 from gamemcp_bevy.engine.geometry.transforms import Triple, triple
 from gamemcp_bevy.engine.sim import vectors
-from gamemcp_bevy.engine.sim.ledger import HEALTH
-from gamemcp_bevy.engine.sim.overlay import full_health
+from gamemcp_bevy.engine.sim.avatar import Avatar
+from gamemcp_bevy.engine.sim.character import Character
+from gamemcp_bevy.engine.sim.doors import Doors
+from gamemcp_bevy.engine.sim.effects import Effects
+from gamemcp_bevy.engine.sim.fate import Fate
+from gamemcp_bevy.engine.sim.ledger import HEALTH, Ending
+from gamemcp_bevy.engine.sim.stage import Stage
 from gamemcp_bevy.engine.world import Entity
 from gamemcp_bevy.engine.world.components.characters import Player
 from gamemcp_bevy.engine.world.components.interactions import Door, Triggers
@@ -21,12 +26,17 @@ from gamemcp_bevy.engine.world.components.physics import Joints
 from gamemcp_bevy.shared.tools.interactions import DEFAULT_STATE, DOOR_STATE, Link, Trigger
 from gamemcp_bevy.shared.tools.interface import Notification
 
-if TYPE_CHECKING:
-    from gamemcp_bevy.engine.sim.simulation import Simulation
-
 MAX_SPAWNED = 1_000
 """Entities that spawn actions keep in the world. Beyond it, the oldest copies go."""
 _SLIDE_METRES_A_SECOND = 2.0
+
+
+class Cast(Protocol):
+    """Who is in play now."""
+
+    avatar: Avatar | None
+
+    def character(self, name: str | None) -> Character | None: ...
 
 
 @dataclass
@@ -39,13 +49,17 @@ class _Slide:
 class Actions:
     """Attributes:
     originals: For each spawned entity, the one that it is a copy of.
+    fate: The player's health, and how play ends.
     """
 
-    def __init__(self, play: "Simulation") -> None:
+    def __init__(self, stage: Stage, cast: Cast, doors: Doors, effects: Effects) -> None:
         self.originals: dict[str, str] = {}
-        self._play = play
-        self._stage = play.stage
-        self._ledger = play.stage.ledger
+        self.fate = Fate(stage)
+        self._stage = stage
+        self._ledger = stage.ledger
+        self._cast = cast
+        self._doors = doors
+        self._effects = effects
         self._destroyed: set[str] = set()
         self._slides: dict[str, _Slide] = {}
         self._homes: dict[str, Triple] = {}
@@ -65,9 +79,12 @@ class Actions:
                 self._slide(target, destination)
             case "add_score", _:
                 self.add_score(source, trigger.amount, trigger.category)
+            case "damage", _:
+                self.fate.hurt(self._cast.avatar, source, trigger.amount, trigger.duration)
             case action, _:
-                details = {"animate": trigger.animation, "show_text": trigger.text, "play_sound": trigger.sound}
-                self._run(action, details.get(action, trigger.state_key) or "", target)
+                details = {"animate": trigger.animation, "play_sound": trigger.sound, "load_world": trigger.world}
+                details["toggle_state"] = trigger.state_key
+                self._run(action, details.get(action, trigger.text) or "", target, source)
 
     def run_link(self, source: str, link: Link) -> None:
         action, _, detail = link.target_action.partition(":")
@@ -80,26 +97,22 @@ class Actions:
             case "add_score":
                 amount, _, category = detail.partition(":")
                 self.add_score(source, int(amount or 1), category or "points")
+            case "damage":
+                amount, _, seconds = detail.partition(":")
+                self.fate.hurt(self._cast.avatar, source, int(amount), float(seconds or 0))
             case _:
-                self._run(action, detail, target)
+                self._run(action, detail, target, source)
 
     def add_score(self, source: str, amount: int, category: str) -> None:
-        scores, avatar = self._ledger.scores, self._play.avatar
-        scores[category] += amount
-        if category != HEALTH:
-            self._ledger.emit("scored", source, category, amount=amount, total=scores[category])
+        if category == HEALTH:
+            self.fate.change_health(self._cast.avatar, source, amount)
             return
-        scores[HEALTH] = min(scores[HEALTH], 0)
-        health = full_health(self._stage.world) + scores[HEALTH]
-        self._ledger.emit("health_changed", source, amount=amount, total=max(health, 0))
-        if health <= 0 and avatar is not None:
-            self._ledger.emit("died", avatar.name, source, position=vectors.rounded(avatar.position))
-            avatar.deaths += 1
-            avatar.respawn()
+        self._ledger.scores[category] += amount
+        self._ledger.emit("scored", source, category, amount=amount, total=self._ledger.scores[category])
 
     def teleport(self, source: str, destination: Triple, traveller: str | None = None) -> None:
         """Of the player, unless another entity is named."""
-        character = self._play.character(traveller)
+        character = self._cast.character(traveller)
         if character is not None:
             character.place(destination)
         elif traveller is not None:
@@ -131,7 +144,12 @@ class Actions:
             self._slides.pop(name, None)
             self._homes.pop(name, None)
 
+    def seconds_of_sliding_left(self) -> float:
+        ends = (s.since + math.dist(s.start, s.end) / _SLIDE_METRES_A_SECOND for s in self._slides.values())
+        return max(ends, default=self._ledger.seconds) - self._ledger.seconds
+
     def update(self) -> None:
+        self.fate.update(self._cast.avatar)
         for name, slide in list(self._slides.items()):
             entity = self._stage.world.entities.get(name)
             duration = max(math.dist(slide.start, slide.end) / _SLIDE_METRES_A_SECOND, 1e-3)
@@ -146,8 +164,8 @@ class Actions:
                     self._stage.unpose(name)
                     self._stage.change(moved)
 
-    def _run(self, action: str, detail: str, target: str) -> None:
-        entity, effects = self._stage.world.entities[target], self._play.effects
+    def _run(self, action: str, detail: str, target: str, source: str) -> None:
+        entity, effects = self._stage.world.entities[target], self._effects
         is_door = Door.key in entity.components
         if action in ("animate", "play_animation"):
             action = detail or ("open" if is_door else "bounce")
@@ -166,6 +184,15 @@ class Actions:
                 self._set_state(entity, key, toggled if action == "toggle_state" else action == "set_state")
             case "open" | "close":
                 self._set_state(entity, DOOR_STATE, action == "open")
+            case "win" | "lose":
+                self.fate.end(self._cast.avatar, Ending("won" if action == "win" else "lost", detail, source))
+            case "kill":
+                self.fate.kill(self._cast.avatar, source)
+            case "restart" | "load_world":
+                self.fate.go_on(detail if action == "load_world" else None, source)
+            case "checkpoint":
+                if avatar := self._cast.avatar:
+                    avatar.touch_checkpoint(target)
             case "play_sound":
                 effects.sound(detail or "chime", target, self._stage.position(target))
             case "show_text":
@@ -176,8 +203,8 @@ class Actions:
 
     def _set_state(self, entity: Entity, key: str, value: bool) -> None:
         if key == DOOR_STATE and Door.key in entity.components:
-            avatar = self._play.avatar
-            self._play.doors.set_open(entity.name, value, avatar.position if avatar else None)
+            avatar = self._cast.avatar
+            self._doors.set_open(entity.name, value, avatar.position if avatar else None)
         else:
             self._ledger.set_state(entity.name, key, value)
 
@@ -188,7 +215,7 @@ class Actions:
         elif hud is not None and hud.element_type == "text":
             self._stage.change(entity.having(hud.model_copy(update={"initial_value": text})))
         else:
-            self._play.effects.notify(Notification(text=text, duration=3 + len(text) / 40))
+            self._effects.notify(Notification(text=text, duration=3 + len(text) / 40))
         self._ledger.emit("text_shown", entity.name, text)
 
     def _slide(self, name: str, destination: Triple) -> None:

@@ -4,7 +4,8 @@ import math
 
 from gamemcp_bevy.engine.geometry.transforms import Triple
 from gamemcp_bevy.engine.sim import vectors
-from gamemcp_bevy.engine.sim.character import SKIN, Character
+from gamemcp_bevy.engine.sim.capsule import SKIN
+from gamemcp_bevy.engine.sim.character import Character
 from gamemcp_bevy.engine.sim.forces import Forces
 from gamemcp_bevy.engine.sim.ledger import HEALTH
 from gamemcp_bevy.engine.sim.physics import Layer, looking_for
@@ -16,7 +17,6 @@ from gamemcp_bevy.engine.world.components.characters import Player, SpawnPoint
 
 FALL_METRES = 15.0
 """How far below the lowest ground something is lost."""
-_LATE_JUMP_STEPS = 6
 _TOUCH_METRES = 2.5 * SKIN
 
 
@@ -39,7 +39,6 @@ class Avatar(Character):
         self.arrivals = self.deaths = 0
         self._start = (self.position, self.yaw)
         self._last_footing = self.position
-        self._steps_in_air = _LATE_JUMP_STEPS
         self._feeler = capsule(self.radius + _TOUCH_METRES, self.height + 2 * _TOUCH_METRES)
         self._felt = looking_for(Layer.SOLID | Layer.LOOSE | Layer.CHARACTER | Layer.AREA | Layer.ZONE, self.handle)
 
@@ -59,27 +58,36 @@ class Avatar(Character):
 
     def update(self, forces: Forces) -> None:
         steady, sudden = forces.push_on_player(self.name, self.position, self.height)
-        x, y, z = vectors.plus(self.velocity, sudden)
-        if self.jumps and self._steps_in_air < _LATE_JUMP_STEPS:
-            y, self._steps_in_air = max(y, self.settings.jump_force), _LATE_JUMP_STEPS
-        self.velocity, self.jumps = (x, y, z), False
+        self.velocity = vectors.plus(self.velocity, sudden)
+        if self.jumps:
+            self.jump(self.settings.jump_force)
+        self.jumps = False
         if self.direction != ZERO:
             self.turn_towards(vectors.heading(self.direction))
         gravity = forces.gravity_on(self.name, self.position)
         self.move(vectors.scaled(self.direction, self.speed), vectors.plus(gravity, steady))
-        self._steps_in_air = 0 if self.grounded else self._steps_in_air + 1
         if self.grounded:
             self._last_footing = self.position
         elif self.position[1] < min(self._stage.physics.floor, self._start[0][1]) - FALL_METRES:
-            self.falls.append((self._stage.ledger.seconds, self._last_footing))
+            self.falls.append((self._stage.ledger.total_seconds, self._last_footing))
             self._stage.ledger.emit("fell", self.name, position=vectors.rounded(self._last_footing))
+            self._stage.ledger.emit("died", self.name, "fall", position=vectors.rounded(self._last_footing))
             self.respawn()
+
+    def touch_checkpoint(self, name: str) -> None:
+        """It will come back at a spawn point, or on top of any other entity."""
+        if self.checkpoint != name:
+            self.checkpoint = name
+            self._stage.ledger.emit("checkpoint", name)
 
     def respawn(self) -> None:
         """At the last checkpoint, else the default spawn point, else where it began."""
         stage = self._stage
         points = {entity.name: point for entity, point in stage.having(SpawnPoint) if stage.is_on(entity)}
-        name = self.checkpoint if self.checkpoint in points else next((n for n in points if points[n].is_default), None)
+        checkpoint = stage.world.entities.get(self.checkpoint or "")
+        # A spawn point can be switched off. Another entity, such as a flag that was picked up, stays a checkpoint.
+        counts = checkpoint is not None and (checkpoint.name in points or not checkpoint.get(SpawnPoint))
+        name = self.checkpoint if counts else next((n for n in points if points[n].is_default), None)
         position, yaw = self._start
         if name is not None:
             matrix = stage.matrix(name)

@@ -6,7 +6,7 @@ from typing import get_args
 from gamemcp_bevy.engine.geometry.cameras import current_camera, pose
 from gamemcp_bevy.engine.sim import vectors
 from gamemcp_bevy.engine.sim.avatar import Avatar
-from gamemcp_bevy.engine.sim.character import SOLIDS
+from gamemcp_bevy.engine.sim.capsule import SOLIDS
 from gamemcp_bevy.engine.sim.stage import Stage
 from gamemcp_bevy.engine.world.components.characters import PlayerCamera
 from gamemcp_bevy.engine.world.components.staging import Camera

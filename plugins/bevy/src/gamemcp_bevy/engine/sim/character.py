@@ -1,93 +1,45 @@
-"""An upright capsule that walks, climbs and falls: the body of the player and of each NPC."""
+"""The body of the player and of each NPC: a capsule that others can touch, and that carries its entity."""
 
 import math
-from typing import NamedTuple
 
 import rapier3d as rapier
-from rapier3d import CharacterLength, Isometry3
 
 from gamemcp_bevy.engine.geometry.transforms import Triple
 from gamemcp_bevy.engine.sim import vectors
+from gamemcp_bevy.engine.sim.capsule import SOLIDS, Capsule
 from gamemcp_bevy.engine.sim.gait import Gait
 from gamemcp_bevy.engine.sim.ledger import STEP_SECONDS
 from gamemcp_bevy.engine.sim.physics import Layer, looking_for
-from gamemcp_bevy.engine.sim.shapes import capsule
 from gamemcp_bevy.engine.sim.stage import Stage
 from gamemcp_bevy.engine.sim.vectors import DOWN, UP, ZERO
 from gamemcp_bevy.engine.world import Transform
 from gamemcp_bevy.engine.world.components.models import Model
 
-STEP_HEIGHT = 0.4
-MAX_SLOPE_DEGREES = 45.0
-SKIN = 0.02
-"""The gap that is kept between the capsule and everything else."""
-SOLIDS = looking_for(Layer.SOLID)
-
-_FLOOR_NORMAL_Y = math.cos(math.radians(MAX_SLOPE_DEGREES + 1))
 _PUSHING_KILOGRAMS = 70.0
-_GROUND_DRAG, _AIR_DRAG = 4.0, 0.1
-_FASTEST = 100.0
 _TURN_PER_STEP = 0.25
-_SHORTEST_STRIDE = 0.05
 _FAR = 10_000.0
 
 
-class _Footing(NamedTuple):
-    """Where a character's middle rests, and the height and slope of the ground that it touches."""
-
-    position: Triple
-    height: float
-    normal: Triple
-    collider: rapier.ColliderHandle
-
-
-class Character:
+class Character(Capsule):
     """Attributes:
-    position: Of its middle.
-    velocity: What gravity and forces have given it, apart from its walking.
     yaw: Its entity's rotation about Y.
-    blocker: What stood in its way in the last step.
     """
 
     def __init__(self, stage: Stage, name: str, radius: float, height: float, *, origin: float) -> None:
         """`origin` is how far its middle is above its entity."""
-        self.name, self.radius, self.height = name, radius, height
-        self.shape = capsule(radius, height)
-        self.velocity = ZERO
-        self.blocker: str | None = None
-        matrix = stage.matrix(name)
-        self.position = vectors.raised(stage.position(name), origin)
-        self.yaw = math.atan2(matrix[0, 2], matrix[2, 2])
+        self.name = name
         self.handle = stage.physics.handles[name]
+        obstacles = looking_for(Layer.SOLID | Layer.CHARACTER, self.handle)
+        super().__init__(stage.physics, radius, height, vectors.raised(stage.position(name), origin), obstacles)
+        matrix = stage.matrix(name)
+        self.yaw = math.atan2(matrix[0, 2], matrix[2, 2])
         self._stage, self._origin = stage, origin
         self._scale = stage.world.entities[name].transform.scale
         self._body = stage.physics.rapier.rigid_bodies[self.handle]
-        self._obstacles = looking_for(Layer.SOLID | Layer.CHARACTER, self.handle)
-        self._footing: _Footing | None = None
-        self._foot = rapier.SharedShape.ball(radius)
-        self._slider = rapier.KinematicCharacterController(
-            offset=CharacterLength.absolute(0.75 * SKIN),
-            autostep=None,
-            snap_to_ground=None,
-            max_slope_climb_angle=math.acos(_FLOOR_NORMAL_Y),
-            min_slope_slide_angle=math.acos(_FLOOR_NORMAL_Y),
-        )
         model = stage.world.entities[name].get(Model)
         self.gait = Gait() if model and model.clips else None
         self._walked = ZERO
         stage.physics.add_capsule(name, self.shape, origin)
-
-    @property
-    def grounded(self) -> bool:
-        return self._footing is not None
-
-    @property
-    def stands_on_scenery(self) -> bool:
-        return self._footing is not None and self._body_under(self._footing) is None
-
-    @property
-    def feet(self) -> Triple:
-        return vectors.raised(self.position, -self.height / 2)
 
     @property
     def eyes(self) -> Triple:
@@ -118,26 +70,9 @@ class Character:
         self.yaw = vectors.turned(self.yaw, yaw, _TURN_PER_STEP)
 
     def move(self, walking: Triple, acceleration: Triple) -> None:
-        """One step, at a walking velocity on top of its own."""
-        before, footing, self._walked = self.velocity, self._footing, walking
-        x, y, z = vectors.plus(before, vectors.scaled(acceleration, STEP_SECONDS))
-        kept = 1 - STEP_SECONDS * (_GROUND_DRAG if footing else _AIR_DRAG)
-        x, y, z = (min(max(speed, -_FASTEST), _FASTEST) for speed in (x * kept, y, z * kept))
-        sideways = vectors.scaled((walking[0] + x, 0.0, walking[2] + z), STEP_SECONDS)
-        if footing and y <= 0:
-            walls = self._walk(sideways, footing)
-        else:
-            self.position, walls = self._slide(
-                self.position, vectors.raised(sideways, (before[1] + y) / 2 * STEP_SECONDS)
-            )
-            self._footing = self._find_footing(self.position, 2 * SKIN) if y <= 0 else None
-        if self._footing:
-            self.position = self._footing.position
-        if self._footing or (y > 0 and any(wall.hit.normal1.y < -_FLOOR_NORMAL_Y for wall in walls)):
-            y = 0.0
-        self.velocity = (x, y, z)
-        physics = self._stage.physics
-        self.blocker = physics.spots[walls[0].handle].entity if walls else None
+        self._walked = walking
+        super().move(walking, acceleration)
+        physics, walls = self._physics, self._walls
         if walls and physics.loose:
             self._slider.solve_character_collision_impulses(
                 STEP_SECONDS, physics.rapier.rigid_bodies, physics.rapier.colliders, physics.queries,
@@ -145,67 +80,6 @@ class Character:
             )  # fmt: skip
         self._body.set_next_kinematic_translation(vectors.raised(self.position, -self._origin))
         self._show()
-
-    def _walk(self, sideways: Triple, footing: _Footing) -> list[rapier.CharacterCollision]:
-        """Along the ground and up steps. Rapier's own stepping and snapping lose speed, and fail at a slow walk."""
-        start = self.position
-        if (carried := self._motion_of(footing)) != ZERO:
-            lifted = vectors.raised(start, carried[1])
-            start = self._slide(lifted, vectors.level(carried))[0]
-        across, up, along = footing.normal
-        rise = -(across * sideways[0] + along * sideways[2]) / up
-        self.position, walls = self._slide(start, vectors.raised(sideways, max(rise, 0.0)))
-        self._footing = self._find_footing(self.position, STEP_HEIGHT)
-        if walls and sideways != ZERO:
-            stride = vectors.scaled(vectors.unit(sideways), max(math.hypot(*sideways), _SHORTEST_STRIDE))
-            above = self._slide(start, (0.0, STEP_HEIGHT, 0.0))[0]
-            step = self._find_footing(self._slide(above, stride)[0], STEP_HEIGHT + SKIN)
-            if step and 0 < step.height - footing.height <= STEP_HEIGHT + 0.005 and not self._is_loose(step):
-                self._footing, walls = step, []
-        return walls
-
-    def _slide(self, start: Triple, way: Triple) -> tuple[Triple, list[rapier.CharacterCollision]]:
-        """Where a move ends, and what it met that cannot be stood on."""
-        touches: list[rapier.CharacterCollision] = []
-        queries = self._stage.physics.queries
-        movement = self._slider.move_shape(
-            STEP_SECONDS, None, None, queries, self.shape, Isometry3(start), way, self._obstacles, touches.append
-        )
-        walls = [touch for touch in touches if touch.hit.normal1.y < _FLOOR_NORMAL_Y]
-        return vectors.plus(start, movement.translation.to_tuple()), walls
-
-    def _find_footing(self, position: Triple, depth: float) -> _Footing | None:
-        """Lower its round end from its middle to at most `depth` below its feet."""
-        queries, to_feet = self._stage.physics.queries, self.height / 2 - self.radius
-        options = rapier.ShapeCastOptions(to_feet + depth, stop_at_penetration=False)
-        if not (found := queries.cast_shape(Isometry3(position), DOWN, self._foot, options, self._obstacles)):
-            return None
-        collider, hit = found
-        normal, centre = hit.normal1.to_tuple(), vectors.raised(position, -hit.time_of_impact)
-        contact = vectors.minus(centre, vectors.scaled(normal, self.radius))
-        resting = vectors.raised(centre, to_feet + SKIN / max(normal[1], 0.5))
-        if normal[1] < _FLOOR_NORMAL_Y:
-            # The edge of a step feels as steep as a cliff, so look at the surface just past it.
-            past = vectors.plus(contact, vectors.scaled(vectors.unit(vectors.level(normal)), -0.02))
-            top = queries.cast_ray_and_get_normal(
-                rapier.Ray(vectors.raised(past, 0.05), DOWN), 0.1, True, self._obstacles
-            )
-            if not top or top[1].time_of_impact == 0 or top[1].normal.y < _FLOOR_NORMAL_Y:
-                return None
-            normal = UP
-        return _Footing(resting, contact[1], normal, collider)
-
-    def _body_under(self, footing: _Footing) -> rapier.RigidBody | None:
-        world = self._stage.physics.rapier
-        collider = world.colliders.get(footing.collider)
-        return world.rigid_bodies[parent] if collider is not None and (parent := collider.parent) is not None else None
-
-    def _motion_of(self, footing: _Footing) -> Triple:
-        body = self._body_under(footing)
-        return vectors.scaled(body.velocity_at_point(self.feet).to_tuple(), STEP_SECONDS) if body else ZERO
-
-    def _is_loose(self, footing: _Footing) -> bool:
-        return (body := self._body_under(footing)) is not None and body.is_dynamic
 
     def _show(self) -> None:
         position = vectors.raised(self.position, -self._origin)

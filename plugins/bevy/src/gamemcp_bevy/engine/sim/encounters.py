@@ -1,23 +1,26 @@
 """What happens when the player comes near, touches or clicks something."""
 
 import math
-from typing import TYPE_CHECKING
 
 from gamemcp_bevy.engine.geometry.solidity import lineage
 from gamemcp_bevy.engine.geometry.transforms import Triple, triple
 from gamemcp_bevy.engine.sim import vectors
+from gamemcp_bevy.engine.sim.actions import Actions
 from gamemcp_bevy.engine.sim.avatar import Avatar
+from gamemcp_bevy.engine.sim.camera import Rig
+from gamemcp_bevy.engine.sim.doors import Doors
+from gamemcp_bevy.engine.sim.effects import Effects
 from gamemcp_bevy.engine.sim.frame import Ray
 from gamemcp_bevy.engine.sim.physics import Layer, looking_for
+from gamemcp_bevy.engine.sim.rules import Rules
+from gamemcp_bevy.engine.sim.stage import Stage
+from gamemcp_bevy.engine.sim.talk import Talk
 from gamemcp_bevy.engine.sim.zones import CLICK_METRES, Spot, click_reach, dialogue_of
 from gamemcp_bevy.engine.world import Entity
 from gamemcp_bevy.engine.world.components.interactions import Collectible, Door, Teleporter
 from gamemcp_bevy.engine.world.components.interface import Tooltip
 from gamemcp_bevy.shared.tools.interactions import DOOR_STATE
 from gamemcp_bevy.shared.tools.interface import Notification
-
-if TYPE_CHECKING:
-    from gamemcp_bevy.engine.sim.simulation import Simulation
 
 _CLICKED = Layer.SOLID | Layer.LOOSE | Layer.CHARACTER | Layer.SIGHT
 _GAZE_RADIANS = math.radians(20)
@@ -29,11 +32,18 @@ class Encounters:
     occupied: The zones that the player is in, and what it touches.
     """
 
-    def __init__(self, play: "Simulation") -> None:
+    def __init__(
+        self, stage: Stage, rules: Rules, actions: Actions, doors: Doors, talk: Talk, effects: Effects, camera: Rig
+    ) -> None:
         self.occupied: set[Spot] = set()
-        self._play = play
-        self._stage = play.stage
-        self._ledger = play.stage.ledger
+        self._stage = stage
+        self._ledger = stage.ledger
+        self._rules = rules
+        self._actions = actions
+        self._doors = doors
+        self._talk = talk
+        self._effects = effects
+        self._camera = camera
         self._touched: set[str] = set()
         self._arrivals = 0
         self._returns: dict[str, float] = {}
@@ -57,8 +67,11 @@ class Encounters:
         if before != self.occupied:
             for spot in sorted(before - self.occupied):
                 if self._is_on(spot) and spot.kind in ("near", "around", "area"):
-                    self._play.rules.crossed(spot, inwards=False)
+                    self._rules.crossed(spot, inwards=False)
             self._touch(avatar)
+        for name in sorted(self._touched):
+            if name in self._stage.world.entities:
+                self._rules.stays_in(name)
         looked_at = []
         for spot in sorted(self.occupied):
             if spot.kind != "solid" and self._is_on(spot) and not (has_arrived and spot.kind == "portal"):
@@ -72,7 +85,7 @@ class Encounters:
         """Respawn the collectibles that are due."""
         for name in [name for name, due in self._returns.items() if self._ledger.seconds >= due]:
             del self._returns[name]
-            if name in self._stage.world.entities and self._play.actions.switch(name, on=True):
+            if name in self._stage.world.entities and self._actions.switch(name, on=True):
                 self._ledger.emit("returned", name)
 
     def aimed_at(self, avatar: Avatar, ray: Ray) -> Entity | None:
@@ -106,29 +119,29 @@ class Encounters:
         return f"{name!r} is out of sight behind {first!r}" if first and second else None
 
     def click(self, avatar: Avatar, entity: Entity) -> None:
-        play, distance = self._play, self.distance(avatar, entity.name)
+        distance = self.distance(avatar, entity.name)
         if distance > click_reach(self._stage.world, entity):
-            play.effects.notify(Notification(text="Too far away", duration=1))
+            self._effects.notify(Notification(text="Too far away", duration=1))
             return
         door, dialogue = entity.get(Door), dialogue_of(self._stage.world, entity)
         if door and door.trigger == "click" and distance <= CLICK_METRES:
             if self._ledger.state(entity.name, DOOR_STATE):
-                play.doors.set_open(entity.name, False, None)
+                self._doors.set_open(entity.name, False, None)
             else:
                 self._try_door(avatar, entity.name, door, explains=True)
         if dialogue and distance <= dialogue.trigger_radius:
-            if play.talk.partner != entity.name:
-                play.talk.begin(entity.name, dialogue)
-            elif play.talk.speech and not play.talk.speech.choices:
-                play.talk.end()
-        play.rules.clicked(entity, distance)
+            if self._talk.partner != entity.name:
+                self._talk.begin(entity.name, dialogue)
+            elif self._talk.speech and not self._talk.speech.choices:
+                self._talk.end()
+        self._rules.clicked(entity, distance)
 
     def _is_on(self, spot: Spot) -> bool:
         entity = self._stage.world.entities.get(spot.entity)
         return entity is not None and self._stage.is_on(entity)
 
     def _touch(self, avatar: Avatar) -> None:
-        rules = self._play.rules
+        rules = self._rules
         felt = (
             spot for spot in self.occupied if spot.kind in ("solid", "area", "pickup", "portal") and self._is_on(spot)
         )
@@ -138,12 +151,11 @@ class Encounters:
                 rules.collided(name, avatar.name)
 
     def _meet(self, avatar: Avatar, entity: Entity, spot: Spot, *, is_new: bool) -> None:
-        play = self._play
         if spot.kind in ("near", "around", "area"):
             if is_new:
-                play.rules.crossed(spot, inwards=True)
+                self._rules.crossed(spot, inwards=True)
             if spot.kind == "near":
-                play.rules.stays_near(spot, is_new=is_new)
+                self._rules.stays_near(spot, is_new=is_new)
         elif spot.kind == "door" and (door := entity.get(Door)) and door.trigger == "proximity":
             self._try_door(avatar, entity.name, door, explains=is_new)
         elif not is_new:
@@ -152,30 +164,29 @@ class Encounters:
             self._collect(entity.name, collectible)
         elif spot.kind == "portal" and (teleporter := entity.get(Teleporter)):
             self._travel(avatar, entity.name, teleporter)
-        elif spot.kind == "checkpoint" and avatar.checkpoint != entity.name:
-            avatar.checkpoint = entity.name
-            self._ledger.emit("checkpoint", entity.name)
-        elif spot.kind == "talk" and play.talk.partner is None:
+        elif spot.kind == "checkpoint":
+            avatar.touch_checkpoint(entity.name)
+        elif spot.kind == "talk" and self._talk.partner is None:
             dialogue = dialogue_of(self._stage.world, entity)
             if dialogue and dialogue.trigger == "proximity":
-                play.talk.begin(entity.name, dialogue)
+                self._talk.begin(entity.name, dialogue)
 
     def _try_door(self, avatar: Avatar, name: str, door: Door, *, explains: bool) -> None:
-        key = self._play.doors.missing_key(door)
+        key = self._doors.missing_key(door)
         if key is None:
-            self._play.doors.set_open(name, True, avatar.position)
+            self._doors.set_open(name, True, avatar.position)
         elif explains and not self._ledger.state(name, DOOR_STATE):
             self._ledger.emit("locked", name, key)
-            self._play.effects.notify(Notification(text=f"Locked. It needs: {key}", icon="key"))
+            self._effects.notify(Notification(text=f"Locked. It needs: {key}", icon="key"))
 
     def _collect(self, name: str, collectible: Collectible) -> None:
-        effects, position = self._play.effects, self._stage.position(name)
-        self._play.actions.switch(name, on=False)
-        self._ledger.inventory[self._play.actions.originals.get(name, name)] += 1
+        effects, position = self._effects, self._stage.position(name)
+        self._actions.switch(name, on=False)
+        self._ledger.inventory[self._actions.originals.get(name, name)] += 1
         self._ledger.categories_held.add(collectible.category)
         self._ledger.emit("collected", name)
         if collectible.value:
-            self._play.actions.add_score(name, collectible.value, collectible.category)
+            self._actions.add_score(name, collectible.value, collectible.category)
         effects.sound(collectible.pickup_sound, name)
         if collectible.pickup_effect == "sparkle":
             effects.burst("sparkle", position)
@@ -185,8 +196,8 @@ class Encounters:
             self._returns[name] = self._ledger.seconds + collectible.respawn_time
 
     def _travel(self, avatar: Avatar, name: str, teleporter: Teleporter) -> None:
-        effects, start = self._play.effects, avatar.position
-        self._play.actions.teleport(name, teleporter.destination)
+        effects, start = self._effects, avatar.position
+        self._actions.teleport(name, teleporter.destination)
         effects.sound(teleporter.sound, name)
         if teleporter.effect == "fade":
             effects.fade()
@@ -198,7 +209,7 @@ class Encounters:
         tooltip = entity.get(Tooltip)
         if tooltip is None or tooltip.trigger == "proximity":
             return tooltip is not None
-        gaze = vectors.forward(self._play.camera.heading(avatar))
+        gaze = vectors.forward(self._camera.heading(avatar))
         centre = triple(self._stage.box(entity.name)[:3, 3])
         ahead = vectors.plus(avatar.eyes, vectors.scaled(gaze, vectors.ground_distance(avatar.eyes, centre)))
         seen = self._stage.nearest_point(entity.name, ahead)

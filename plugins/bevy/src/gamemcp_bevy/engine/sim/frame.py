@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from gamemcp_bevy.engine.geometry.transforms import Triple
-from gamemcp_bevy.engine.world import Entity
+from gamemcp_bevy.engine.world import Entity, World
 from gamemcp_bevy.engine.world.components.staging import Camera
 
 
@@ -48,12 +48,14 @@ class Frame:
         camera: Replaces the authored camera and the window's orbit control.
         grabs_pointer: Whether the window hides the pointer and keeps it in, to look around with.
         extras: Anything else for view features to show or play, under a key of their own.
+        world: Shown in place of the document, once play has gone on to another saved world.
     """
 
     entities: dict[str, Entity] = field(default_factory=dict)
     camera: Camera | None = None
     grabs_pointer: bool = False
     extras: dict[str, Any] = field(default_factory=dict)
+    world: World | None = None
 
 
 class Director(Protocol):

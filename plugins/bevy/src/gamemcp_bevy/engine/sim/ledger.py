@@ -1,7 +1,7 @@
 """What has happened in one run of play: the clock, scores, inventory, states and events."""
 
 from collections import Counter, deque
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 STEP_SECONDS = 1 / 60
 HEALTH = "health"
@@ -16,10 +16,18 @@ class Event(NamedTuple):
     detail: str = ""
 
 
+class Ending(NamedTuple):
+    outcome: Literal["won", "lost"]
+    text: str
+    source: str
+
+
 class Ledger:
     """Attributes:
     scores: By category. That of health is the change from full health.
     timeline: The latest events. After a few alike, the last of them counts the rest as `repeats`.
+    ending: How the game ended, and the words for it.
+    earlier_seconds: Played before the last restart or change of world.
     """
 
     def __init__(self) -> None:
@@ -30,6 +38,8 @@ class Ledger:
         self.states: dict[tuple[str, str], bool] = {}
         self.timeline: deque[dict[str, Any]] = deque(maxlen=MAX_TIMELINE)
         self.listed = 0
+        self.ending: Ending | None = None
+        self.earlier_seconds = 0.0
         self._unheard: list[Event] = []
         self._counts: Counter[Event] = Counter()
         self._latest: dict[Event, dict[str, Any]] = {}
@@ -38,15 +48,22 @@ class Ledger:
     def seconds(self) -> float:
         return self.steps * STEP_SECONDS
 
+    @property
+    def total_seconds(self) -> float:
+        return round(self.earlier_seconds + self.seconds, 2)
+
+    def carry_on_from(self, other: "Ledger") -> None:
+        self.timeline, self.listed, self.earlier_seconds = other.timeline, other.listed, other.total_seconds
+
     def emit(self, kind: str, entity: str, detail: str = "", **facts: Any) -> None:
         """Record an event, which links may then act on."""
         event = Event(kind, entity, detail)
         self._unheard.append(event)
         self._counts[event] += 1
         if (repeats := self._counts[event] - _REPEATS_LISTED) > 0:
-            self._latest[event] |= {"repeats": repeats, "until": round(self.seconds, 2)}
+            self._latest[event] |= {"repeats": repeats, "until": self.total_seconds}
             return
-        entry = self._latest[event] = {"time": round(self.seconds, 2), "event": kind, "entity": entity, **facts}
+        entry = self._latest[event] = {"time": self.total_seconds, "event": kind, "entity": entity, **facts}
         if detail:
             entry["detail"] = detail[:_LONGEST_DETAIL]
         self.timeline.append(entry)

@@ -9,7 +9,7 @@ import rapier3d as rapier
 from rapier3d import CoefficientCombineRule, Group, InteractionGroups, Isometry3, QueryFilter, SharedShape
 
 from gamemcp_bevy.engine.geometry.mesh import Floats
-from gamemcp_bevy.engine.geometry.solidity import lineage, volumes
+from gamemcp_bevy.engine.geometry.solidity import lineage, travels, volumes
 from gamemcp_bevy.engine.geometry.transforms import Triple, world_matrix
 from gamemcp_bevy.engine.sim.ledger import STEP_SECONDS
 from gamemcp_bevy.engine.sim.shapes import pose_of, shape_of
@@ -33,10 +33,13 @@ class Layer(enum.IntFlag):
     ZONE = enum.auto()
     SIGHT = enum.auto()
     QUERY = enum.auto()
+    SCENERY = enum.auto()
+    """Besides SOLID: what stays where it is, so that a way can be planned over it."""
 
 
 _MEETS = {
     Layer.SOLID: Layer.SOLID | Layer.LOOSE | Layer.CHARACTER | Layer.AREA,
+    Layer.SOLID | Layer.SCENERY: Layer.SOLID | Layer.LOOSE | Layer.CHARACTER | Layer.AREA,
     Layer.LOOSE: Layer.SOLID | Layer.LOOSE | Layer.AREA,
     Layer.CHARACTER: Layer.SOLID,
     Layer.AREA: Layer.SOLID | Layer.LOOSE,
@@ -61,6 +64,7 @@ class Physics:
         sliding: Plain entities that play has set moving, and that need a body from then on.
         jointed: Entities that need a body even if they stand still.
         floor: The height of the lowest thing that stands still.
+        scenery_revision: Rises when anything of the SCENERY layer comes or goes.
     """
 
     def __init__(self, world: World, matrix_now: Callable[[str], Floats]) -> None:
@@ -77,6 +81,8 @@ class Physics:
         self.jointed: set[str] = set()
         self.spots: dict[rapier.ColliderHandle, Spot] = {}
         self.floor = math.inf
+        self.scenery_revision = 0
+        self._scenery: set[str] = set()
         self._world = world
         self._matrix_now = matrix_now
         self._colliders: dict[str, list[rapier.ColliderHandle]] = {}
@@ -99,6 +105,9 @@ class Physics:
                 self._weigh(entity)
 
     def remove(self, name: str) -> None:
+        if name in self._scenery:
+            self._scenery.remove(name)
+            self.scenery_revision += 1
         for collider in self._colliders.pop(name, ()):
             del self.spots[collider]
             self.rapier.remove_collider(collider)
@@ -169,6 +178,7 @@ class Physics:
         is_loose = carrier is not None and carrier.name in self.loose
         is_pickup = any(Collectible.key in holder.components for holder in line)
         is_passable = any(map(is_character, line)) or (is_pickup and not is_loose)
+        stays = not is_loose and not any(travels(holder) or Door.key in holder.components for holder in line)
         body = next(filter(None, (holder.get(Body) for holder in line)), None)
         for volume in volumes(self._world, entity, shown=self._world.is_shown(entity)):
             if is_passable and not volume.is_trigger:
@@ -187,6 +197,10 @@ class Physics:
             if any(map(hears_collisions, line)):
                 collider = collider.active_events(rapier.ActiveEvents.COLLISION_EVENTS)
             layer = Layer.AREA if volume.is_trigger else Layer.LOOSE if is_pickup else Layer.SOLID
+            if layer == Layer.SOLID and stays:
+                layer |= Layer.SCENERY
+                self._scenery.add(entity.name)
+                self.scenery_revision += 1
             self._attach(Spot(entity.name, "area" if volume.is_trigger else "solid"), collider, pose, carrier, layer)
             if not is_loose:
                 self.floor = min(self.floor, shape.compute_aabb(pose).mins.y)

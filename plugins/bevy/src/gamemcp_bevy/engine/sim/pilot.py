@@ -1,4 +1,4 @@
-"""Steers the player to a place, as a person would: it walks there, and can be stopped or fall on the way."""
+"""Steers the player to a place, as a person would: it walks and jumps there, and can be stopped or fall on the way."""
 
 import math
 from collections import deque
@@ -8,21 +8,24 @@ from typing import Any
 import numpy as np
 
 from gamemcp import ToolError
-from gamemcp_bevy.engine.geometry.navigation import Route, find_path
-from gamemcp_bevy.engine.geometry.solidity import blocks_walking, lineage
+from gamemcp_bevy.engine.geometry.navigation.routes import route_across, route_between
+from gamemcp_bevy.engine.geometry.solidity import lineage
 from gamemcp_bevy.engine.geometry.transforms import Triple, triple
 from gamemcp_bevy.engine.sim import vectors
 from gamemcp_bevy.engine.sim.avatar import Avatar
-from gamemcp_bevy.engine.sim.character import MAX_SLOPE_DEGREES, SOLIDS, STEP_HEIGHT
+from gamemcp_bevy.engine.sim.capsule import SOLIDS
 from gamemcp_bevy.engine.sim.ledger import STEP_SECONDS
-from gamemcp_bevy.engine.sim.simulation import Simulation
+from gamemcp_bevy.engine.sim.planning.breaks import find_break
+from gamemcp_bevy.engine.sim.planning.goals import goals_for, point_goal
+from gamemcp_bevy.engine.sim.planning.leaps import Flight, Leap
+from gamemcp_bevy.engine.sim.planning.planner import Plan, Planner
+from gamemcp_bevy.engine.sim.planning.rides import Ride
+from gamemcp_bevy.engine.sim.planning.ways import GOAL, Hop, Ways
 from gamemcp_bevy.engine.sim.vectors import DOWN, UP, ZERO
 from gamemcp_bevy.engine.sim.zones import click_reach, hears_collisions
-from gamemcp_bevy.engine.world import Entity, World
+from gamemcp_bevy.engine.world import Entity
 from gamemcp_bevy.engine.world.components.characters import Npc
 from gamemcp_bevy.engine.world.components.interactions import Collectible, Door, Teleporter
-from gamemcp_bevy.engine.world.components.navigation import Navigation
-from gamemcp_bevy.engine.world.step import Patch
 from gamemcp_bevy.shared.tools.interactions import DOOR_STATE
 
 _CLOSE_METRES = 0.1
@@ -31,6 +34,10 @@ _PATIENCE_STEPS = 45
 _SIDESTEP_STEPS = 10
 _VIEW_TURN_PER_STEP = 0.1
 _SKY_METRES = 10_000.0
+_MOST_SIDESTEPS = 4
+_MOST_SURPRISES = 12
+"""How often a leap may end elsewhere than planned."""
+_STEPS_BETWEEN_LOOKS = 6
 
 
 class StepFailedError(Exception):
@@ -38,18 +45,28 @@ class StepFailedError(Exception):
         self.facts = {"problem": problem, "reason": reason, **facts}
 
 
+class _StuckError(Exception):
+    pass
+
+
 class Pilot:
-    """For one step of a script. Its generators yield whenever the simulation should take a step."""
+    """For one step of a script. Its generators yield whenever the simulation should take a step.
+
+    Attributes:
+        findings: What to add to a failure: where the way breaks, or by how much a jump missed.
+    """
 
     def __init__(
-        self, play: Simulation, avatar: Avatar, entity: Entity | None, point: tuple[float, ...] | None
+        self, planner: Planner, avatar: Avatar, entity: Entity | None, point: tuple[float, ...] | None
     ) -> None:
-        self._play, self._avatar, self._entity = play, avatar, entity
-        self._stage = play.stage
+        self.findings: dict[str, Any] = {}
+        self._planner, self._play, self._avatar, self._entity = planner, planner.play, avatar, entity
+        self._stage = planner.play.stage
         self._point = self._on_ground(point) if point else ZERO
         self._used_before = self._times_used()
         self._problem: str | None = None
-        self._shut: list[Entity] = []
+        self._jammed: list[str] = []
+        self._has_touched = False
         self._goal_seen: tuple[int, Triple] | None = None
 
     @property
@@ -60,53 +77,199 @@ class Pilot:
             self._goal_seen = (self._stage.ledger.steps, triple(self._stage.box(self._entity.name)[:3, 3]))
         return self._goal_seen[1]
 
-    def walk(self) -> Iterator[None]:
-        avatar, sidesteps = self._avatar, 0
+    def walk(self, *, over_doors: bool = False) -> Iterator[None]:
+        sidesteps = surprises = 0
         while not self._has_arrived():
-            if (yield from self._follow(self._plan())):
-                continue
-            obstacle = self._obstacle()
-            if obstacle and obstacle.get(Door) and obstacle not in self._shut:
-                self._shut.append(obstacle)
-                if (route := self._route()) and route.reached:
-                    continue
-            elif (
-                sidesteps < 4
-                and (obstacle is None or not obstacle.get(Door))
-                and (not self._problem or self._gives_way(obstacle))
-            ):
-                sidesteps += 1
-                x, _, z = vectors.scaled(vectors.unit(avatar.direction), (-1) ** sidesteps)
-                for _ in range(_SIDESTEP_STEPS * sidesteps):
-                    ahead = vectors.plus(avatar.position, (-z * avatar.radius, 0, x * avatar.radius))
-                    avatar.direction = (-z, 0, x) if avatar.has_ground_at(ahead, avatar.height) else ZERO
-                    yield
-                continue
-            raise self._stuck(obstacle)
+            try:
+                if not (yield from self._travel(over_doors)) and (surprises := surprises + 1) > _MOST_SURPRISES:
+                    raise StepFailedError("stuck", "Its jumps keep ending elsewhere than it planned.")
+            except _StuckError:
+                obstacle = self._obstacle()
+                is_door = obstacle is not None and obstacle.get(Door) is not None
+                is_shut = is_door and obstacle is not None and not self._stage.ledger.state(obstacle.name, DOOR_STATE)
+                if sidesteps < _MOST_SIDESTEPS and not is_shut and (not self._problem or self._gives_way(obstacle)):
+                    sidesteps += 1
+                    yield from self._sidestep(sidesteps)
+                elif obstacle and is_door and obstacle.name not in self._jammed:
+                    self._jammed.append(obstacle.name)
+                else:
+                    raise self._stuck(obstacle) from None
 
     def jump(self, *, aimed: bool) -> Iterator[None]:
         avatar = self._avatar
         while not avatar.grounded:
             yield
-        avatar.jumps = True
+        avatar.jumps, highest = True, avatar.feet[1]
         while avatar.jumps or not avatar.grounded:
             if aimed:
                 self._steer(avatar.position if self._times_used() > self._used_before else self.goal)
+                highest = max(highest, avatar.feet[1])
+                self._measure_miss(highest)
             yield
         if aimed and not self._has_arrived() and not self._stands_on_it():
             short = vectors.ground_distance(avatar.position, self.goal)
             raise StepFailedError("missed", f"It landed {short:.1f} m from the goal{self._height_gap()}.")
 
-    def _follow(self, points: deque[tuple[Triple, bool]]) -> Generator[None, None, bool]:
-        """Returns False if it is stuck, and True if it has arrived or needs a new plan."""
+    def _measure_miss(self, highest: float) -> None:
+        """For as long as it could still get there: what is missing, to the edge of the goal."""
+        avatar, entity = self._avatar, self._entity
+        edge = needed = self._point
+        if entity and entity.name in self._stage.world.entities:
+            is_landed_on = self._stage.physics.has_solids(entity.name)
+            edge = self._stage.nearest_point(entity.name, vectors.raised(avatar.feet, _SKY_METRES * is_landed_on))
+            needed = edge if is_landed_on else vectors.raised(edge, -avatar.height)
+        if avatar.feet[1] >= min(needed[1], highest):
+            short, low = max(vectors.ground_distance(avatar.feet, edge) - avatar.radius, 0), max(needed[1] - highest, 0)
+            words = [f"{metres:.1f} m {how}" for metres, how in ((short, "short"), (low, "too low")) if metres >= 0.05]
+            self.findings = {"short_by": round(short, 2), "too_low_by": round(low, 2)}
+            self.findings["reason"] = f"The jump was {' and '.join(words)}." if words else ""
+
+    def _travel(self, over_doors: bool) -> Generator[None, None, bool]:
+        """Make a plan and follow it. Returns False if a leap did not end as planned."""
+        avatar, entity = self._avatar, self._entity and self._stage.world.entities.get(self._entity.name)
+        while not avatar.grounded and avatar.has_ground_at(avatar.feet, 0.5) and avatar.velocity[1] <= 0:
+            if avatar.steps_in_air > _PATIENCE_STEPS:
+                break
+            yield
+        goals = goals_for(self._stage, entity) if entity else [point_goal(self._point)]
+        shut = tuple(dict.fromkeys([*self._planner.shut_doors(), *self._jammed]))
+        plan = self._planner.plan(goals, shut, over_doors=over_doors)
+        if shut and not (plan and plan.search.found):
+            plan = self._planner.plan(goals, ())  # Up to the door, to say which it is.
+        self._problem, self.findings = None, {}
+        if plan and plan.search.found:
+            return (yield from self._take(plan, plan.search.hops_to()))
+        # Where the way ends it heads straight on: a jump pad or a loose crate may yet take it there.
+        if plan and not plan.search.gave_up:
+            broken = find_break(plan.ways, plan.search, plan.goal)
+            if not (yield from self._take(plan, plan.search.hops_to(broken.place))):
+                return False
+            self.findings = {"reason": broken.reason} | ({"short_by": broken.short_by} if broken.short_by else {})
+        try:
+            grid = self._play.grids.around([avatar.feet, self.goal], self._play.grids.agent_for(avatar))
+            route = route_across(grid, avatar.feet, self.goal, 1.0)
+        except ToolError as error:
+            self._problem, corners = error.message, deque[Triple]()
+        else:
+            self._problem, corners = route.problem, deque(route.points[1:])
+        yield from self._follow(corners, to_the_goal=True)
+        return True
+
+    def _take(self, plan: Plan, hops: list[Hop]) -> Generator[None, None, bool]:
+        avatar, ways = self._avatar, plan.ways
+        for hop in hops:
+            if self._has_arrived():
+                break
+            if hop.source in ways.portals:
+                continue
+            if ways.place_of(avatar.feet, avatar.ground, 1_000) != hop.source:
+                return False
+            if hop.ride:
+                yield from self._ride(ways, hop.ride)
+            elif hop.leap:
+                if not (yield from self._walk_to(ways, hop.leap.start)):
+                    return False
+                touched = yield from self._leap(hop.leap)
+                if hop.target == GOAL:
+                    self._has_touched = touched and not self._is_used_up()
+                    return self._has_arrived()
+            elif hop.spot is not None:
+                yield from self._finish(plan, hop.spot)
+            else:
+                yield from self._be_carried(plan, hop.source)
+        return True
+
+    def _finish(self, plan: Plan, spot: int) -> Iterator[None]:
+        ways, goal, feet = plan.ways, plan.goal, self._avatar.feet
+        if goal.name and goal.is_solid:
+            # Any side of it will do.
+            spots = ways.standing_spots(goal)
+            spots = spots[ways.grid.islands[spots] == ways.grid.islands[spot]]
+            by_distance = spots[np.argsort(np.linalg.norm(ways.grid.points_of(spots) - feet, axis=1), kind="stable")]
+            spot = next(other for other in by_distance.tolist() if ways.can_use_from(other, goal))
+        corners = self._corners(ways, ways.grid.point_of(spot))
+        if goal.is_outer:
+            self._has_touched = yield from self._follow(corners, to_the_goal=False)
+        else:
+            if corners and vectors.ground_distance(corners[-1], self.goal) < ways.grid.layout.cell_size:
+                corners.pop()
+            yield from self._follow(corners, to_the_goal=True)
+
+    def _walk_to(self, ways: Ways, point: Triple) -> Generator[None, None, bool]:
+        """To the very point, since a leap was rehearsed from there. Returns False if something else came of it."""
+        if not (yield from self._follow(self._corners(ways, point), to_the_goal=False)):
+            return False
+        for _ in range(_PATIENCE_STEPS):
+            if self._avatar.grounded and vectors.ground_distance(self._avatar.feet, point) < 0.01:
+                break
+            self._steer(point)
+            yield
+        return True
+
+    def _corners(self, ways: Ways, point: Triple) -> deque[Triple]:
+        grid, feet = ways.grid, self._avatar.feet
+        last = grid.spot_at(point)
+        assert last is not None
+        first = grid.spot_at(feet, 0.6)
+        if first is None or grid.islands[first] != grid.islands[last]:
+            first = grid.nearest(grid.islands == grid.islands[last], feet)
+        points = route_between(grid, first, last).points
+        is_on_the_grid = len(points) > 1 and vectors.ground_distance(feet, points[0]) < 0.75 * grid.layout.cell_size
+        return deque(points[1:] if is_on_the_grid else points)
+
+    def _leap(self, leap: Leap) -> Generator[None, None, bool]:
+        """Returns whether it touched what it was to go through."""
+        avatar, ran, arrivals = self._avatar, self._avatar.runs, self._avatar.arrivals
+        avatar.runs = True
+        flight = Flight(avatar, leap, avatar.speed)
+        for _ in flight.steps():
+            if avatar.arrivals != arrivals:
+                break
+            if avatar.direction != ZERO:
+                avatar.view = vectors.turned(avatar.view, vectors.heading(avatar.direction), _VIEW_TURN_PER_STEP)
+            yield
+        avatar.runs, avatar.direction, avatar.jumps = ran, ZERO, False
+        return flight.touched
+
+    def _ride(self, ways: Ways, ride: Ride) -> Iterator[None]:
+        avatar, play = self._avatar, self._play
+        if isinstance(ride.start, tuple) and not (yield from self._walk_to(ways, ride.start)):
+            return
+        for step in range(round(2.5 * ride.patience / STEP_SECONDS)):
+            now = play.behavior_seconds
+            looks = step % _STEPS_BETWEEN_LOOKS == 0 and avatar.grounded
+            if looks and (leap := ride.leap_now(avatar.feet, now, ways.islands, ways.ability, ways.avoided)):
+                yield from self._leap(leap)
+                return
+            self._steer(ride.waiting_place(now))
+            yield
+        platform = next(end for end in (ride.end, ride.start) if not isinstance(end, tuple))
+        raise StepFailedError("stuck", f"The moving platform {platform.name!r} never came near enough for the jump.")
+
+    def _be_carried(self, plan: Plan, place: int) -> Iterator[None]:
+        platform = plan.ways.platforms[place]
+        for _ in range(round(2 * platform.cycle / STEP_SECONDS) + _PATIENCE_STEPS):
+            if self._has_arrived() or self._avatar.ground in plan.goal.own:
+                self._has_touched = True
+                return
+            self._steer(platform.place_nearest(self.goal, self._play.behavior_seconds, self._avatar.radius))
+            yield
+        raise _StuckError
+
+    def _follow(self, points: deque[Triple], *, to_the_goal: bool) -> Generator[None, None, bool]:
+        """Returns True at the last point, and False if it has arrived or needs a new plan."""
         avatar, arrivals, planned_goal = self._avatar, self._avatar.arrivals, self.goal
         nearest, waited = math.inf, 0
         while not self._has_arrived() and avatar.arrivals == arrivals:
-            if points and math.dist(self.goal, planned_goal) > max(2, math.dist(avatar.position, self.goal) / 2):
+            has_moved = math.dist(self.goal, planned_goal) > max(2, math.dist(avatar.position, self.goal) / 2)
+            if points and to_the_goal and has_moved:
                 break
-            while points and vectors.ground_distance(avatar.position, points[0][0]) < _CLOSE_METRES:
-                avatar.jumps, nearest = points.popleft()[1], math.inf
-            towards = points[0][0] if points else self.goal
+            while points and vectors.ground_distance(avatar.position, points[0]) < _CLOSE_METRES:
+                points.popleft()
+                nearest = math.inf
+            if not (points or to_the_goal):
+                return True
+            towards = points[0] if points else self.goal
             distance = vectors.ground_distance(avatar.position, towards)
             if distance < nearest - avatar.speed / 50 or (
                 avatar.velocity[1] and not avatar.grounded and not avatar.blocker
@@ -115,64 +278,36 @@ class Pilot:
             elif not (avatar.blocker and (door := self._obstacle()) and self._play.doors.is_moving(door.name)):
                 waited += 1
             if waited > _PATIENCE_STEPS:
-                return not points and avatar.blocker is None and math.dist(self.goal, planned_goal) > 0.5
+                if not points and avatar.blocker is None and math.dist(self.goal, planned_goal) > 0.5:
+                    break
+                raise _StuckError
             self._steer(towards)
             yield
-        return True
+        return False
+
+    def _sidestep(self, count: int) -> Iterator[None]:
+        avatar = self._avatar
+        x, _, z = vectors.scaled(vectors.unit(avatar.direction), (-1) ** count)
+        for _ in range(_SIDESTEP_STEPS * count):
+            ahead = vectors.plus(avatar.position, (-z * avatar.radius, 0, x * avatar.radius))
+            avatar.direction = (-z, 0, x) if avatar.has_ground_at(ahead, avatar.height) else ZERO
+            yield
 
     def _steer(self, towards: Triple) -> None:
         avatar = self._avatar
-        way = vectors.level(vectors.minus(towards, avatar.position))
-        distance = math.hypot(*way)
-        avatar.direction = (
-            vectors.scaled(way, 1 / max(distance, avatar.speed * STEP_SECONDS)) if distance > 1e-3 else ZERO
-        )
-        if distance > 0.3:
-            avatar.view = vectors.turned(avatar.view, vectors.heading(way), _VIEW_TURN_PER_STEP)
+        avatar.direction = vectors.steering(avatar.position, towards, avatar.speed * STEP_SECONDS)
+        if vectors.ground_distance(avatar.position, towards) > 0.3:
+            avatar.view = vectors.turned(avatar.view, vectors.heading(avatar.direction), _VIEW_TURN_PER_STEP)
 
-    def _plan(self) -> deque[tuple[Triple, bool]]:
-        """Corners, each with whether to jump from it. Where they end it heads straight on, to see what happens."""
-        route = self._route()
-        if route is None:
-            return deque()
-        self._problem = route.problem
-        corners = [(point, index in route.links) for index, point in enumerate(route.points)]
-        return deque(corners if 0 in route.links else corners[1:])
-
-    def _route(self) -> Route | None:
-        avatar, world = self._avatar, self._stage.world
-        agent = (world.singleton(Navigation) or Navigation()).agent.changed(
-            agent_radius=avatar.radius,
-            agent_height=avatar.height,
-            max_slope=MAX_SLOPE_DEGREES,
-            step_height=min(STEP_HEIGHT, avatar.height / 2),
-        )
-        goal, reach = self.goal, 1.0
-        if self._entity is not None and self._entity.name in world.entities:
-            width, height, depth = np.abs(self._stage.box(self._entity.name)[:3, :3]).sum(axis=1).tolist()
-            reach += math.hypot(width, depth) / 2
-            if blocks_walking(world, self._entity) and goal[1] + height / 2 > avatar.feet[1] + STEP_HEIGHT:
-                # The ground nearest to the middle of a wall may be on its far side.
-                side = self._stage.nearest_point(self._entity.name, avatar.feet)
-                outward = vectors.unit(vectors.level(vectors.minus(avatar.feet, side)))
-                goal = vectors.plus(side, vectors.scaled(outward, 2 * avatar.radius))
-        try:
-            return find_path(self._with_doors_as_walls(world), avatar.feet, goal, agent, reach)
-        except ToolError as error:
-            self._problem = error.message
-            return None
-
-    def _with_doors_as_walls(self, world: World) -> World:
-        if self._shut:
-            world = world.copy()
-            world.apply(Patch({door.name: self._stage.as_shown(door.name).lacking(Door) for door in self._shut}))
-        return world
+    def _is_used_up(self) -> bool:
+        """Whether the ledger, and not a sum, says that it has been reached."""
+        return self._entity is not None and bool(self._entity.get(Collectible) or self._entity.get(Teleporter))
 
     def _has_arrived(self) -> bool:
         avatar, entity = self._avatar, self._entity
         if entity is None:
             return vectors.ground_distance(avatar.position, self._point) < 2 * _CLOSE_METRES and not self._height_gap()
-        if self._times_used() > self._used_before:
+        if self._has_touched or self._times_used() > self._used_before:
             return True
         if not (current := self._stage.world.entities.get(entity.name)) or not self._stage.is_on(current):
             if self._stage.ledger.has(entity.name) or self._goal_seen is not None:

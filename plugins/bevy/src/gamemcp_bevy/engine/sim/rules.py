@@ -42,6 +42,12 @@ class Rules:
             if trigger.radius == spot.radius:
                 self._fire(entity, number, trigger, explains=is_new)
 
+    def stays_in(self, name: str) -> None:
+        """The player touches an entity, or is in its area."""
+        entity = self._stage.world.entities[name]
+        for number, trigger in triggers_of(entity, "area_stay"):
+            self._fire(entity, number, trigger, explains=False)
+
     def listeners(self, name: str) -> list[str]:
         """Those that are told when this entity is hit: itself and its ancestors, if they ask."""
         world = self._stage.world
@@ -106,7 +112,9 @@ class Rules:
         waited = now - self._fired_at.get((name, number), -math.inf)
         if (trigger.once and waited < math.inf) or name not in self._stage.world.entities:
             return
-        if trigger.trigger_type != "timer" and waited < trigger.cooldown - _SLACK:
+        # A hazard that cooled down could be walked through by someone who had just died in it.
+        is_fatal_touch = trigger.action == "kill" and trigger.trigger_type != "click"
+        if trigger.trigger_type != "timer" and not is_fatal_touch and waited < trigger.cooldown - _SLACK:
             if trigger.trigger_type == "click":
                 self._ledger.emit("cooling_down", name)
         elif trigger.requires_item and not self._ledger.has(trigger.requires_item):

@@ -11,53 +11,65 @@ from gamemcp_bevy.engine.sim import vectors
 from gamemcp_bevy.engine.sim.actions import Actions
 from gamemcp_bevy.engine.sim.avatar import FALL_METRES, Avatar
 from gamemcp_bevy.engine.sim.camera import Rig
-from gamemcp_bevy.engine.sim.character import SOLIDS, Character
+from gamemcp_bevy.engine.sim.capsule import SOLIDS
+from gamemcp_bevy.engine.sim.character import Character
 from gamemcp_bevy.engine.sim.doors import Doors
 from gamemcp_bevy.engine.sim.effects import Effects
 from gamemcp_bevy.engine.sim.encounters import Encounters
 from gamemcp_bevy.engine.sim.forces import Forces
 from gamemcp_bevy.engine.sim.frame import Frame
 from gamemcp_bevy.engine.sim.gait import GAITS_KEY, NPC_RUNNING_SPEED
+from gamemcp_bevy.engine.sim.grids import Grids
 from gamemcp_bevy.engine.sim.ledger import HEALTH, STEP_SECONDS
+from gamemcp_bevy.engine.sim.level import Level, OpenLevel, no_other_level
 from gamemcp_bevy.engine.sim.npcs import Walker
 from gamemcp_bevy.engine.sim.overlay import OVERLAY, full_health, overlay_of, readings
 from gamemcp_bevy.engine.sim.rules import Rules
 from gamemcp_bevy.engine.sim.stage import Stage
 from gamemcp_bevy.engine.sim.talk import Talk
-from gamemcp_bevy.engine.sim.zones import dialogue_of
-from gamemcp_bevy.engine.world import Entity, World
+from gamemcp_bevy.engine.sim.zones import dialogue_of, has_link
+from gamemcp_bevy.engine.world import Entity
 from gamemcp_bevy.engine.world.components.behaviors import Behaviors, BehaviorsPaused
 from gamemcp_bevy.engine.world.components.characters import Npc, Player
 from gamemcp_bevy.engine.world.components.interface import Label
 from gamemcp_bevy.engine.world.components.landscape import Terrain
 from gamemcp_bevy.engine.world.components.staging import Camera
 from gamemcp_bevy.engine.world.step import Patch
+from gamemcp_bevy.shared.tools.interface import Notification
 
 _STEPS_BETWEEN_SWEEPS = 60
 _STEPS_BETWEEN_LIGHT_POSES = 6
 """Behaviours that move nothing solid need not be followed closely."""
 _LOST_BODY_METRES = 20 * FALL_METRES
 _MOST_STATES_LISTED = 200
+_DARKNESS_AT_THE_END = 0.3
 
 
 class Simulation:
-    def __init__(self, world: World, seed: int = 0) -> None:
-        """It takes the world for its own: give it a copy."""
-        self.stage = Stage(world)
+    def __init__(self, level: Level, seed: int = 0, open_level: OpenLevel = no_other_level) -> None:
+        """It plays a copy of the level's world, and a restart takes another."""
+        self.level = level
+        self.stage = Stage(level.world.copy())
+        self.grids = Grids(self.stage)
         self.ledger = self.stage.ledger
         self.forces = Forces(self.stage)
         self.doors = Doors(self.stage)
         self.talk = Talk(self.stage)
         self.effects = Effects(self.stage)
         self.camera = Rig(self.stage)
-        self.actions = Actions(self)
+        self.actions = Actions(self.stage, self, self.doors, self.effects)
         self.rules = Rules(self.stage, self.actions)
-        self.encounters = Encounters(self)
+        self.encounters = Encounters(
+            self.stage, self.rules, self.actions, self.doors, self.talk, self.effects, self.camera
+        )
         self.avatar: Avatar | None = None
+        self.first_scores: dict[str, int] = {}
         self._seed = seed
+        self._open_level = open_level
+        self._has_started = False
         self._npcs: dict[str, Walker] = {}
         self._behavior_seconds = 0.0
-        self._behaviors_are_solid = False
+        self._solid_behavers: list[str] = []
         self._cast_characters()
         self.stage.physics.rapier.update_query_pipeline()
 
@@ -65,20 +77,45 @@ class Simulation:
         """The NPC or player of that name; with None, the player."""
         return self.avatar if name is None or (self.avatar and name == self.avatar.name) else self._npcs.get(name)
 
+    @property
+    def behavior_seconds(self) -> float:
+        return self._behavior_seconds
+
+    def successor(self) -> "Simulation":
+        """Itself, unless the last step led to a restart or to another world. Raises ToolError if that cannot open."""
+        departure, self.actions.fate.departure = self.actions.fate.departure, None
+        if departure is None:
+            return self
+        level = self.level if departure.world is None else self._open_level(departure.world, self.level)
+        self.ledger.emit("left" if departure.world else "restarted", departure.source, departure.world or "")
+        following = Simulation(level, self._seed, self._open_level)
+        following.ledger.carry_on_from(self.ledger)
+        # A restart goes back to the score with which this world was entered.
+        following.first_scores = self.first_scores if departure.world is None else self._scores()
+        following.ledger.scores.update(following.first_scores)
+        return following
+
     def step(self) -> None:
+        """Once the game has ended, it does nothing."""
         stage, ledger = self.stage, self.ledger
+        if ledger.ending:
+            return
+        if not self._has_started and self.avatar and has_link(stage.world.entities[self.avatar.name], "started"):
+            ledger.emit("started", self.avatar.name)
+        self._has_started = True
         self.forces.update()
         if stage.having(Behaviors):
             self._behavior_seconds += 0 if stage.world.singleton(BehaviorsPaused) else STEP_SECONDS
-            if self._behaviors_are_solid or ledger.steps % _STEPS_BETWEEN_LIGHT_POSES == 0:
-                for name, entity in self._behaving().items():
+            only = self._solid_behavers if ledger.steps % _STEPS_BETWEEN_LIGHT_POSES else None
+            if only is None or only:
+                for name, entity in self._behaving(only).items():
                     stage.pose(name, entity.transform)
         self.actions.update()
         self.doors.update(self.encounters.occupied)
         self._cast_characters()
         avatar = self.avatar
         for name, npc in self._npcs.items():
-            npc.update(self.forces, avatar.position if avatar and self.talk.partner == name else None)
+            npc.update(self.forces, avatar.position if avatar and self.talk.partner == name else None, avatar)
             npc.follow_gait(NPC_RUNNING_SPEED)
         if avatar:
             avatar.update(self.forces)
@@ -113,8 +150,7 @@ class Simulation:
     def show(self, frame: Frame, *, through_own_camera: bool = True) -> None:
         stage, avatar = self.stage, self.avatar
         frame.entities.update(stage.shown())
-        if not self._behaviors_are_solid:
-            frame.entities.update(self._behaving())
+        frame.entities.update(self._behaving())
         self.effects.show(frame)
         frame.extras[GAITS_KEY] = {c.name: c.gait for c in (avatar, *self._npcs.values()) if c and c.gait}
         overlay = frame.extras[OVERLAY] = overlay_of(stage.world, frame.entities, self.ledger, self.encounters.tooltips)
@@ -123,6 +159,10 @@ class Simulation:
             self.talk.speech,
             self.effects.darkness,
         )
+        if ending := self.ledger.ending:
+            text = ending.text or ("You win!" if ending.outcome == "won" else "Game over")
+            overlay.notices = [Notification(text=text, style="banner", position="center")]
+            overlay.speech, overlay.darkness = None, _DARKNESS_AT_THE_END
         if avatar is None or not through_own_camera:
             return
         frame.camera = self.camera.pose(avatar)
@@ -140,10 +180,13 @@ class Simulation:
         ledger, avatar, world = self.ledger, self.avatar, self.stage.world
         states = [f"{name}.{key}" for (name, key), is_set in sorted(ledger.states.items()) if is_set]
         report: dict[str, Any] = {
-            "seconds": round(ledger.seconds, 2),
+            "outcome": ledger.ending.outcome if ledger.ending else "undecided",
+            **({"ended_by": ledger.ending.source} if ledger.ending else {}),
+            **({"world": self.level.name} if self.level.name else {}),
+            "seconds": ledger.total_seconds,
             "position": vectors.rounded(avatar.position) if avatar else None,
             "score": ledger.score(None),
-            "scores": {category: score for category, score in sorted(ledger.scores.items()) if category != HEALTH},
+            "scores": self._scores(),
             "health": max(full_health(world) + ledger.scores[HEALTH], 0),
             "inventory": dict(sorted(ledger.inventory.items())),
             "states_set": states[:_MOST_STATES_LISTED],
@@ -152,6 +195,9 @@ class Simulation:
         if speech := self.talk.speech:
             report["dialogue"] = speech._asdict()
         return report
+
+    def _scores(self) -> dict[str, int]:
+        return {category: score for category, score in sorted(self.ledger.scores.items()) if category != HEALTH}
 
     def _is_in_sight(self, camera: Camera, label: Label, top: Triple) -> bool:
         way = vectors.minus(vectors.raised(top, max(label.offset_y, 0.1)), camera.position)
@@ -179,7 +225,7 @@ class Simulation:
                     self.avatar = Avatar(stage, name, player)
                     arrivals.append(name)
             elif (npc := entity.get(Npc)) and world.is_shown(entity):
-                self._npcs[name] = Walker(stage, entity, npc, self._seed)
+                self._npcs[name] = Walker(stage, entity, npc, self._seed, self.grids)
                 arrivals.append(name)
         if arrivals:
             stage.physics.rapier.update_query_pipeline()
@@ -187,11 +233,11 @@ class Simulation:
             character.place(character.position)
         if previous and self.avatar and self.avatar is not previous:
             self.avatar.carry_on_from(previous)
-        self._behaviors_are_solid = any(
-            stage.physics.has_solids(member.name)
+        self._solid_behavers = [
+            entity.name
             for entity, _ in stage.having(Behaviors)
-            for member in family(world, entity)
-        )
+            if any(stage.physics.has_solids(member.name) for member in family(world, entity))
+        ]
 
     def _unearth_characters(self) -> None:
         """Land that has risen over someone's head would otherwise drop them out of the world."""
@@ -200,12 +246,12 @@ class Simulation:
             if not character.has_ground_at(character.feet):
                 character.place(character.position)
 
-    def _behaving(self) -> dict[str, Entity]:
+    def _behaving(self, only: list[str] | None = None) -> dict[str, Entity]:
         """Where behaviours have put things. They yield to physics and to characters."""
         stage = self.stage
         followed = {name for _, behaviors in stage.having(Behaviors) for name in behaviors.references()}
         moved = {name: stage.as_shown(name) for name in followed if name in stage.world.entities}
-        posed = posed_entities(stage.world, self._behavior_seconds, moved=moved)
+        posed = posed_entities(stage.world, self._behavior_seconds, moved=moved, only=only)
         return {name: posed[name] for name in posed if name not in stage.physics.loose and name not in stage.roaming}
 
     def _report_hits(self, hits: list[tuple[str, str]]) -> None:

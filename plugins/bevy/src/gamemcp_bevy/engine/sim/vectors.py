@@ -46,6 +46,13 @@ def ground_distance(a: Triple, b: Triple) -> float:
     return math.hypot(a[0] - b[0], a[2] - b[2])
 
 
+def steering(position: Triple, goal: Triple, stride: float) -> Triple:
+    """The level direction to a goal, shortened so that the last stride ends on it."""
+    way = level(minus(goal, position))
+    distance = math.hypot(*way)
+    return scaled(way, 1 / max(distance, stride)) if distance > 1e-3 else ZERO
+
+
 def heading(direction: Triple) -> float:
     """Radians about Y from -Z, counter-clockwise from above, as an entity's Y rotation."""
     return math.atan2(-direction[0], -direction[2])

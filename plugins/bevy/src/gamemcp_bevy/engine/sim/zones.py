@@ -23,7 +23,7 @@ from gamemcp_bevy.shared.tools.interactions import Trigger
 CLICK_METRES = 5.0
 _NEAR_METRES = 3.0
 _DOOR_METRES = 2.0
-_PICKUP_METRES = 0.25
+PICKUP_METRES = 0.25
 _CHECKPOINT_METRES = 1.5
 _NOTICED = {kind.key for kind in (Triggers, Links, Dialogue, Npc, Door, Collectible, Teleporter, Tooltip, SpawnPoint)}
 
@@ -51,7 +51,7 @@ def zones_of(world: World, entity: Entity) -> Iterator[tuple[Spot, SharedShape, 
             margins["sight"] = 0.1
     if is_shown:
         if entity.get(Collectible):
-            margins["pickup"] = _PICKUP_METRES
+            margins["pickup"] = PICKUP_METRES
         if entity.get(Door):
             margins["door"] = _DOOR_METRES
         if tooltip := entity.get(Tooltip):
@@ -83,7 +83,7 @@ def has_link(entity: Entity, *events: str) -> bool:
 
 
 def hears_collisions(entity: Entity) -> bool:
-    return bool(triggers_of(entity, "collision")) or has_link(entity, "collided")
+    return bool(triggers_of(entity, "collision", "area_stay")) or has_link(entity, "collided")
 
 
 def trigger_spot(entity: Entity, trigger: Trigger) -> Spot:

@@ -57,6 +57,8 @@ class Studio:
         if self.window is not None and (user := self.window.read_input(ecs)):
             with self._view.world.lock:
                 self._direct(self.window.seconds_passed(), user)
+                if self._follow_frame():
+                    self._taking = None  # A picture that was under way begins again.
                 self._live.sync(ecs, self._live_frame)
                 self.window.show(ecs, self._live, self._live_frame, user)
             self._view.window = "open"
@@ -88,6 +90,7 @@ class Studio:
         directed = world is self._view.world and shot.frame is None
         if directed:
             yield from self._let_frames_pass(shot.wait_frames)
+            self._follow_frame()
         scene = self._scene_for(world, directed=directed)
         offscreen = self._camera_for((shot.width, shot.height), scene)
         deadline = time.monotonic() + _LONGEST_PICTURE_SECONDS
@@ -163,8 +166,19 @@ class Studio:
                 self._view.emit("error", f"{name} stopped: {error}")
         self._live_frame, self._directed_version = frame, self._view.world.version
 
+    def _follow_frame(self) -> bool:
+        """Show the world that play is in. Returns whether that is another than before."""
+        world = self._current_frame().world or self._view.world
+        if world is self._live.world:
+            return False
+        self._close_camera()
+        with self._view.world.lock:
+            self._live.close(self._ecs)
+        self._live = Scene(self._view, world, LIVE_LAYER)
+        return True
+
     def _scene_for(self, world: World, *, directed: bool) -> Scene:
-        if directed or (world is self._view.world and self.window is None):
+        if directed or (world is self._live.world and self.window is None):
             self._close_aside()
             return self._live
         if self._aside is None or self._aside.world is not world:

@@ -1,7 +1,6 @@
 """Where a player starts, and the places that they should be able to get to."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,27 +27,30 @@ class Goal(NamedTuple):
     name: str
     point: Triple
     reached: bool
+    is_entity: bool = False
 
 
 def goal_points(world: World) -> list[Triple]:
     """The corners of each region, and each thing to get to."""
-    points = [_place(world, entity) for kind in _SOUGHT for entity, _ in world.having(kind)]
+    points = [place_of(world, entity) for kind in _SOUGHT for entity, _ in world.having(kind)]
     for region in _regions(world):
         (x, z), (width, depth) = region.bounds.center, region.bounds.size
         points += [(x + side * width / 2, 0, z + side * depth / 2) for side in (-1, 1)]
     return points
 
 
-def grid_with_teleporters(world: World, wanted: Sequence[Triple]) -> Grid:
-    """It takes in these points and the player or, if there are no points, everything."""
+def grid_with_teleporters(
+    world: World, wanted: Sequence[Triple], connections: Sequence[Connection] | None = None
+) -> Grid:
+    """It takes in these points and the player or, without points, everything. `connections` replace stored ones."""
     jumps = [
-        Connection(start=_place(world, entity), end=teleporter.destination, bidirectional=False)
+        Connection(start=place_of(world, entity), end=teleporter.destination, bidirectional=False)
         for entity, teleporter in world.having(Teleporter)
     ]
-    players = [_place(world, entity) for kind in (Player, SpawnPoint) for entity, _ in world.having(kind)]
+    players = [place_of(world, entity) for kind in (Player, SpawnPoint) for entity, _ in world.having(kind)]
     ends = [end for jump in jumps for end in (jump.start, jump.end)]
     grid = grid_around(world, [*wanted, *players, *ends]) if wanted else grid_of(world)
-    return replace(grid, connections=(*grid.connections, *jumps)) if jumps else grid
+    return grid.connected_by([*(grid.connections if connections is None else connections), *jumps])
 
 
 def start_of(world: World, grid: Grid) -> Triple | None:
@@ -56,12 +58,13 @@ def start_of(world: World, grid: Grid) -> Triple | None:
     starters = [entity for entity, _ in world.having(Player)]
     starters += [entity for entity, point in world.having(SpawnPoint) if point.is_default]
     if starters:
-        return _place(world, starters[0])
+        return place_of(world, starters[0])
     if (main := grid.main_spot()) is None:
         return None
-    points = grid.points[grid.islands == main]
-    middle = next((region.bounds.center for region in _regions(world)), points.mean(axis=0)[::2])
-    return triple(points[np.argmin(np.hypot(*(points[:, ::2] - middle).T))])
+    island = grid.islands == main
+    sample = np.flatnonzero(island[:: (stride := 1 + len(island) // 100_000)]) * stride
+    x, z = next((r.bounds.center for r in _regions(world)), grid.points_of([main, *sample]).mean(axis=0)[::2])
+    return grid.point_of(grid.nearest(island, (x, 0, z), weights=(1, 0, 1)))
 
 
 def reachable_from(grid: Grid, start: Triple | None) -> Flags:
@@ -74,7 +77,7 @@ def region_goals(world: World, grid: Grid, reachable: Flags) -> Iterator[Goal]:
     for region in _regions(world):
         (x, z), size = region.bounds.center, region.bounds.size
         _, inside = grid.spots.within(grid.layout.cells_near(x, z, np.hypot(*size) / 2))
-        offsets = np.abs(grid.points[inside, ::2] - (x, z))
+        offsets = np.abs(grid.points_of(inside)[:, ::2] - (x, z))
         inside = inside[(offsets <= np.divide(size, 2)).all(axis=1) & grid.walkable[inside]]
         if not len(inside):
             yield Goal(region.id, (x, 0.0, z), False)
@@ -83,21 +86,20 @@ def region_goals(world: World, grid: Grid, reachable: Flags) -> Iterator[Goal]:
         best = inside[reachable[inside] == reached]
         # Not a roof: the island that holds most of those spots.
         best = best[grid.islands[best] == np.bincount(grid.islands[best]).argmax()]
-        yield Goal(
-            region.id, triple(grid.points[best[np.argmin(np.hypot(*(grid.points[best, ::2] - (x, z)).T))]]), reached
-        )
+        points = grid.points_of(best)
+        yield Goal(region.id, triple(points[np.argmin(np.hypot(*(points[:, ::2] - (x, z)).T))]), reached)
 
 
 def entity_goals(world: World, grid: Grid, reachable: Flags) -> Iterator[Goal]:
     holders = {e.name: e for kind in _SOUGHT for e, _ in world.having(kind)}
     for name, entity in holders.items():
         if world.is_shown(entity):
-            x, y, z = point = _place(world, entity)
+            x, y, z = point = place_of(world, entity)
             box = family_bounds(world, entity)
             width, low, high = (max(box.size[::2]), box.low[1], box.high[1]) if box else (0, y, y)
             _, near = grid.spots.within(grid.layout.cells_near(x, z, width / 2 + SNAP_METRES / 2))
             floors = grid.spots.height[near[reachable[near]]]
-            yield Goal(name, point, bool(((floors > low - _ARM_AND_JUMP) & (floors < high + 1)).any()))
+            yield Goal(name, point, bool(((floors > low - _ARM_AND_JUMP) & (floors < high + 1)).any()), is_entity=True)
 
 
 def _regions(world: World) -> list[Region]:
@@ -105,5 +107,5 @@ def _regions(world: World) -> list[Region]:
     return [region for region in blockout.built.regions if region.walkable] if blockout else []
 
 
-def _place(world: World, entity: Entity) -> Triple:
+def place_of(world: World, entity: Entity) -> Triple:
     return triple(world_matrix(world, entity)[:3, 3])

@@ -32,6 +32,6 @@ def all_tools() -> list[Tool]:
 
 def _forwarding(tool: EngineTool) -> Tool:
     async def handler(ctx: Context[BevyGame], args: Arguments) -> Result:
-        return await ctx.game.run(tool, args)
+        return await ctx.game.run(tool, args, ctx)
 
     return Tool(tool.name, tool.description, handler, arguments=tool.arguments, **tool.options)

@@ -52,10 +52,11 @@ class CameraSpec(Value):
 
 class NpcSpec(Value):
     model: Text = Field(HUMANOID, description="default_humanoid, or a glTF file. Its idle, walk and run clips play.")
-    behavior: Literal["idle", "patrol", "wander"] = "idle"
+    behavior: Literal["idle", "patrol", "wander", "chase"] = "idle"
     patrol_points: tuple[Vec3, ...] = Field((), max_length=MAX_PATROL_POINTS, description="Walked in a loop.")
-    patrol_speed: Speed = Field(3, description="Metres a second, also for wander.")
+    patrol_speed: Speed = Field(3, description="Metres a second, also for wander and chase.")
     wander_radius: Reach = Field(5, description="Metres from its position.")
+    chase_radius: Reach = Field(15, description="Metres within which it goes after the player. Then it walks home.")
     dialogue_id: Name | None = Field(
         None, description="Until it has a dialogue, it speaks that of the NPC with this name or this dialogue_id."
     )
@@ -156,8 +157,8 @@ SET_SPAWN_POINT = EngineTool(
 ADD_NPC = EngineTool(
     "gen_add_npc",
     AddNpc,
-    "Add a character to the 3D world that stands, patrols or wanders during play. It walks in straight lines, "
-    "and turns back at walls and drops. Give it words with gen_set_npc_dialogue.",
+    "Add a character to the 3D world that stands, patrols, wanders or chases the player round walls during play. "
+    "Give it words with gen_set_npc_dialogue, or a bite with an area_stay trigger.",
     group="avatar",
     timeout=DRAWING_TIMEOUT,
     keywords="villager guard enemy person bot shopkeeper merchant vendor townsfolk citizen monster mob zombie "

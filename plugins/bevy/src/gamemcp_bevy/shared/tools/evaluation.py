@@ -44,7 +44,7 @@ AUTO_REFINE = EngineTool(
     AutoRefine,
     "Fix what gen_evaluate_scene finds, as one undo step: set floating and buried things on the ground, part "
     "overlapping ones, remove generated things that bar the way, and correct the light. Reports before and after. "
-    "First give anything that should float the role ground, with gen_set_role.",
+    "It leaves the player's platforms alone, and never makes something unreachable.",
     group="worldgen",
     verdict=["reached_target"],
     timeout=3 * DRAWING_TIMEOUT,

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from gamemcp import did_you_mean
 from gamemcp_bevy.shared.tools import Arguments, EngineTool
-from gamemcp_bevy.shared.values import Name, Value, Vec3
+from gamemcp_bevy.shared.values import Name, PathText, Value, Vec3
 from gamemcp_bevy.shared.values.conditions import parse_condition
 from gamemcp_bevy.shared.values.play import Amount, Reach, Seconds, Size, SoundName, Text
 
@@ -19,25 +19,30 @@ Animation = Literal["bounce", "spin", "shake", "pulse", "open", "close"]
 LINK_EVENTS = (
     "clicked", "proximity_entered", "proximity_exited", "area_entered", "area_exited", "collided", "triggered",
     "state_changed", "collected", "opened", "closed", "teleported", "enabled", "disabled", "destroyed",
-    "dialogue_started", "dialogue_node", "dialogue_ended", "timer_expired",
+    "dialogue_started", "dialogue_node", "dialogue_ended", "timer_expired", "checkpoint",
+    "started", "died", "respawned", "won", "lost",
 )  # fmt: skip
+PLAYER_EVENTS = ("started", "died", "respawned", "won", "lost")
 _EVENTS_WITH_DETAIL = ("state_changed", "dialogue_node")
-_PLAIN_ACTIONS = ("enable", "disable", "destroy", "open", "close", "spawn", "teleport")
+_PLAIN_ACTIONS = ("enable", "disable", "destroy", "open", "close", "spawn", "teleport", "kill", "checkpoint", "restart")
 _ACTIONS_WITH_DETAIL = (
     "toggle_state", "set_state", "clear_state", "play_animation", "play_sound", "show_text", "add_score",
+    "damage", "win", "lose", "load_world",
 )  # fmt: skip
 
 Replace = Annotated[bool, Field(description="Drop those that the entity has already.")]
 
 
 class Trigger(Value):
-    trigger_type: Literal["proximity", "click", "area_enter", "area_exit", "collision", "timer"] = Field(
+    trigger_type: Literal["proximity", "click", "area_enter", "area_exit", "area_stay", "collision", "timer"] = Field(
         description="proximity repeats while the player stays within radius. An area is the entity's is_trigger "
-        "collider, else radius. collision is a touch by the player or a moving body."
+        "collider, else radius. collision is a touch by the player or a moving body. area_stay repeats while the "
+        "player touches the entity or is in its is_trigger collider."
     )
     action: Literal[
         "animate", "teleport", "play_sound", "show_text", "toggle_state",
         "spawn", "destroy", "add_score", "enable", "disable",
+        "damage", "kill", "checkpoint", "win", "lose", "restart", "load_world",
     ]  # fmt: skip
     radius: Reach = Field(3, description="Metres from the entity's position.")
     cooldown: Seconds = Field(1, description="Least seconds between firings. A timer uses interval instead.")
@@ -45,8 +50,13 @@ class Trigger(Value):
     max_distance: Reach = Field(5, description="Metres from which the player can click.")
     once: bool = False
     destination: Vec3 | None = Field(None, description="Where teleport leads, spawn puts its copy or animate slides.")
-    text: Text | None = Field(None, description="For show_text: a notice, or the new text of a target sign or HUD.")
-    amount: Amount = Field(1, description="For add_score; may be negative.")
+    text: Text | None = Field(
+        None,
+        description="For show_text: a notice, or the new text of a target sign or HUD. For win and lose: the banner.",
+    )
+    amount: Amount = Field(1, description="For add_score; may be negative. For damage: the health lost, of 100.")
+    duration: Seconds = Field(0, description="For damage: seconds over which it is dealt, as by poison.")
+    world: PathText | None = Field(None, description="For load_world: the saved world in which play goes on.")
     state_key: Name | None = Field(None, description="For toggle_state: is_active, or on a door is_open.")
     category: Name = Field("points", description="For add_score. health hurts or heals.")
     requires_item: Name | None = Field(None, description="The name or category of a collectible the player must hold.")
@@ -58,10 +68,12 @@ class Trigger(Value):
 
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> Self:
-        needs = {"timer": "interval", "teleport": "destination", "show_text": "text"}
+        needs = {"timer": "interval", "teleport": "destination", "show_text": "text", "load_world": "world"}
         for kind in (self.trigger_type, self.action):
             if kind in needs and getattr(self, needs[kind]) is None:
                 raise ValueError(f"{kind} needs {needs[kind]}")
+        if self.action == "damage" and self.amount <= 0:
+            raise ValueError("damage needs an amount above 0. To heal, use add_score with the category health")
         return self
 
 
@@ -96,13 +108,15 @@ class DoorSpec(Value):
 
 class Link(Value):
     source_event: Text = Field(
-        description=f"{', '.join(LINK_EVENTS)}. Narrow two as state_changed:KEY and dialogue_node:ID."
+        description=f"{', '.join(LINK_EVENTS)}. Narrow two as state_changed:KEY and dialogue_node:ID. The last five "
+        "are the player's."
     )
     target_id: Name
     target_action: Text = Field(
         description="toggle_state:KEY, set_state:KEY, clear_state:KEY, play_animation:NAME (bounce, spin, shake, "
         "pulse, open, close), play_sound:NAME, show_text:TEXT, add_score:N, enable, disable, destroy, open, close, "
-        "spawn (a copy of the target), teleport (the player to the target)."
+        "spawn (a copy of the target), teleport (the player to the target), checkpoint (at the target), damage:N, "
+        "damage:N:SECONDS, kill, win:TEXT, lose:TEXT, restart, load_world:NAME."
     )
     condition: Text | None = Field(
         None,
@@ -124,8 +138,10 @@ class Link(Value):
             raise ValueError(f"the animations are {', '.join(get_args(Animation))}")
         if action == "add_score" and not re.fullmatch(r"([+-]?[0-9]{1,9}(:.+)?)?", detail):
             raise ValueError("write add_score:N or add_score:N:CATEGORY, with a whole number")
-        if action == "show_text" and not detail:
-            raise ValueError("write show_text:TEXT")
+        if action == "damage" and not re.fullmatch(r"[1-9][0-9]{0,8}(:[0-9]{1,4}(\.[0-9]+)?)?", detail):
+            raise ValueError("write damage:N or damage:N:SECONDS, with a whole number above 0")
+        if action in ("show_text", "load_world") and not detail:
+            raise ValueError("write show_text:TEXT" if action == "show_text" else "write load_world:NAME")
         return text
 
     @field_validator("condition")
@@ -181,12 +197,12 @@ ADD_TRIGGER = EngineTool(
     "gen_add_trigger",
     AddTrigger,
     "Make an entity of the 3D world do something during play when the player comes near, clicks, enters, leaves "
-    "or touches it, or on a timer. An entity can have several, and they work even while it is hidden. "
-    "enable shows a hidden target; disable hides it and switches it off.",
+    "or touches it, or on a timer: also win, lose, hurt or go to the next world. An entity can have several, "
+    "and they work even while it is hidden. enable shows a hidden target; disable hides it and switches it off.",
     group="interaction",
     keywords="event button switch trap zone pressure plate gameplay logic proximity approach tripwire damage "
     "hurt lava spikes heal kill killzone interact press lever activate reveal secret ambush jumpscare volume "
-    "win finish cutscene",
+    "win finish cutscene lose gameover death poison checkpoint nextlevel",
 )
 
 ADD_TELEPORTER = EngineTool(

@@ -63,7 +63,7 @@ VALIDATE_NAVIGABILITY = EngineTool(
     ValidateNavigability,
     "Check that a player can walk between two points of the 3D world, or to all of its regions, pickups and "
     "characters. Returns the path, or where it breaks and what is in the way, with a map from above. It takes "
-    "doors as open and does not jump.",
+    "doors as open. If there is a player, its real jump counts.",
     group="navigation",
     read_only=True,
     verdict=["navigable"],
@@ -76,8 +76,8 @@ VALIDATE_NAVIGABILITY = EngineTool(
 EDIT_NAVMESH = EngineTool(
     "gen_edit_navmesh",
     EditNavmesh,
-    "Override the walkability grid: block or allow a circle, or add or remove a connection such as a ladder or a "
-    "jump. Overrides are saved with the world, and change no geometry.",
+    "Override the walkability grid: block or allow a circle, or add or remove a connection that marks a jump. "
+    "Overrides are saved with the world, and change no geometry.",
     group="navigation",
     timeout=_SURVEY_TIMEOUT,
     keywords="pathfinding off-mesh link nogo forbid avoid exclude restrict unwalkable keepout offlimits "

@@ -4,9 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from gamemcp_bevy.shared.tools import Arguments
 from gamemcp_bevy.shared.limits import MAX_BATCH
-from gamemcp_bevy.shared.tools import EngineTool
+from gamemcp_bevy.shared.tools import Arguments, EngineTool
 from gamemcp_bevy.shared.values import Coordinate, Name, Scale, Vec3
 from gamemcp_bevy.shared.values.blockout import Biome, PropKind, Season
 

@@ -4,8 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from gamemcp_bevy.shared.tools import Arguments
-from gamemcp_bevy.shared.tools import FILE_TIMEOUT, EngineTool
+from gamemcp_bevy.shared.tools import FILE_TIMEOUT, Arguments, EngineTool
 from gamemcp_bevy.shared.values import Length, Name, PathText, Scale, Vec3
 
 

@@ -56,11 +56,15 @@ class Condition(NamedTuple):
                 return facts.has(self.subject)
         return _COMPARISONS[self.kind](facts.score(self.subject or None), self.number)
 
-    def entities(self) -> Iterator[str]:
-        if self.kind == "state" and self.subject not in OWN_NAMES:
-            yield self.subject
+    def tests(self) -> Iterator["Condition"]:
+        """Those that AND, OR and NOT join."""
+        if not self.operands:
+            yield self
         for operand in self.operands:
-            yield from operand.entities()
+            yield from operand.tests()
+
+    def entities(self) -> Iterator[str]:
+        return (test.subject for test in self.tests() if test.kind == "state" and test.subject not in OWN_NAMES)
 
 
 @lru_cache(maxsize=4096)

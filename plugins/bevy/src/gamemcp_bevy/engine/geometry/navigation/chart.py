@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 
 from gamemcp_bevy.engine.geometry.navigation.grid import Grid
 from gamemcp_bevy.engine.geometry.navigation.routes import Route
+from gamemcp_bevy.engine.geometry.navigation.spots import slices
 from gamemcp_bevy.engine.geometry.raster import Flags
 from gamemcp_bevy.engine.geometry.transforms import Triple
 
@@ -26,14 +27,15 @@ def chart(
 ) -> tuple[bytes, list[float]]:
     """A PNG, and the least X and Z and greatest X and Z that it shows."""
     layout, spots = grid.layout, grid.spots
-    heights = spots.height[reachable] if reachable.any() else np.zeros(1)
-    light = np.interp(spots.height, (heights.min(), heights.max() + 1), (0.8, 1.25))
-    colors = np.where(reachable[:, None], np.outer(light, _REACHABLE), _BY_VERDICT[spots.verdict])
+    lowest = float(spots.height.min(where=reachable, initial=np.inf))
+    highest = float(spots.height.max(where=reachable, initial=-np.inf))
     cells = np.tile(np.array(_NOTHING, np.uint8), (layout.cell_count, 1))
     # Each cell shows its lowest spot, unless another is reachable.
-    lowest = np.diff(spots.cell, prepend=-1) > 0
-    for shown in (lowest, reachable):
-        cells[spots.cell[shown]] = colors[shown]
+    for some in reversed(list(slices(len(spots)))):
+        cells[spots.cell[some][::-1]] = _BY_VERDICT[spots.verdict[some][::-1]]
+    for some in slices(len(spots)):
+        light = np.interp(spots.height[some][reachable[some]], (lowest, highest + 1), (0.8, 1.25))
+        cells[spots.cell[some][reachable[some]]] = np.outer(light, _REACHABLE)
     scale = _SIDE / max(layout.columns, layout.rows)
     size = (max(1, round(layout.columns * scale)), max(1, round(layout.rows * scale)))
     resampling = Image.Resampling.NEAREST if scale >= 1 else Image.Resampling.BOX

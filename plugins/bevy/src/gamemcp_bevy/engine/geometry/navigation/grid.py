@@ -1,7 +1,9 @@
 """The navigation grid: spots, and the steps and connections between them."""
 
+import itertools
 import math
 import weakref
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +13,7 @@ import numpy as np
 from gamemcp import ToolError
 from gamemcp_bevy.engine.geometry.mesh import Floats
 from gamemcp_bevy.engine.geometry.navigation.obstacles import SLACK
-from gamemcp_bevy.engine.geometry.navigation.spots import NOBODY, Layout, Spots, Verdict
+from gamemcp_bevy.engine.geometry.navigation.spots import NOBODY, Layout, Spots, Verdict, slices
 from gamemcp_bevy.engine.geometry.navigation.survey import Survey, apply_areas, find_spots, survey
 from gamemcp_bevy.engine.geometry.raster import Flags, Ints
 from gamemcp_bevy.engine.geometry.soup import Soup
@@ -26,6 +28,9 @@ EAST, WEST, SOUTH, NORTH = range(4)
 
 _FEW_CELLS = 400_000
 _DETOUR_METRES = 60
+_WINDOW_METRES = 16
+"""A window on a wide world moves in such steps, so that points near one another share a grid."""
+_GRIDS_KEPT = 3
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,21 @@ class Grid:
         flags: Flags = self.spots.verdict == Verdict.WALKABLE
         return flags
 
-    @cached_property
-    def points(self) -> Floats:
-        x, z = self.layout.middles(self.spots.cell)
-        return np.stack([x, self.spots.height, z], axis=1)
+    def points_of(self, spots: Ints | list[int]) -> Floats:
+        x, z = self.layout.middles(self.spots.cell[spots])
+        return np.stack([x, self.spots.height[spots], z], axis=-1)
+
+    def point_of(self, spot: int) -> Triple:
+        return triple(self.points_of([spot])[0])
+
+    def nearest(self, among: Flags, point: Triple, weights: Triple = (1, 1, 1)) -> int:
+        """Of the flagged spots, of which there must be one. `weights` says how much each axis counts."""
+        found = []
+        for some in slices(len(among)):
+            if len(spots := np.flatnonzero(among[some]) + some.start):
+                distances = (self.points_of(spots) - point) ** 2 @ weights
+                found.append((float(distances.min()), int(spots[distances.argmin()])))
+        return min(found)[1]
 
     def spot_at(self, point: Triple, reach: float = SNAP_METRES) -> int | None:
         """The walkable spot nearest to a point, which may be any way above or below it."""
@@ -57,7 +73,7 @@ class Grid:
         near = near[self.walkable[near]]
         if not len(near):
             return None
-        dx, dy, dz = (self.points[near] - point).T
+        dx, dy, dz = (self.points_of(near) - point).T
         # A point up to an agent's height above the floor is on it: callers give eyes and centres as well as feet.
         off_floor = np.maximum(np.maximum(dy, -dy - self.agent.agent_height), 0)
         return int(near[np.argmin(np.hypot(dx, dz) + off_floor / 2 + np.abs(dy) / 100)])
@@ -75,101 +91,144 @@ class Grid:
     @cached_property
     def islands(self) -> Ints:
         """For each spot, the lowest-numbered spot that it is joined to on foot."""
-        spot, direction = np.nonzero(self.neighbours[:, [EAST, SOUTH]] != NOBODY)
-        one, other = spot, self.neighbours[spot, np.array([EAST, SOUTH])[direction]]
-        roots = np.arange(len(self.spots))
-        while len(one):
-            np.minimum.at(roots, np.maximum(one, other), np.minimum(one, other))
-            while not np.array_equal(higher := roots[roots], roots):
-                roots = higher
-            one, other = roots[one], roots[other]
-            one, other = one[one != other], other[one != other]
+        roots: Ints = np.arange(len(self.spots), dtype=self.neighbours.dtype)
+        for some in slices(len(roots)):
+            earlier = self.neighbours[some][:, [WEST, NORTH]]
+            one, direction = np.nonzero(earlier != NOBODY)
+            one, other = (one + some.start).astype(roots.dtype), earlier[one, direction]
+            while len(one):
+                one, other = _followed(roots, one), _followed(roots, other)
+                one, other = one[one != other], other[one != other]
+                np.minimum.at(roots, np.maximum(one, other), np.minimum(one, other))
+                _shorten(roots, some)
+        for some in slices(len(roots)):
+            _shorten(roots, some)
         return roots
+
+    def island_sizes(self) -> Counter[int]:
+        """How many spots each walkable island has."""
+        sizes: Counter[int] = Counter()
+        for some in slices(len(self.spots)):
+            islands, counts = np.unique(self.islands[some][self.walkable[some]], return_counts=True)
+            sizes.update(dict(zip(islands.tolist(), counts.tolist(), strict=True)))
+        return sizes
 
     def reachable_from(self, spot: int) -> Flags:
         reached, links = {int(self.islands[spot])}, self.islands[self.links].tolist()
         while more := {end for start, end in links if start in reached} - reached:
             reached |= more
-        return np.isin(self.islands, list(reached))
+        is_reached = np.zeros(len(self.spots), dtype=bool)
+        is_reached[list(reached)] = True
+        return np.concatenate([is_reached[self.islands[some]] for some in slices(len(self.spots))])
 
     def main_spot(self) -> int | None:
         """A spot of the largest island."""
-        return int(np.bincount(self.islands[self.walkable]).argmax()) if self.walkable.any() else None
+        return next((island for island, _ in self.island_sizes().most_common(1)), None)
+
+    def connected_by(self, connections: Sequence[Connection]) -> "Grid":
+        return self if tuple(connections) == self.connections else replace(self, connections=tuple(connections))
+
+    def without(self, spots: Ints) -> "Grid":
+        """As if these spots had been blocked by hand."""
+        if not len(spots):
+            return self
+        verdict, neighbours = self.spots.verdict.copy(), self.neighbours.copy()
+        verdict[spots], neighbours[spots] = Verdict.BLOCKED_BY_HAND, NOBODY
+        neighbours[(verdict != Verdict.WALKABLE)[neighbours]] = NOBODY
+        return replace(self, spots=replace(self.spots, verdict=verdict), neighbours=neighbours)
 
 
-@dataclass
-class _Kept:
-    """What was last worked out for a world, until it changes."""
-
-    version: int
-    found: Survey
-    grid: Grid | None = None
+def _followed(roots: Ints, spots: Ints) -> Ints:
+    while not np.array_equal(higher := roots[spots], spots):
+        spots = higher
+    return spots
 
 
-_KEPT: "weakref.WeakKeyDictionary[World, _Kept]" = weakref.WeakKeyDictionary()
+def _shorten(roots: Ints, some: slice) -> None:
+    while not np.array_equal(higher := roots[roots[some]], roots[some]):
+        roots[some] = higher
+
+
+class Surveyed:
+    """A world's solids at one moment, and the latest grids over them."""
+
+    def __init__(self, found: Survey, stored: Navigation) -> None:
+        self._found = found
+        self._stored = stored
+        self._grids: dict[tuple[Agent, Layout], Grid] = {}
+
+    def whole(self, agent: Agent | None = None) -> Grid:
+        agent = agent or self._stored.agent
+        layout = _layout(self._extent, agent.cell_size)
+        if layout.cell_count > MAX_CELLS:
+            width, depth = layout.columns * layout.cell_size, layout.rows * layout.cell_size
+            enough = math.ceil(10.1 * math.sqrt(width * depth / MAX_CELLS)) / 10
+            raise ToolError(
+                "grid_too_large",
+                f"The solid things span {width:.0f} x {depth:.0f} m, which is more than {MAX_CELLS:,} cells. "
+                f"Call gen_build_navmesh with a cell_size of {enough:g} or more.",
+            )
+        return self._grid(agent, layout)
+
+    def around(self, points: Sequence[Triple], agent: Agent | None = None) -> Grid:
+        agent = agent or self._stored.agent
+        whole = _layout(self._extent, agent.cell_size)
+        if whole.cell_count <= _FEW_CELLS:
+            return self._grid(agent, whole)
+        wanted = np.array([*points, *(end for link in self._stored.connections for end in (link.start, link.end))])
+        low = np.floor((wanted[:, ::2].min(axis=0) - _DETOUR_METRES) / _WINDOW_METRES) * _WINDOW_METRES
+        high = np.ceil((wanted[:, ::2].max(axis=0) + _DETOUR_METRES) / _WINDOW_METRES) * _WINDOW_METRES
+        part = _layout((np.maximum(self._extent[0], low), np.minimum(self._extent[1], high)), agent.cell_size)
+        if part.cell_count > MAX_CELLS:
+            return self.whole(agent)
+        grid = self._grid(agent, part)
+        rows, columns = np.arange(part.rows) * part.columns, np.arange(part.columns)
+        _, rim = grid.spots.within(np.concatenate([rows, rows + columns[-1], columns, columns + rows[-1]]))
+        visited = [grid.islands[spot] for point in wanted if (spot := grid.spot_at(triple(point))) is not None]
+        may_join_outside = len(np.intersect1d(visited, grid.islands[rim])) > 1
+        return self.whole(agent) if may_join_outside and whole.cell_count <= MAX_CELLS else grid
+
+    @cached_property
+    def _extent(self) -> tuple[Floats, Floats]:
+        solids = self._found.solids
+        if not len(solids.source):
+            advice = "Add ground with gen_add_terrain or a Plane."
+            message = f"Nothing in the world is solid, so there is nowhere to walk. {advice}"
+            raise ToolError("no_ground", message, cause="state")
+        return solids.corners[::2].min(axis=(1, 2)), solids.corners[::2].max(axis=(1, 2))
+
+    def _grid(self, agent: Agent, layout: Layout) -> Grid:
+        if (agent, layout) not in self._grids:
+            small = [(key, grid) for key, grid in self._grids.items() if grid.layout.cell_count <= _FEW_CELLS]
+            self._grids = dict(small[1 - _GRIDS_KEPT :])
+            spots, allowed = apply_areas(find_spots(self._found, layout, agent), layout, self._stored.areas)
+            neighbours = _join(self._found, spots, allowed, layout, agent)
+            grid = Grid(agent, layout, spots, neighbours, self._found.owners, self._stored.connections)
+            self._grids[agent, layout] = grid
+        return self._grids[agent, layout]
+
+
+_KEPT: "weakref.WeakKeyDictionary[World, tuple[int, Surveyed]]" = weakref.WeakKeyDictionary()
 
 
 def grid_of(world: World, agent: Agent | None = None) -> Grid:
     """The grid of the whole world as it is now. The default agent is the stored one."""
-    agent = agent or _stored(world).agent
-    layout = _layout(_kept_for(world).found.solids, agent.cell_size)
-    if layout.cell_count > MAX_CELLS:
-        width, depth = layout.columns * layout.cell_size, layout.rows * layout.cell_size
-        enough = math.ceil(10.1 * math.sqrt(width * depth / MAX_CELLS)) / 10
-        raise ToolError(
-            "grid_too_large",
-            f"The solid things span {width:.0f} x {depth:.0f} m, which is more than {MAX_CELLS:,} cells. "
-            f"Call gen_build_navmesh with a cell_size of {enough:g} or more.",
-        )
-    return _grid(world, agent, layout)
+    return _surveyed(world).whole(agent)
 
 
 def grid_around(world: World, points: Sequence[Triple], agent: Agent | None = None) -> Grid:
     """Enough of the grid for ways between these points, which in a world with a wide backdrop is far less than all."""
-    agent = agent or _stored(world).agent
-    solids = _kept_for(world).found.solids
-    wanted = np.array([*points, *(end for link in _stored(world).connections for end in (link.start, link.end))])
-    window = wanted[:, ::2].min(axis=0) - _DETOUR_METRES, wanted[:, ::2].max(axis=0) + _DETOUR_METRES
-    whole, part = _layout(solids, agent.cell_size), _layout(solids, agent.cell_size, window)
-    if whole.cell_count <= _FEW_CELLS or part.cell_count > MAX_CELLS:
-        return grid_of(world, agent)
-    grid = _grid(world, agent, part)
-    row, column = np.divmod(grid.spots.cell, part.columns)
-    at_the_edge = grid.islands[(row == 0) | (column == 0) | (row == part.rows - 1) | (column == part.columns - 1)]
-    visited = [grid.islands[spot] for point in wanted if (spot := grid.spot_at(triple(point))) is not None]
-    may_join_outside = len(np.intersect1d(visited, at_the_edge)) > 1
-    return grid_of(world, agent) if may_join_outside and whole.cell_count <= MAX_CELLS else grid
+    return _surveyed(world).around(points, agent)
 
 
-def _stored(world: World) -> Navigation:
-    return world.singleton(Navigation) or Navigation()
+def _surveyed(world: World) -> Surveyed:
+    if world not in _KEPT or _KEPT[world][0] != world.version:
+        _KEPT[world] = world.version, Surveyed(survey(world), world.singleton(Navigation) or Navigation())
+    return _KEPT[world][1]
 
 
-def _kept_for(world: World) -> _Kept:
-    if world not in _KEPT or _KEPT[world].version != world.version:
-        _KEPT[world] = _Kept(world.version, survey(world))
-    return _KEPT[world]
-
-
-def _grid(world: World, agent: Agent, layout: Layout) -> Grid:
-    kept, stored = _kept_for(world), _stored(world)
-    if kept.grid is None or (kept.grid.agent, kept.grid.layout) != (agent, layout):
-        spots, allowed = apply_areas(find_spots(kept.found, layout, agent), layout, stored.areas)
-        neighbours = _join(kept.found, spots, allowed, layout, agent)
-        kept.grid = Grid(agent, layout, spots, neighbours, kept.found.owners, stored.connections)
-    return kept.grid
-
-
-def _layout(solids: Soup, size: float, window: tuple[Floats, Floats] | None = None) -> Layout:
-    if not len(solids.source):
-        raise ToolError(
-            "no_ground",
-            "Nothing in the world is solid, so there is nowhere to walk. Add ground with gen_add_terrain or a Plane.",
-            cause="state",
-        )
-    low, high = solids.corners[::2].min(axis=(1, 2)), solids.corners[::2].max(axis=(1, 2))
-    if window is not None:
-        low, high = np.maximum(low, window[0]), np.minimum(high, window[1])
+def _layout(extent: tuple[Floats, Floats], size: float) -> Layout:
+    low, high = extent
     first = np.floor(low / size)
     columns, rows = (max(1, int(count)) for count in np.ceil(high / size) - first)
     # A hair off the middle, where it would lie on the very edge of things that are built to round numbers.
@@ -178,20 +237,19 @@ def _layout(solids: Soup, size: float, window: tuple[Floats, Floats] | None = No
 
 
 def _join(found: Survey, spots: Spots, allowed: Flags, layout: Layout, agent: Agent) -> Ints:
-    neighbours = np.full((len(spots), 4), NOBODY)
+    neighbours: Ints = np.full((len(spots), 4), NOBODY, dtype=spots.cell.dtype)
     walkable = spots.verdict == Verdict.WALKABLE
-    row, column = np.divmod(spots.cell, layout.columns)
     step = agent.step_height + SLACK
-    for there, back, stride, has_next, rise in (
-        (EAST, WEST, 1, column < layout.columns - 1, spots.rise_x),
-        (SOUTH, NORTH, layout.columns, row < layout.rows - 1, spots.rise_z),
-    ):
-        starts = np.flatnonzero(walkable & has_next)
+    ways = ((EAST, WEST, 1, spots.rise_x), (SOUTH, NORTH, layout.columns, spots.rise_z))
+    for some, (there, back, stride, rise) in itertools.product(slices(len(spots)), ways):
+        row, column = np.divmod(spots.cell[some], layout.columns)
+        has_next = column < layout.columns - 1 if there == EAST else row < layout.rows - 1
+        starts = np.flatnonzero(walkable[some] & has_next) + some.start
         asker, end = spots.within(spots.cell[starts] + stride)
         start, end = starts[asker][walkable[end]], end[walkable[end]]
         climb = spots.height[end] - spots.height[start]
         # What either slope accounts for is no step.
-        along = np.array([rise[start], rise[end]]) * layout.cell_size
+        along = np.array([rise[start], rise[end]], dtype=float) * layout.cell_size
         joined = (climb >= along.min(axis=0, initial=0) - step) & (climb <= along.max(axis=0, initial=0) + step)
         joined |= (allowed[start] | allowed[end]) & (np.abs(climb) < agent.agent_height)
         if len(stairs := np.flatnonzero(~joined & (np.abs(climb) <= 2 * step))):
@@ -207,7 +265,9 @@ def _has_tread(found: Survey, between: Layout, agent: Agent, starts: Spots, end_
     """Whether a floor halfway splits each climb into two steps, as on stairs with treads narrower than a cell."""
     solids = found.solids
     level = np.abs(found.normals[1]) > 0.999
-    _, cells, heights = between.sample(Soup(solids.corners.compress(level, axis=2), solids.source[level]))
-    tread, pair = starts.within(cells)
+    first_row, last_row = (int(cell) // between.columns for cell in starts.cell[[0, -1]])
+    band = replace(between, z=between.z + first_row * between.cell_size, rows=last_row - first_row + 1)
+    _, cells, heights = band.sample(Soup(solids.corners.compress(level, axis=2), solids.source[level]))
+    tread, pair = replace(starts, cell=starts.cell - first_row * between.columns).within(cells)
     climbs = np.abs(heights[tread] - np.array([starts.height[pair], end_heights[pair]]))
     return np.isin(np.arange(len(starts)), pair[climbs.max(axis=0, initial=0) <= agent.step_height + SLACK])

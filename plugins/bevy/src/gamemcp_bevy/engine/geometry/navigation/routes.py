@@ -10,7 +10,7 @@ from gamemcp_bevy.engine.geometry.mesh import Floats
 from gamemcp_bevy.engine.geometry.navigation.grid import EAST, NORTH, SNAP_METRES, SOUTH, WEST, Grid, grid_around
 from gamemcp_bevy.engine.geometry.navigation.spots import NOBODY, Verdict
 from gamemcp_bevy.engine.geometry.raster import Ints
-from gamemcp_bevy.engine.geometry.transforms import Triple, triple
+from gamemcp_bevy.engine.geometry.transforms import Triple
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.components.navigation import Agent
 
@@ -59,11 +59,9 @@ def route_across(grid: Grid, start: Triple, goal: Triple, reach: float = SNAP_ME
     reachable = grid.reachable_from(first)
     last = grid.spot_at(goal, reach)
     if last is not None and reachable[last]:
-        return _straightened(grid, _short_way(grid, first, last))
-    candidates = np.flatnonzero(reachable)
-    target = goal if last is None else triple(grid.points[last])
-    nearest = int(candidates[np.argmin(((grid.points[candidates] - target) ** 2).sum(axis=1))])
-    partial = _straightened(grid, _short_way(grid, first, nearest))
+        return route_between(grid, first, last)
+    target = goal if last is None else grid.point_of(last)
+    partial = route_between(grid, first, grid.nearest(reachable, target))
     x, y, z = partial.points[-1]
     if last is not None and _is_beside(partial.points[-1], goal, reach, grid.agent) and reach > SNAP_METRES:
         return partial
@@ -74,6 +72,11 @@ def route_across(grid: Grid, start: Triple, goal: Triple, reach: float = SNAP_ME
         why, blocker = f"the goal is {abs(target[1] - y):.1f} m {'above' if target[1] > y else 'below'}", None
     problem = f"The way ends at [{x:.1f}, {y:.1f}, {z:.1f}], {math.dist((x, y, z), target):.1f} m short: {why}."
     return Route(partial.points, partial.links, problem, blocker)
+
+
+def route_between(grid: Grid, first: int, last: int) -> Route:
+    """Between two spots, of which the last can be reached from the first."""
+    return _straightened(grid, _short_way(grid, first, last))
 
 
 def _is_beside(point: Triple, goal: Triple, reach: float, agent: Agent) -> bool:
@@ -106,17 +109,17 @@ def _why_not(grid: Grid, point: Triple) -> tuple[str, str | None]:
 
 def _short_way(grid: Grid, first: int, last: int) -> list[int]:
     """A* that takes all the promising spots at once, which numpy does far faster than a heap would."""
-    cost = np.full(len(grid.spots), np.inf)
+    cost = np.full(len(grid.spots), np.inf, dtype=np.float32)
     least_total = cost.copy()
-    came_from = np.full(len(grid.spots), NOBODY)
+    came_from = np.full(len(grid.spots), NOBODY, dtype=np.int32)
     waiting = np.array([first])
     cost[first], least_total[first] = 0, 0
     while len(waiting := waiting[least_total[waiting] < cost[last]]):
         totals = least_total[waiting]
         is_promising = totals <= totals.min() + _PROMISING_CELLS * grid.layout.cell_size
         start, end = _moves(grid, np.unique(waiting[is_promising]))
-        offered = cost[start] + np.linalg.norm(grid.points[end] - grid.points[start], axis=1)
-        better = offered < cost[end] - 1e-6
+        offered = cost[start] + np.linalg.norm(grid.points_of(end) - grid.points_of(start), axis=1).astype(np.float32)
+        better = offered < cost[end] * np.float32(1 - 1e-5)
         start, end, offered = start[better], end[better], offered[better]
         np.minimum.at(cost, end, offered)
         best = offered == cost[end]
@@ -132,7 +135,7 @@ def _short_way(grid: Grid, first: int, last: int) -> list[int]:
 
 def _across_open_ground(grid: Grid, spots: Ints, goal: int) -> Floats:
     """The length of the way to the goal in straight and diagonal steps, if nothing were in it."""
-    x, _, z = np.abs(grid.points[spots] - grid.points[goal]).T
+    x, _, z = np.abs(grid.points_of(spots) - grid.points_of([goal])).T
     length: Floats = np.maximum(x, z) + (math.sqrt(2) - 1) * np.minimum(x, z)
     return length
 
@@ -172,7 +175,7 @@ def _straightened(grid: Grid, chain: list[int]) -> Route:
                     stride //= 2
             begin = seen
             corners.append(chain[begin])
-    return Route(tuple(triple(grid.points[spot]) for spot in corners), tuple(links))
+    return Route(tuple(grid.point_of(spot) for spot in corners), tuple(links))
 
 
 def _in_line(grid: Grid, start: int, end: int) -> bool:

@@ -1,9 +1,10 @@
 """The spots of a grid: each surface that faces up above the middle of a cell, and what keeps an agent off it."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from gamemcp_bevy.engine.geometry.raster import Ints, rasterise, spread
 from gamemcp_bevy.engine.geometry.soup import Soup
 
 NOBODY = -1
+AT_ONCE = 200_000
+"""Cells or spots that are worked on together, which keeps the working arrays of the largest grid small."""
+_STEEPEST_RISE = 10_000
 
 
 class Verdict(IntEnum):
@@ -35,6 +39,13 @@ class Layout:
     @property
     def cell_count(self) -> int:
         return self.columns * self.rows
+
+    def bands(self) -> Iterator[tuple[int, "Layout"]]:
+        """Strips of whole rows, each with the number of its first cell."""
+        rows = max(1, AT_ONCE // self.columns)
+        for first in range(0, self.rows, rows):
+            band = replace(self, z=self.z + first * self.cell_size, rows=min(rows, self.rows - first))
+            yield first * self.columns, band
 
     def middles(self, cells: Ints) -> tuple[Floats, Floats]:
         row, column = np.divmod(cells, self.columns)
@@ -76,6 +87,17 @@ class Spots:
     verdict: Ints
     blame: Ints
 
+    @classmethod
+    def joined(cls, bands: Iterable[tuple[int, "Spots"]]) -> Self:
+        """From `Layout.bands`, in the smallest types that do."""
+        columns: list[list[Any]] = [[] for _ in fields(cls)]
+        for first_cell, spots in bands:
+            rises = (np.clip(rise, -_STEEPEST_RISE, _STEEPEST_RISE) for rise in (spots.rise_x, spots.rise_z))
+            arrays = (spots.cell + first_cell, spots.height, *rises, spots.verdict, spots.blame)
+            for column, array, kind in zip(columns, arrays, ("i4", "f8", "f2", "f2", "i1", "i4"), strict=True):
+                column.append(array.astype(kind))
+        return cls(*(np.concatenate(columns.pop(0)) for _ in fields(cls)))
+
     def __len__(self) -> int:
         return len(self.cell)
 
@@ -86,15 +108,19 @@ class Spots:
         return self.pick(order_by(self.cell, self.height))
 
     def with_level(self, cells: Ints, height: float) -> Self:
-        """With more spots, which are level and belong to nothing."""
+        """With a level spot, which belongs to nothing, in each of these empty cells. They must be in order."""
         zeros = np.zeros(len(cells), dtype=np.int64)
         more = (cells, zeros + height, zeros, zeros, zeros, zeros + NOBODY)
-        joined = (np.concatenate([getattr(self, f.name), added]) for f, added in zip(fields(self), more, strict=True))
-        return type(self)(*joined).in_order()
+        joined = ((getattr(self, field.name), added) for field, added in zip(fields(self), more, strict=True))
+        places = np.searchsorted(self.cell, cells.astype(self.cell.dtype))
+        return type(self)(*(np.insert(own, places, added) for own, added in joined))
 
     @cached_property
     def _starts(self) -> Ints:
-        return np.concatenate([[0], np.cumsum(np.bincount(self.cell)), [len(self)]])
+        starts = np.arange(self.cell[-1] + 3 if len(self) else 2, dtype=self.cell.dtype)
+        for some in slices(len(starts)):
+            starts[some] = np.searchsorted(self.cell, starts[some])
+        return starts
 
     def within(self, cells: Ints) -> tuple[Ints, Ints]:
         """Every spot in these cells: the place of its cell among them, and the spot."""
@@ -108,6 +134,10 @@ class Spots:
         fresh = self.verdict[spots] == Verdict.WALKABLE
         self.verdict[spots[fresh]] = verdict
         self.blame[spots[fresh]] = blame[fresh]
+
+
+def slices(count: int) -> Iterator[slice]:
+    return (slice(first, min(first + AT_ONCE, count)) for first in range(0, count, AT_ONCE))
 
 
 def order_by(groups: Ints, heights: Floats) -> Ints:

@@ -1,6 +1,7 @@
 """From a world's triangles to the spots of a grid, each with its verdict."""
 
 import math
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from gamemcp_bevy.engine.geometry.navigation.spots import Layout, Spots, Verdict
 from gamemcp_bevy.engine.geometry.parts import parts_of
 from gamemcp_bevy.engine.geometry.primitives import primitive
 from gamemcp_bevy.engine.geometry.raster import Flags, Ints
-from gamemcp_bevy.engine.geometry.solidity import obstacles
+from gamemcp_bevy.engine.geometry.solidity import Volume, obstacles
 from gamemcp_bevy.engine.geometry.soup import Soup, soup_of
 from gamemcp_bevy.engine.geometry.transforms import world_matrix
 from gamemcp_bevy.engine.world import World
@@ -33,6 +34,16 @@ class Survey:
     def normals(self) -> Floats:
         return self.solids.normals()
 
+    def with_more(self, solids: Sequence[tuple[str, Volume]]) -> "Survey":
+        """With more solids, each with its owner."""
+        if not solids:
+            return self
+        more = soup_of((volume.mesh, volume.matrix) for _, volume in solids)
+        corners = np.concatenate([self.solids.corners, more.corners], axis=2)
+        soup = Soup(corners, np.concatenate([self.solids.source, more.source + len(self.owners)]))
+        two_sided = np.concatenate([self.two_sided, np.zeros(len(solids), dtype=bool)])
+        return Survey(soup, [*self.owners, *(owner for owner, _ in solids)], two_sided, self.water)
+
     def floors(self, agent: Agent) -> Flags:
         """The triangles that are level enough to stand on."""
         upward = np.where(self.two_sided[self.solids.source], np.abs(self.normals[1]), self.normals[1])
@@ -40,10 +51,10 @@ class Survey:
         return level
 
 
-def survey(world: World) -> Survey:
+def survey(world: World, leaving_out: Set[str] = frozenset()) -> Survey:
     solids, owners, two_sided = [], [], []
     for name, entity in sorted(world.entities.items()):
-        for volume in obstacles(world, entity):
+        for volume in () if name in leaving_out else obstacles(world, entity):
             solids.append((volume.mesh, volume.matrix))
             owners.append(name)
             two_sided.append(any(p.surface.double_sided for p in parts_of(world, entity) if p.mesh is volume.mesh))
@@ -56,7 +67,12 @@ def survey(world: World) -> Survey:
 
 
 def find_spots(found: Survey, layout: Layout, agent: Agent) -> Spots:
-    solids, floors = found.solids, found.floors(agent)
+    floors = found.floors(agent)
+    return Spots.joined((first, _find_in_band(found, floors, band, agent)) for first, band in layout.bands())
+
+
+def _find_in_band(found: Survey, floors: Flags, layout: Layout, agent: Agent) -> Spots:
+    solids = found.solids
     triangle, cell, height = layout.sample(solids)
     source, normals = solids.source[triangle], found.normals.take(triangle, axis=1)
     faces_up = normals[1] > 0
