@@ -1,5 +1,6 @@
 """Whatever a plugin's code does costs only that plugin, by name."""
 
+import sys
 import threading
 
 import anyio
@@ -211,3 +212,34 @@ async def test_installing_a_plugin_never_takes_a_name(serve):
         pass
     async with serve(plugins={**thieves, "old": old}) as client:
         assert [await client.ok(name) for name in ("old_search", "gen_cube", "aaa_gen_cube")] == ["old", "old", "aaa"]
+
+
+async def test_an_import_that_hangs_costs_only_its_plugin(serve, tmp_path, monkeypatch):
+    chess.installed(tmp_path, slow="import threading; (released := threading.Event()).wait(60)")
+    monkeypatch.syspath_prepend(tmp_path)
+    call = guard.Guard.call
+    monkeypatch.setattr(
+        guard.Guard,
+        "call",
+        lambda self, subject, *rest: call(self, subject, *rest[:2], 0.3 if "slow" in subject else 60),
+    )
+    async with serve(only=["slow"]) as client:
+        (problem,) = (await assert_the_rest_works(client))["problems"]
+        assert problem == {"subject": "plugin slow", "problem": "import: No answer within 0.3 s."}
+    sys.modules["plugin_slow"].released.set()
+
+
+@pytest.mark.parametrize("broken", FAULTS, indirect=True)
+@pytest.mark.parametrize("name", ["search model"])
+async def test_search_outlives_a_broken_model(serve, name, broken):
+    plugin = type("Plugin", (), {"gamemcp_similarity": hookimpl(lambda self: broken)})()
+    async with serve(plugins={"bad": plugin, "chess": chess}) as client:
+        assert (await assert_the_rest_works(client))["problems"][0]["subject"] == f"the {name} in plugin bad"
+
+
+@pytest.mark.parametrize("broken", ["raises", "blocks"], indirect=True)
+@pytest.mark.parametrize("name", ["available"])
+async def test_the_listing_outlives_a_broken_condition(serve, name, broken):
+    game = Game("bad", tools=[Tool("a", "Does it.", undecorated, available=broken)])
+    async with serve(plugins={"bad": plugin_of([game]), "chess": chess}) as client:
+        assert name in (await assert_the_rest_works(client))["problems"][0]["subject"]

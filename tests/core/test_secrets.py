@@ -78,7 +78,7 @@ async def test_a_scenario_refers_to_secrets_by_variable(home, tmp_path):
     async with spawn(home, "--only", "chess,lobby", env=variables) as client:
         await client.ok("games_start", gameId="lobby", password="hunter2!", pin=4711, level="cave")
         await client.ok("chess_echo", text="$5 rcon hunter2!")
-        saved = await client.ok("games_save_scenario", path="lobby", expect={"text": "$5 rcon [hidden]"})
+        saved = await client.ok("games_save_scenario", path="lobby", expect={"text": "$5 rcon hunter2!"})
     text = Path(saved["path"]).read_text(encoding="utf-8")
     assert ("hunter2" in text, "4711" in text, "cave" in text) == (False, False, True)
     assert saved["needsVariables"] == ["GAMEMCP_SECRET_PASSWORD", "GAMEMCP_SECRET_PIN"]

@@ -27,3 +27,9 @@ async def test_audit_lines_keep_the_fields_of_version_1(serve, home):
     sample = json.loads((STORED / "audit-1.jsonl").read_bytes())
     assert sample.keys() <= written.keys()
     assert all(written[key] == sample[key] for key in sample.keys() - {"time", "pid", "ms"})
+
+
+def test_a_scenario_of_version_2_runs(home, installed):
+    variables = installed | {"GAMEMCP_SECRET_PASSWORD": "hunter2!", "GAMEMCP_SECRET_TIMES": "2"}
+    done = run_cli(home, "run", STORED / "scenario-2.toml", "--only", "chess", env=variables)
+    assert (done.returncode, done.stdout.count("✓")) == (0, 2), done.stdout + done.stderr

@@ -80,7 +80,7 @@ class StepMaker:
         if value is None:
             # TOML has no null.
             return _literal(None)
-        return self._argument(value, key) if ids and type(value) in (str, int) else value
+        return self._argument(value, key) if ids and type(value) in (str, int) else self._secrets.mask_json(value)
 
     def _argument(self, value: str | int, key: str) -> Any:
         if template := self._secrets.as_template(str(value), masked_only=self._call.tool != "games_start"):
