@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -34,7 +35,8 @@ def kind(request):
 
 @pytest.fixture
 def engine(tmp_path):
-    yield (installed := Engine(tmp_path / "s&box été"))
+    # The stand-in is a .cmd file on Windows, and cmd.exe cannot run one from such a folder.
+    yield (installed := Engine(tmp_path / ("sbox" if sys.platform == "win32" else "s&box été")))
     assert not installed.misuses()
 
 

@@ -24,7 +24,7 @@ class Engine:
         command = [sys.executable, "-I", "-S", str(_PROGRAM), str(self.registry)]
         if sys.platform == "win32":
             self.cli = managed / "sbox-cli.cmd"
-            self.cli.write_text(f"@chcp 65001 >nul\n@{subprocess.list2cmdline(command)} %*\n", encoding="utf-8")
+            self.cli.write_text(f"@{subprocess.list2cmdline(command)} %*\n", encoding="oem")
         else:
             self.cli = managed / "sbox-cli"
             self.cli.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n', encoding="utf-8")
