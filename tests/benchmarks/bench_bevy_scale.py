@@ -1,6 +1,7 @@
 """How the Bevy engine's costs grow from 10,000 entities to the limit of 100,000, in its own processor time."""
 
 import random
+import statistics
 
 import anyio
 import psutil
@@ -48,14 +49,16 @@ def costs(home, count):
         times = [
             cost(*(("gen_spawn_batch", batch(start)) for start in range(0, count, BATCH))),
             cost(("gen_scene_info", {"limit": 1})),
-            cost(("gen_save_world", {"name": "many"})),
+            statistics.median(cost(("gen_save_world", {"name": name})) for name in ("many", "more", "most")),
             cost(("gen_load_world", {"path": "many"})),
         ]
         return times, (engine.memory_info().rss - empty) / count / 1000
 
 
 def refusal_seconds(home):
-    entity = '(id: (1), name: ("block"), transform: (position: (1.5, 0.0, 2.5)), shape: Some(Cuboid(x: 1, y: 1, z: 1))),\n'
+    entity = (
+        '(id: (1), name: ("block"), transform: (position: (1.5, 0.0, 2.5)), shape: Some(Cuboid(x: 1, y: 1, z: 1))),\n'
+    )
     home.mkdir()
     (home / "world.ron").write_text(f"(meta: (), entities: [{entity * 100_001}])")
     with server(home) as client:

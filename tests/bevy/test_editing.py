@@ -5,6 +5,8 @@ import pytest
 from gamemcp import ToolError
 from gamemcp.testing import check_tools
 from gamemcp_bevy.engine.world import Entity, World
+from gamemcp_bevy.engine.world.components.appearance import CustomMesh
+from gamemcp_bevy.engine.world.journal import open_world, read_world
 from gamemcp_bevy.shared.limits import MAX_BATCH, MAX_ENTITIES, MAX_PARENT_DEPTH
 from tests.bevy.helpers import RED, cube, document
 
@@ -153,3 +155,21 @@ async def test_the_largest_batch_can_be_filtered_and_paged(bevy):
     assert second["entities"][0]["name"] == f"Box{len(first['entities']):04}"
     assert (await bevy.ok("gen_scene_info", name_contains="box001"))["matched"] == 10
     assert [e["name"] for e in (await bevy.ok("gen_scene_info", entity_type="light"))["entities"]] == ["sun"]
+
+
+def test_undo_forgets_its_oldest_steps_past_a_size_but_never_the_latest(tmp_path, monkeypatch):
+    monkeypatch.setattr("gamemcp_bevy.engine.world.world.MAX_UNDO_BYTES", 250_000)
+    world = open_world(tmp_path)
+
+    def reshape(vertices, shift):
+        with world.edit("reshape") as edit:
+            edit.put(Entity("rock").having(CustomMesh(vertices=[(shift, 0, 0)] * vertices, indices=[0, 1, 2])))
+
+    for shift in range(10):
+        reshape(1000, shift)
+    assert len(world.undo_steps) == len(read_world(tmp_path).undo_steps) == 2
+    reshape(5000, 0)
+    reshape(3, 0)
+    assert len(world.undo_steps) == 1 and world.undo()
+    assert len(read_world(tmp_path).entity("rock").get(CustomMesh).vertices) == 5000
+    world.recorder.close()

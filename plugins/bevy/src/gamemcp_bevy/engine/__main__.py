@@ -17,7 +17,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     # A large world is many small objects that live long. At the default rate, scanning them is a third of an edit.
-    gc.set_threshold(20_000)
+    gc.set_threshold(20_000, 200, 50)
     from_server, to_server = _take_pipes()
     config = EngineConfig.model_validate_json(from_server.readline())
     threading.Thread(target=_exit_with_server, args=(from_server,), daemon=True).start()

@@ -6,6 +6,8 @@ MAX_NAME_LENGTH = 200
 MAX_PARENT_DEPTH = 64
 MAX_COORDINATE = 1_000_000
 MAX_UNDO_STEPS = 1_000
+MAX_UNDO_BYTES = 256 * 1024 * 1024
+"""Not refused: the oldest steps are forgotten, but never the latest."""
 MIN_PICTURE_SIDE = 16
 MAX_PICTURE_SIDE = 4_096
 

@@ -45,11 +45,15 @@ def fields_for(model: type[BaseModel], args: BaseModel) -> Json:
 
 
 def new_entity(args: NewEntity, textures: Textures, *components: Component) -> Entity:
-    transform = Transform(position=args.position, rotation_degrees=args.rotation_degrees, scale=args.scale)
+    transform = Transform.of(
+        {"position": args.position, "rotation_degrees": args.rotation_degrees, "scale": args.scale}
+    )
     paint = fields_for(Material, args)
     if args.texture and "color" not in args.model_fields_set:
         paint["color"] = (1, 1, 1, 1)
-    entity = Entity(args.name, transform, args.parent, components={c.key: c for c in (Material(**paint), *components)})
+    entity = Entity(
+        args.name, transform, args.parent, components={c.key: c for c in (Material.shared(paint), *components)}
+    )
     return _textured(entity, args, textures)
 
 
@@ -112,7 +116,7 @@ def _animated(entity: Entity, args: ModifyEntity) -> Entity:
 
 
 def _primitive(args: SpawnPrimitive, textures: Textures) -> Entity:
-    return new_entity(args, textures, Shape(kind=args.shape, dimensions=args.dimensions))
+    return new_entity(args, textures, Shape.shared({"kind": args.shape, "dimensions": args.dimensions}))
 
 
 @command(SPAWN_PRIMITIVE)

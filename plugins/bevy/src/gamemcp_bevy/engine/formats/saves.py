@@ -9,19 +9,20 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from gamemcp import NextAction, ToolError
 from gamemcp.files import FileCache, back_up, replace, write_atomic
 from gamemcp_bevy.engine.formats.files import noting_reads, read_bytes, read_text, within, writing
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.assets import ASSET_ID, AssetStore, asset_id_of
-from gamemcp_bevy.engine.world.document import FORMAT, Json, from_document, to_document
+from gamemcp_bevy.engine.world.components.appearance import Material, Shape
+from gamemcp_bevy.engine.world.document import FORMAT, Json, entities_as_json, from_document, to_document
 from gamemcp_bevy.engine.world.step import Patch
 
 WORLD_FILE = "world.json"
@@ -75,7 +76,7 @@ def save_world(
             old = existing.read_bytes() if existing else b""
             summary = _summarise(old)
             description = summary.description if description is None else description
-            new = _encode({"name": name, "description": description, **to_document(world)})
+            new = _encode(world, name, description)
             digest, old_digest = _digest(new), _digest(old)
             if existing and may_replace is not None and old_digest not in (digest, *may_replace):
                 raise _conflict(existing, summary, len(world.entities), came_from_it=bool(may_replace))
@@ -95,12 +96,12 @@ def read_save(file: Path, assets: AssetStore) -> Patch:
     """The contents of a world.json, for `Transaction.replace_all`. Its assets are checked and added to the store."""
     folder, text = folder_of(file), read_text(file)
     try:
-        document = from_json(text)
-        json.loads(text, object_pairs_hook=_refuse_repeated_keys)
-    except ValueError as error:
+        document = json.loads(text, object_pairs_hook=_object_reader())
+    except (ValueError, RecursionError) as error:
         previous = folder / PREVIOUS_FILE
         advice = f" The save before it is {previous}." if file.name == WORLD_FILE and previous.exists() else ""
         raise ToolError("invalid_world", f"{file} is not a valid world: {error}.{advice}") from error
+    del text
     contents = from_document(document)
     copy_assets(contents, lambda asset_id: read_bytes(within(folder, f"assets/{asset_id}")), assets)
     return contents
@@ -149,10 +150,19 @@ def assets_of(contents: Patch) -> list[str]:
     return sorted({asset_id for holder in holders for asset_id in holder.asset_ids()})
 
 
-def _refuse_repeated_keys(pairs: list[tuple[str, object]]) -> None:
-    if len(dict(pairs)) < len(pairs):
-        [(key, count)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"{key[:200]!r} occurs {count} times, as after a merge. Delete or rename all but one")
+def _object_reader() -> Callable[[list[tuple[str, object]]], Json]:
+    """Refuses a repeated key. Shapes and materials that are written alike become one object, to halve the memory."""
+    seen: dict[str, object] = {}
+
+    def read(pairs: list[tuple[str, object]]) -> Json:
+        if len(fields := dict(pairs)) < len(pairs):
+            [(key, count)] = Counter(key for key, _ in pairs).most_common(1)
+            raise ValueError(f"{key[:200]!r} occurs {count} times, as after a merge. Delete or rename all but one")
+        for key in fields.keys() & {Shape.key, Material.key}:
+            fields[key] = seen.setdefault(repr(fields[key]), fields[key])
+        return fields
+
+    return read
 
 
 def _digest(data: bytes) -> str:
@@ -187,17 +197,21 @@ def _conflict(file: Path, saved: Summary, entity_count: int, *, came_from_it: bo
     )
 
 
-def _encode(document: Json) -> bytes:
+def _encode(world: World, name: str, description: str) -> bytes:
     """JSON with a line for each entity, so that it reads and diffs well."""
 
-    def block(encoded: dict[str, bytes], indent: bytes) -> bytes:
-        lines = (b"\n  " + indent + to_json(key) + b": " + value for key, value in encoded.items())
+    def block(encoded: Iterable[tuple[str, bytes]], indent: bytes) -> bytes:
+        lines = (b"\n  " + indent + to_json(key) + b": " + value for key, value in encoded)
         return b"{" + b",".join(lines) + b"\n" + indent + b"}"
 
-    def encode(value: object) -> bytes:
-        return block({k: to_json(v) for k, v in value.items()}, b"  ") if isinstance(value, dict) else to_json(value)
+    def encode(key: str, value: object) -> bytes:
+        if not isinstance(value, dict):
+            return to_json(value)
+        items = entities_as_json(world) if key == "entities" else value.items()
+        return block(((name, to_json(item)) for name, item in items), b"  ")
 
-    return block({key: encode(value) for key, value in document.items()}, b"") + b"\n"
+    document = {"name": name, "description": description, **to_document(world, with_entities=False)}
+    return block(((key, encode(key, value)) for key, value in document.items()), b"") + b"\n"
 
 
 def _write_assets(world: World, folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from gamemcp_bevy.engine.geometry.mesh import Mesh
@@ -120,20 +121,24 @@ def parts_of(world: World, entity: Entity) -> tuple[Part, ...]:
     return result
 
 
-def _sources(world: World, entity: Entity) -> list[object]:
+def _sources(world: World, entity: Entity) -> tuple[object, ...]:
     """Differs whenever anything does that the entity's parts are built from, its own components aside."""
     used = [other for kind, others in _dependencies.items() if kind.key in entity.components for other in others]
     if not used:
-        return []
+        return ()
     # A revision does not rise when a holder's parent moves or hides.
     children = [e for kind in used if issubclass(kind, Component) for e, _ in world.having(kind) if e.parent]
     places = [(world_matrix(world, e).tobytes(), world.is_shown(e)) for e in children]
-    return [world_matrix(world, entity).tobytes(), *(world.revision(kind.key) for kind in used), *places]
+    return (world_matrix(world, entity).tobytes(), *(world.revision(kind.key) for kind in used), *places)
 
 
 def _build(world: World, entity: Entity) -> tuple[Part, ...]:
     parts = [part for key in drawn_keys(entity) for part in _builders[key](world, entity, entity.components[key])]
     if material := entity.get(Material):
-        fields = {field: value for field, value in material if value is not None}
-        parts = [replace(part, surface=replace(part.surface, **fields)) for part in parts]
+        parts = [replace(part, surface=_painted(part.surface, material)) for part in parts]
     return tuple(parts)
+
+
+@lru_cache(maxsize=4096)
+def _painted(surface: Surface, material: Material) -> Surface:
+    return replace(surface, **{field: value for field, value in material if value is not None})

@@ -1,9 +1,11 @@
 """The two kinds of typed data in a world: components of an entity, and world-wide singletons."""
 
-from collections.abc import Iterable, Set
-from typing import Any, ClassVar, Self
+from collections.abc import Iterable, Mapping, Set
+from functools import lru_cache
+from typing import Any, ClassVar, Self, cast
 
 from pydantic import BaseModel, ConfigDict
+from pydantic_core import from_json, to_json
 
 
 class Record(BaseModel):
@@ -24,11 +26,17 @@ class Stored(Record):
 
     key: ClassVar[str]
     registry: ClassVar[dict[str, Any]]
+    is_small: ClassVar[bool] = False
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         if "key" in vars(cls) and cls.registry.setdefault(cls.key, cls) is not cls:
             raise TypeError(f"{cls.__name__} reuses the key {cls.key!r}")
+
+    @classmethod
+    def shared(cls, fields: Mapping[str, Any]) -> Self:
+        """Validated. Small records that were given alike are one object: a large world has few different ones."""
+        return cast("Self", _shared(cls, to_json(fields))) if cls.is_small else cls.model_validate(fields)
 
     def summary(self) -> dict[str, Any]:
         """What gen_entity_info and gen_scene_info show. Override it where the data is bulky."""
@@ -57,3 +65,8 @@ class Singleton(Stored):
     """Data on the world as a whole, at most one per key."""
 
     registry: ClassVar[dict[str, type["Singleton"]]] = {}
+
+
+@lru_cache(maxsize=8192)
+def _shared(kind: type[Stored], fields: bytes) -> Stored:
+    return kind.model_validate(from_json(fields))

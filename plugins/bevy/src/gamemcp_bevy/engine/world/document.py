@@ -1,6 +1,6 @@
 """Worlds and changes to them as JSON, for every kind of component alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -21,30 +21,34 @@ T = TypeVar("T", bound=Stored)
 
 
 class _EntityChange(Record):
-    transform: Transform = Transform()
+    transform: Json = {}  # noqa: RUF012 (pydantic copies defaults)
     parent: str | None = None
     visible: bool = True
     components: dict[str, Json | None] = {}  # noqa: RUF012 (pydantic copies defaults)
 
 
 class _PatchJson(Record):
-    entities: dict[str, Json | None]
+    entities: dict[str, Any]
     singletons: dict[str, Json | None]
 
 
-def to_document(world: World) -> Json:
+def to_document(world: World, *, with_entities: bool = True) -> Json:
     """The whole world. Equal worlds give equal JSON, whatever edits led to them."""
-    return {"format": FORMAT, "version": VERSION, **encode_patch(world.contents(), Patch())}
+    contents = world.contents() if with_entities else Patch(singletons=dict(world.singletons))
+    return {"format": FORMAT, "version": VERSION, **encode_patch(contents, Patch())}
 
 
 def from_document(document: object) -> Patch:
-    """Read a document, for `Transaction.replace_all` or `merge`, which check its links."""
+    """Read a document, for `Transaction.replace_all` or `merge`, which check its links.
+
+    Its entities are taken out of it as they are read, so that a large world is never in memory twice.
+    """
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ToolError("invalid_world", f'This is not a world: its "format" is not "{FORMAT}".')
     check_version(document.get("version"), VERSION, "world")
-    if isinstance(entities := document.get("entities"), dict):
-        check_entity_count(len(entities))
-    return decode_patch({key: document.get(key) for key in ("entities", "singletons")}, {})
+    if isinstance(document.get("entities"), dict):
+        check_entity_count(len(document["entities"]))
+    return decode_patch({key: document.pop(key, None) for key in ("entities", "singletons")}, {}, consume=True)
 
 
 def check_version(found: object, supported: int, what: str) -> None:
@@ -58,6 +62,11 @@ def check_version(found: object, supported: int, what: str) -> None:
         )
 
 
+def entities_as_json(world: World) -> Iterator[tuple[str, Json]]:
+    """Those of `to_document`, one at a time."""
+    return ((name, _encode_entity(world.entities[name], Entity(name))) for name in sorted(world.entities))
+
+
 def encode_patch(after: Patch, before: Patch) -> Json:
     """Only what differs from `before`, so that moving a large mesh does not write it again."""
     return {
@@ -69,12 +78,15 @@ def encode_patch(after: Patch, before: Patch) -> Json:
     }
 
 
-def decode_patch(data: object, before: Mapping[str, Entity]) -> Patch:
+def decode_patch(data: object, before: Mapping[str, Entity], *, consume: bool = False) -> Patch:
     patch = Patch()
     place = "the world"
     try:
         encoded = _PatchJson.model_validate(data)
-        for name, change in encoded.entities.items():
+        if consume and isinstance(data, dict):
+            data.clear()
+        for name in list(encoded.entities):
+            change = encoded.entities.pop(name)
             place = f"the entity {name!r}"
             base = before.get(name) or Entity(name)
             patch.entities[name] = None if change is None else _decode_entity(change, base)
@@ -106,7 +118,7 @@ def _encode_entity(entity: Entity, base: Entity) -> Json:
     return change
 
 
-def _decode_entity(data: Json, base: Entity) -> Entity:
+def _decode_entity(data: Any, base: Entity) -> Entity:
     change = _EntityChange.model_validate(data)
     components = {
         **base.components,
@@ -114,7 +126,7 @@ def _decode_entity(data: Json, base: Entity) -> Entity:
     }
     return Entity(
         base.name,
-        change.transform if "transform" in data else base.transform,
+        Transform.of(change.transform) if "transform" in data else base.transform,
         change.parent if "parent" in data else base.parent,
         change.visible if "visible" in data else base.visible,
         {key: component for key, component in components.items() if component is not None},
@@ -127,4 +139,4 @@ def _decode_stored(registry: Mapping[str, type[T]], key: str, value: Json | None
             "invalid_world",
             f"This world holds {key!r} data, which this game-mcp does not know. Try upgrading it.",
         )
-    return None if value is None else registry[key].model_validate(value)
+    return None if value is None else registry[key].shared(value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 from gamemcp_bevy.engine.world.component import Component, Record
 from gamemcp_bevy.shared.values import Name, Scale, Vec3
@@ -17,8 +17,14 @@ class Transform(Record):
     rotation_degrees: Vec3 = (0.0, 0.0, 0.0)
     scale: Scale = (1.0, 1.0, 1.0)
 
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> "Transform":
+        """Validated, and sharing the values that are at their defaults."""
+        return cls(**{name: value for name, value in fields.items() if value not in _DEFAULTS.get(name, ())})
+
 
 IDENTITY = Transform()
+_DEFAULTS = {name: (value, list(value)) for name, value in IDENTITY}
 
 
 @dataclass(frozen=True, slots=True)

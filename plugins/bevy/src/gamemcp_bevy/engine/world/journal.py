@@ -7,6 +7,7 @@ survive a crash of any process, though not always a power cut.
 
 import contextlib
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import FileIO
@@ -93,18 +94,20 @@ class Journal:
         self._size = size
         self._compact_at = max(_SMALLEST_TO_COMPACT, 2 * size)
         self._file: FileIO | None = None
+        self._lines = math.inf  # Not known until it has been written anew.
 
     def record(self, change: Step | str) -> None:
         line = _line(change)
         try:
             if self._size == 0:
                 self._compact(self._world)
-            elif self._size > self._compact_at:
+            elif self._size > self._compact_at and self._lines != _lines_needed(self._world):
                 # There may be room for one more line though not for a second copy.
                 self._compact_at = 2 * self._size
                 with contextlib.suppress(OSError):
                     self._compact(self._world)
             self._append(line)
+            self._lines += 1
         except OSError as error:
             self._discard_partial_line()
             raise journal_failure(self._path, error) from error
@@ -138,8 +141,12 @@ class Journal:
     def _compact(self, world: World) -> None:
         self.close()  # Windows cannot replace an open file.
         write_journal(self._path, world)
-        self._size = self._path.stat().st_size
+        self._size, self._lines = self._path.stat().st_size, _lines_needed(world)
         self._compact_at = max(_SMALLEST_TO_COMPACT, 2 * self._size)
+
+
+def _lines_needed(world: World) -> int:
+    return 1 + len(world.undo_steps) + 2 * len(world.redo_steps)
 
 
 def _history(world: World) -> Iterator[bytes]:
@@ -181,6 +188,7 @@ def _replay(folder: Path) -> tuple[World, int]:
                     cause="state",
                 ) from error
             size += len(line)
+    world.limit_history()
     return world, size
 
 

@@ -3,9 +3,14 @@
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from gamemcp_bevy.engine.world.component import Singleton
+from gamemcp_bevy.engine.world.component import Record, Singleton
 from gamemcp_bevy.engine.world.entity import Entity
+
+_BYTES_A_NAME = 300
+_BYTES_A_CHARACTER = 7
+"""What a record takes in memory for each character of its JSON."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +21,7 @@ class Patch:
     singletons: dict[str, Singleton | None] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Step:
     """One entry in the undo history. Both patches have the same keys.
 
@@ -31,12 +36,28 @@ class Step:
     world_ids: tuple[str, str] | None = None
     at: float = field(default_factory=time.time)
 
+    @cached_property
+    def size(self) -> int:
+        """About how many bytes are in memory only so that it can be undone."""
+        replaced: list[Record | None] = list(self.before.singletons.values())
+        for name, old in self.before.entities.items():
+            if old is not None:
+                new = self.after.entities[name] or Entity(name)
+                replaced += [old.transform] * (old.transform is not new.transform)
+                replaced += [held for key, held in old.components.items() if held is not new.components.get(key)]
+        records = {id(record): record for record in replaced if record is not None}
+        written = sum(len(record.model_dump_json()) for record in records.values())
+        return _BYTES_A_NAME * len(self.before.entities) + _BYTES_A_CHARACTER * written
+
 
 class Index:
     """A key to many names. Sets are dicts here, so that their order is the same in every run."""
 
-    def __init__(self) -> None:
-        self._names: dict[str, dict[str, None]] = {}
+    def __init__(self, names: dict[str, dict[str, None]] | None = None) -> None:
+        self._names = names or {}
+
+    def copy(self) -> "Index":
+        return Index({key: dict(names) for key, names in self._names.items()})
 
     def __getitem__(self, key: str) -> Mapping[str, None]:
         return self._names.get(key, {})
@@ -59,6 +80,13 @@ class Links:
         self.children = Index()
         self.referrers = Index()
         self.holders = Index()
+
+    def copy(self) -> "Links":
+        other = Links()
+        other.children, other.referrers, other.holders = (
+            i.copy() for i in (self.children, self.referrers, self.holders)
+        )
+        return other
 
     def add(self, entity: Entity) -> None:
         self.children.add([entity.parent] if entity.parent else [], entity.name)

@@ -14,7 +14,7 @@ from gamemcp_bevy.engine.world.component import Component, Singleton
 from gamemcp_bevy.engine.world.entity import Entity
 from gamemcp_bevy.engine.world.step import Links, Patch, Step
 from gamemcp_bevy.engine.world.transaction import Transaction, no_such_entity
-from gamemcp_bevy.shared.limits import MAX_UNDO_STEPS
+from gamemcp_bevy.shared.limits import MAX_UNDO_BYTES, MAX_UNDO_STEPS
 
 C = TypeVar("C", bound=Component)
 S = TypeVar("S", bound=Singleton)
@@ -91,7 +91,9 @@ class World:
     def copy(self) -> "World":
         """The same contents and assets, with no history and no journal."""
         other = World(self.assets)
-        other.apply(self.contents())
+        with self.lock:
+            other._entities, other._singletons = dict(self._entities), dict(self._singletons)
+            other._links, other._revisions, other.version = self._links.copy(), self._revisions.copy(), 1
         other.id = self.id
         return other
 
@@ -141,6 +143,13 @@ class World:
                 raise RuntimeError("edits cannot be nested: pass the transaction on")
             if step := transaction.finish(label):
                 self.perform(replace(step, world_ids=(self.id, secrets.token_hex(4))) if new_world else step)
+                self.limit_history()
+
+    def limit_history(self) -> None:
+        """Forget the oldest steps, until the rest fit in their share of memory."""
+        excess = sum(step.size for step in self.undo_steps) - MAX_UNDO_BYTES
+        while excess > 0 and len(self.undo_steps) > 1:
+            excess -= self.undo_steps.popleft().size
 
     def continue_with(self, other: "World", label: str) -> None:
         """Take on another world's contents and history. Undoing all of that, and one step more, leads back here."""

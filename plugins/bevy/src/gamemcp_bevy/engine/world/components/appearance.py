@@ -21,6 +21,7 @@ class Shape(Component):
     """A primitive. `origin` is where its entity is: LocalGPT's worlds have pyramids that stand on theirs."""
 
     key = "shape"
+    is_small = True
 
     kind: ShapeKind
     dimensions: dict[str, Length] = Field(default_factory=dict, validate_default=True)
@@ -65,6 +66,7 @@ class Material(Component):
     """Laid over the surface of every part the entity draws; None keeps the part's own value."""
 
     key = "material"
+    is_small = True
 
     color: Color | None = None
     metallic: Unit | None = None
