@@ -159,7 +159,8 @@ async def test_the_largest_batch_can_be_filtered_and_paged(bevy):
 
 def test_undo_forgets_its_oldest_steps_past_a_size_but_never_the_latest(tmp_path, monkeypatch):
     monkeypatch.setattr("gamemcp_bevy.engine.world.world.MAX_UNDO_BYTES", 250_000)
-    world = open_world(tmp_path)
+    world, journal = open_world(tmp_path)
+    world.recorder = journal
 
     def reshape(vertices, shift):
         with world.edit("reshape") as edit:
@@ -172,4 +173,4 @@ def test_undo_forgets_its_oldest_steps_past_a_size_but_never_the_latest(tmp_path
     reshape(3, 0)
     assert len(world.undo_steps) == 1 and world.undo()
     assert len(read_world(tmp_path).entity("rock").get(CustomMesh).vertices) == 5000
-    world.recorder.close()
+    journal.close()

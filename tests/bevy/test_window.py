@@ -5,6 +5,7 @@ import math
 
 import pytest
 
+from tests.bevy.gltf_files import puppet, write
 from tests.bevy.helpers import GREEN, RED, centre, cube, document, engine_of, shoot, where
 from tests.bevy.playing import box, key_quest, needs_physics
 from tests.support import eventually
@@ -33,6 +34,14 @@ async def test_the_window_follows_edits(bevy, display):
     await bevy.ok("gen_modify_entity", name="cube", color=GREEN)
     assert centre(where(await shoot(bevy), GREEN)) == pytest.approx((80, 60), abs=8)
     await eventually(lambda: where(display.grab(), GREEN).mean() > 0.1, 60)
+
+
+async def test_a_model_s_clip_plays_in_the_window(bevy, display, tmp_path):
+    await display.window()
+    await bevy.ok("gen_set_camera", position=[2, 0, 10], look_at=[2, 0, 0])
+    await bevy.ok("gen_load_gltf", path=write(tmp_path / "puppet.gltf", puppet()), animation="Run")
+    for side in (slice(0, 110), slice(210, None)):
+        await eventually(lambda side=side: where(display.grab(), RED)[:, side].mean() > 0.02, 120)
 
 
 async def test_the_pointer_orbits_zooms_and_pans_until_the_camera_is_set(bevy, display):

@@ -5,6 +5,7 @@ Assets are named by their content and written first, so the save happens at one 
 
 import contextlib
 import hashlib
+import io
 import json
 import os
 import re
@@ -200,18 +201,21 @@ def _conflict(file: Path, saved: Summary, entity_count: int, *, came_from_it: bo
 def _encode(world: World, name: str, description: str) -> bytes:
     """JSON with a line for each entity, so that it reads and diffs well."""
 
-    def block(encoded: Iterable[tuple[str, bytes]], indent: bytes) -> bytes:
-        lines = (b"\n  " + indent + to_json(key) + b": " + value for key, value in encoded)
-        return b"{" + b",".join(lines) + b"\n" + indent + b"}"
+    out = io.BytesIO()
 
-    def encode(key: str, value: object) -> bytes:
-        if not isinstance(value, dict):
-            return to_json(value)
-        items = entities_as_json(world) if key == "entities" else value.items()
-        return block(((name, to_json(item)) for name, item in items), b"  ")
+    def write(items: Iterable[tuple[str, object]], indent: bytes) -> None:
+        out.write(b"{")
+        for number, (key, value) in enumerate(items):
+            out.write((b",\n  " if number else b"\n  ") + indent + to_json(key) + b": ")
+            if indent or not isinstance(value, dict):
+                out.write(to_json(value))
+            else:
+                write(entities_as_json(world) if key == "entities" else value.items(), b"  ")
+        out.write(b"\n" + indent + b"}")
 
-    document = {"name": name, "description": description, **to_document(world, with_entities=False)}
-    return block(((key, encode(key, value)) for key, value in document.items()), b"") + b"\n"
+    write({"name": name, "description": description, **to_document(world, with_entities=False)}.items(), b"")
+    out.write(b"\n")
+    return out.getvalue()
 
 
 def _write_assets(world: World, folder: Path) -> None:

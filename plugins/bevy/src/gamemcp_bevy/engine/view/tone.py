@@ -40,7 +40,7 @@ def bloom_in(look: Look) -> bevy.Bloom | None:
 def shown_glow(emissive: Sequence[float]) -> Floats:
     """A strong glow, compressed so that it blooms in its own colour and does not burn out to white."""
     peak = max(emissive[:3])
-    return np.asarray(np.divide(emissive[:3], peak) ** 1.9 * peak**0.65 if peak > 1 else emissive[:3])
+    return np.asarray(np.divide(emissive[:3], peak) ** 1.9 * peak**0.7 if peak > 1 else emissive[:3])
 
 
 def backdrop(look: Look, srgb: Sequence[float]) -> Floats:

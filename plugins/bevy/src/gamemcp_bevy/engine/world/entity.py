@@ -20,11 +20,19 @@ class Transform(Record):
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> "Transform":
         """Validated, and sharing the values that are at their defaults."""
-        return cls(**{name: value for name, value in fields.items() if value not in _DEFAULTS.get(name, ())})
+        transform = cls(**{name: value for name, value in fields.items() if not _is_default(name, value)})
+        # pydantic's note of which fields were given would be a quarter of its size.
+        object.__setattr__(transform, "__pydantic_fields_set__", _EVERY_FIELD)
+        return transform
 
 
 IDENTITY = Transform()
 _DEFAULTS = {name: (value, list(value)) for name, value in IDENTITY}
+_EVERY_FIELD = set(_DEFAULTS)
+
+
+def _is_default(name: str, value: object) -> bool:
+    return value in _DEFAULTS.get(name, ()) and "-" not in repr(value)  # -0.0 is saved as it came.
 
 
 @dataclass(frozen=True, slots=True)

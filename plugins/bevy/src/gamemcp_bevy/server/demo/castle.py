@@ -54,13 +54,13 @@ class Builder:
         return [round(channel * shade, 3) for channel in color]
 
     def window(self, at: Point, turn: float = 0, height: float = 1.1) -> None:
-        glow = {"emissive": (2.6, 1.1, 0.2), "rotation_degrees": (0, turn, 0)}
+        glow = {"emissive": (5, 2.3, 0.6), "rotation_degrees": (0, turn, 0)}
         self.box("window", at, (0.45, height, 0.2), (0.2, 0.1, 0), **glow)
 
     def torch(self, x: float, y: float, z: float) -> None:
         self.column("torch", (x, y - 0.9, z), 0.08, 0.7, IRON)
         self.column("torch", (x, y - 0.3, z), 0.24, 0.16, IRON)
-        self.add("flame", "Cone", (x, y + 0.25, z), (0, 0, 0), {"radius": 0.28, "height": 0.9}, emissive=(4, 0.9, 0.03))
+        self.add("flame", "Cone", (x, y + 0.25, z), (0, 0, 0), {"radius": 0.28, "height": 0.9}, emissive=(7, 2.2, 0.1))
         self.torches.append((x, y + 0.4, z + 0.35))
 
     def flag(self, x: float, y: float, z: float) -> None:
@@ -80,42 +80,31 @@ def _turned(x: float, y: float, z: float, degrees: float) -> Point:
     return x * cos + z * sin, y, z * cos - x * sin
 
 
-def _land(build: Builder) -> None:
-    build.add("moat", "Plane", (0, -0.9, 0), (0.12, 0.42, 0.6), {"x": 2 * MOAT, "z": 2 * MOAT}, roughness=0.3)
-    build.box("island", (0, -0.85, 0), (2 * ISLAND + 0.8, 1.5, 2 * ISLAND + 0.8), TRIM)
+def _island(build: Builder) -> None:
+    build.box("island", (0, -1.35, 0), (2 * ISLAND + 0.8, 2.5, 2 * ISLAND + 0.8), TRIM)
     build.box("lawn", (0, -0.1, 0), (2 * ISLAND, 0.2, 2 * ISLAND), GRASS)
     build.box("courtyard", (0, 0, 0), (2 * WALL, 0.1, 2 * WALL), ROAD)
-    for turn in (0, 90, 180, 270):
-        facing = {"rotation_degrees": (0, turn, 0)}
-        build.box("meadow", _turned(0, -1, MOAT + 200, turn), (800, 2, 400), GRASS, **facing)
-        build.box("bank", _turned(0, -0.7, MOAT, turn), (2 * MOAT + 0.6, 1.5, 0.6), TRIM, **facing)
-    build.box("road", (0, 0, MOAT + 20), (4.2, 0.14, 40), ROAD)
-    for _ in range(130):
-        x, z = build.chance.uniform(-85, 30), build.chance.uniform(-80, 25)
-        if max(abs(x), abs(z)) > MOAT + 4 and (x < -MOAT or z < -8):
-            _fir(build, x, z, build.chance.choice((0.8, 1.0, 1.25)))
 
 
-def _horizon(build: Builder) -> None:
-    """Unlit ranges that pale with distance, as through haze, under a moon."""
-    for distance, height, haze in (
-        (190, 20, (0.2, 0.26, 0.36)),
-        (270, 38, (0.3, 0.32, 0.48)),
-        (370, 62, (0.45, 0.4, 0.58)),
-    ):
-        for bearing in range(165, 260, 7):
-            tall = height * build.chance.uniform(0.65, 1.15)
-            size = {"base_x": 4.6 * tall, "base_z": 2 * tall, "height": tall}
-            at = _turned(0, tall / 2, distance, bearing + build.chance.uniform(-2, 2))
-            build.add("mountain", "Pyramid", at, haze, size, unlit=True, rotation_degrees=(0, bearing, 0))
-    build.add("moon", "Sphere", _turned(0, 108, 560, 222), (0, 0, 0), {"radius": 13}, emissive=(3, 2.7, 2))
-
-
-def _fir(build: Builder, x: float, z: float, size: float) -> None:
-    needles = build.weathered((0.13, 0.33, 0.19))
-    build.column("trunk", (x, 0, z), 0.3 * size, 1.4 * size, WOOD)
-    for tier in range(3):
-        build.column("fir", (x, (1.2 + 1.4 * tier) * size, z), (2.1 - 0.5 * tier) * size, 2.8 * size, needles, "Cone")
+def _landscape() -> list[tuple[str, Json]]:
+    meadow = {"center": (6, 14), "size": (62, 78), "height": 0, "bank": 55}
+    moat = {"center": (0, 0), "size": (2 * MOAT - 6, 2 * MOAT - 6), "height": -3.5, "bank": 2.5}
+    hills = {"size": (200, 200), "resolution": 161, "height_scale": 24, "seed": 5, "level_areas": [meadow, moat]}
+    road = [(0, MOAT + 1), (0, MOAT + 8), (-4, MOAT + 18), (-2, MOAT + 40)]
+    woods = [("pine", (-58, -22), 32), ("pine", (-8, -62), 34), ("tree", (42, -22), 17), ("tree", (-36, 22), 11)]
+    plants = [*woods, ("bush", (-14, 32), 7), ("flower", (12, 31), 7), ("rock", (29, 17), 5)]
+    return [
+        ("gen_add_terrain", hills),
+        (
+            "gen_add_water",
+            {"position": (0, -1.2, 0), "size": (2 * MOAT + 3,) * 2, "color": "#1d6a94", "wave_height": 0.06},
+        ),
+        ("gen_add_path", {"points": road, "width": 3.8, "material": "cobblestone"}),
+        *(
+            ("gen_add_foliage", {"foliage_type": kind, "center": at, "radius": radius, "density": 0.3, "seed": seed})
+            for seed, (kind, at, radius) in enumerate(plants)
+        ),
+    ]
 
 
 def _tower(build: Builder, x: float, z: float, radius: float, height: float, roof: Point | None) -> None:
@@ -211,20 +200,16 @@ def _keep(build: Builder) -> None:
 def castle_calls() -> list[tuple[str, Json]]:
     """Tool names and arguments, in order."""
     build = Builder()
-    for part in (_land, _horizon, _walls, _gatehouse, _drawbridge, _keep):
+    for part in (_island, _walls, _gatehouse, _drawbridge, _keep):
         part(build)
-    sun = {"name": "sun", "color": (1, 0.82, 0.62), "intensity": 1000, "direction": (0.5, -0.45, -0.75)}
     torch = {"light_type": "point", "color": (1, 0.55, 0.2), "intensity": 4000, "range": 12, "shadows": False}
     return [
         ("gen_spawn_batch", {"entities": build.shapes}),
-        (
-            "gen_set_environment",
-            {"background_color": (0.6, 0.55, 0.72), "ambient_color": (0.66, 0.72, 1), "ambient_light": 0.16},
-        ),
-        ("gen_set_light", sun),
+        *_landscape(),
+        ("gen_set_sky", {"preset": "sunset", "sun_azimuth": 218, "sun_altitude": 16, "ambient_intensity": 0.3}),
         *(
             ("gen_set_light", {"name": f"torchlight_{i}", "position": at, **torch})
             for i, at in enumerate(build.torches)
         ),
-        ("gen_set_camera", {"position": (27, 18, 54), "look_at": (0, 8, 2), "fov_degrees": 41}),
+        ("gen_set_camera", {"position": (27, 14, 54), "look_at": (0, 9, 2), "fov_degrees": 41}),
     ]

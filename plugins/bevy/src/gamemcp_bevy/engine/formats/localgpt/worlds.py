@@ -186,7 +186,7 @@ class _Reader:
     def _audio(self, name: str, audio: Json) -> Emitters | None:
         sound = _tagged(audio["source"])
         if sound["type"] in ("abc", "file"):
-            raise ValueError("only synthesised sounds are played")
+            raise ValueError("music and sound files are not read from a world.ron; add a file with gen_audio_emitter")
         if (rolloff := audio.get("rolloff", "inverse_square")) != "inverse_square":
             self.lost.append(f"{name}.audio.rolloff ({rolloff})")
         fields = {"name": name, "sound": sound, "volume": audio.get("volume", 1)}

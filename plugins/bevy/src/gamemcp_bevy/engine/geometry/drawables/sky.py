@@ -29,7 +29,7 @@ class _Preset:
 
 
 _DAY = _Preset(55, 150, 1.0, 0.14, "#2f6fd0 #bcdcf5 #fff4dc #ffffff #fff7ea #d6e4ff", 0.35)
-_SUNSET = _Preset(10, 270, 3.0, 0.36, "#27397e #e8907c #ffb347 #8a5a86 #ffc080 #dcc0dc", 0.45)
+_SUNSET = _Preset(10, 270, 3.0, 0.36, "#27397e #e8907c #ff9c42 #8a5a86 #ffc080 #dcc0dc", 0.45)
 _PRESETS = {
     "day": _DAY,
     "sunset": _SUNSET,
