@@ -6,6 +6,7 @@ import pytest
 from gamemcp_bevy.engine.geometry.horizon import distant_land
 from gamemcp_bevy.engine.geometry.relief import terrain_mesh
 from gamemcp_bevy.engine.world.components.landscape import Terrain
+from tests.bevy.gltf_files import poster, write
 from tests.bevy.helpers import HEIGHT, RED, WIDTH, cube, shoot, where
 
 MIDDLE = HEIGHT // 2, WIDTH // 2
@@ -45,6 +46,14 @@ async def test_a_glow_keeps_its_colour_and_blooms(bevy):
     assert lava[MIDDLE[0], MIDDLE[1] + 34, 0] > 40
     await bevy.ok("gen_modify_entity", name="ball", emissive=[0, 0, 0], color=[1, 1, 1])
     assert (await shoot(bevy))[MIDDLE[0], MIDDLE[1] + 34, 0] < 15
+
+
+async def test_a_model_s_strong_glow_blooms(bevy, tmp_path):
+    glow = {"emissiveFactor": RED, "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 4}}}
+    await bevy.ok("gen_set_environment", background_color=[0, 0, 0])
+    await bevy.ok("gen_set_camera", position=[0, 0, 5], look_at=[0, 0, 0])
+    await bevy.ok("gen_load_gltf", path=write(tmp_path / "neon.gltf", poster() | {"materials": [glow]}))
+    assert (await shoot(bevy))[MIDDLE[0], MIDDLE[1] + 34, 0] > 40
 
 
 async def test_lamps_and_glowing_shapes_light_the_ground_at_night(bevy):

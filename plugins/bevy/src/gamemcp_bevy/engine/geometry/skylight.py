@@ -9,7 +9,7 @@ from gamemcp_bevy.engine.geometry.noise import fractal, smoothstep
 REFLECTION_SIDE, DIFFUSE_SIDE = 64, 8
 
 _LUMINANCE = np.array((0.2126, 0.7152, 0.0722))
-_WARM = (1.6, 0.95, 0.7)
+_WARM = (1.42, 1.02, 0.6)
 _FILL = np.array((0.62, 0.3, 0.2))
 """One side is brighter, or shapes in the shade would look flat."""
 
@@ -28,7 +28,7 @@ def radiance(look: Look, directions: Floats) -> Floats:
     cover = smoothstep(0, 0.13, density - (0.72 - 0.5 * dome.clouds)) * smoothstep(0, 0.1, y)
     sky += (1.5 * cloud - sky) * 0.9 * cover[:, None]
     # Under a wholly blue sky gold would be green. A real one has more white in it, and the sun's warmth.
-    sky += (np.outer(sky @ _LUMINANCE, _WARM) - sky) * 0.45
+    sky += (np.outer(sky @ _LUMINANCE, _WARM) - sky) * 0.55
     # A room or a cave is written as a world with little ambient light, whatever its background.
     sky *= min(look.ambient_level / Look().ambient_level, 1)
     ground = _bounce(look) * (0.45 + 0.55 * smoothstep(0, -0.5, y))[:, None]
@@ -82,9 +82,8 @@ def _bounce(look: Look) -> Floats:
 
 
 def _overcast_in(background: tuple[float, ...]) -> Dome:
-    """A plain background would leave metal with nothing to show, so it reflects a soft sky of that colour."""
+    """A plain background would leave metal with nothing to show, so it reflects a soft sky tinged with that colour."""
     color = np.array(background[:3])
-    pale = tuple(color + (color.max() - color) * 0.75)
-    return Dome(
-        tuple(0.72 * (color + pale) / 2), tuple(0.9 * np.array(pale)), pale, tuple([color.max()] * 3), clouds=0.4
-    )
+    white = max(float(color.max()), 0.75)
+    pale = color + (white - color) * 0.75
+    return Dome(tuple(0.36 * (color + pale)), tuple(0.9 * pale), tuple(pale), (white,) * 3, clouds=0.4)

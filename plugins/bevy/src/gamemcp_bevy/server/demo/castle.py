@@ -8,8 +8,8 @@ from typing import Any
 Json = dict[str, Any]
 Point = Sequence[float]
 
-STONE = (0.72, 0.68, 0.62)
-TRIM = (0.58, 0.54, 0.5)
+STONE = (0.62, 0.61, 0.58)
+TRIM = (0.48, 0.47, 0.46)
 ROOF = (0.62, 0.2, 0.16)
 SLATE = (0.22, 0.32, 0.5)
 WOOD = (0.5, 0.33, 0.18)
@@ -206,7 +206,7 @@ def castle_calls() -> list[tuple[str, Json]]:
     return [
         ("gen_spawn_batch", {"entities": build.shapes}),
         *_landscape(),
-        ("gen_set_sky", {"preset": "sunset", "sun_azimuth": 218, "sun_altitude": 16, "ambient_intensity": 0.3}),
+        ("gen_set_sky", {"preset": "sunset", "sun_azimuth": 226, "sun_altitude": 16, "ambient_intensity": 0.3}),
         *(
             ("gen_set_light", {"name": f"torchlight_{i}", "position": at, **torch})
             for i, at in enumerate(build.torches)

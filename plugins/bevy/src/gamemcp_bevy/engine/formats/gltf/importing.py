@@ -11,6 +11,7 @@ import numpy as np
 from gamemcp_bevy.engine.formats.gltf.container import MAX_VERTICES, Container, refusing_malformed, too_large
 from gamemcp_bevy.engine.formats.gltf.copying import kept_file
 from gamemcp_bevy.engine.formats.gltf.drawing import not_drawn
+from gamemcp_bevy.engine.formats.gltf.materials import EMISSIVE_STRENGTH
 from gamemcp_bevy.engine.formats.gltf.pieces import cut
 from gamemcp_bevy.engine.formats.gltf.primitives import TRIANGLES, Primitive
 from gamemcp_bevy.engine.formats.gltf.reading import Object, read_scene
@@ -67,6 +68,7 @@ def import_gltf(data: bytes, assets: AssetStore, *, folder: Path | None = None, 
         file = Container(kept, None)
         scene = read_scene(file)
         lights = [Entity(name, Transform(position=position)).having(light) for name, position, light in scene.lights]
+        glows = EMISSIVE_STRENGTH in file.tree.get("extensionsUsed", ())
         if not segment:
             [whole] = store_models(assets, [list(_placed_parts(file, scene.objects))])
             described = KeptFile(
@@ -74,6 +76,7 @@ def import_gltf(data: bytes, assets: AssetStore, *, folder: Path | None = None, 
                 clips=tuple(_clips(file)),
                 part_names=tuple(dict.fromkeys(o.name[:MAX_NAME_LENGTH] for o in scene.objects))[:MOST_PARTS_NAMED],
                 textures=len(file.tree.get("images", ())),
+                glows=glows,
             )
             return Imported(whole.changed(file=described), lights, lost, not_drawn(file))
         is_morphed = any("targets" in mesh["primitives"][0] for mesh in file.tree["meshes"])
@@ -85,7 +88,7 @@ def import_gltf(data: bytes, assets: AssetStore, *, folder: Path | None = None, 
         asset = assets.add(kept, "glb")
         children = [
             Entity(piece.name, Transform(position=piece.middle)).having(
-                model.changed(file=KeptFile(asset=asset, scene=n))
+                model.changed(file=KeptFile(asset=asset, scene=n, glows=glows))
             )
             for n, (piece, model) in enumerate(zip(pieces, models, strict=True))
         ]

@@ -16,7 +16,7 @@ PLAIN: Json = {"pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 
 
 TEXTURE_TRANSFORM = "KHR_texture_transform"
 _SPECULAR_GLOSSINESS = "KHR_materials_pbrSpecularGlossiness"
-_UNLIT, _STRENGTH = "KHR_materials_unlit", "KHR_materials_emissive_strength"
+_UNLIT, EMISSIVE_STRENGTH = "KHR_materials_unlit", "KHR_materials_emissive_strength"
 
 
 def linear_to_srgb(channels: ArrayLike) -> tuple[float, ...]:
@@ -97,7 +97,7 @@ def repainted(material: Json, paint: Material) -> Json:
         changed["doubleSided"] = paint.double_sided
     if paint.emissive is not None:
         changed.pop("emissiveTexture", None)
-        extensions.pop(_STRENGTH, None)
+        extensions.pop(EMISSIVE_STRENGTH, None)
         changed["emissiveFactor"] = ours.get("emissiveFactor", [0, 0, 0])
     if paint.unlit is not None:
         extensions = {} if paint.unlit else {name: held for name, held in extensions.items() if name != _UNLIT}
@@ -127,5 +127,5 @@ def encode_material(surface: Surface, texture_index: int | None) -> Json:
     if (strength := max(surface.emissive[:3])) > 0:
         material["emissiveFactor"] = [channel / max(strength, 1) for channel in surface.emissive[:3]]
         if strength > 1 and not surface.unlit:
-            extensions[_STRENGTH] = {"emissiveStrength": strength}
+            extensions[EMISSIVE_STRENGTH] = {"emissiveStrength": strength}
     return material | ({"extensions": extensions} if extensions else {})

@@ -1,9 +1,9 @@
-"""The background, fog, bloom, and light and reflections from the sky."""
+"""The background, fog, and light and reflections from the sky."""
 
 from dataclasses import replace
 
 import numpy as np
-from pybevy.camera import Bloom, ClearColorConfig
+from pybevy.camera import ClearColorConfig
 from pybevy.color import Color
 from pybevy.light import AmbientLight, EnvironmentMapLight
 from pybevy.pbr import DistanceFog, FogFalloff
@@ -17,7 +17,7 @@ from gamemcp_bevy.engine.view import convert
 from gamemcp_bevy.engine.view.eye import Eye
 from gamemcp_bevy.engine.view.loading import Loading, are_settled, loading_image
 from gamemcp_bevy.engine.view.scene import Feature, Scene
-from gamemcp_bevy.engine.view.tone import backdrop, bloom_in
+from gamemcp_bevy.engine.view.tone import backdrop
 
 
 class Skylight(Feature):
@@ -45,10 +45,6 @@ class Skylight(Feature):
         self._shown[eye] = (look, self.is_ready())
         eye.settings(ecs).clear_color = ClearColorConfig.Custom(Color.linear_rgb(*backdrop(look, look.background)))
         camera = ecs.entity(eye.id)
-        if (bloom := bloom_in(look)) is None:
-            camera.remove(Bloom)
-        else:
-            camera.insert(bloom)
         if look.fog is None:
             camera.remove(DistanceFog)
         else:

@@ -45,6 +45,7 @@ class KeptFile(Record):
     Attributes:
         placement: From the scene to its entity. It is how a character is fitted to a height.
         clips: In the file's order.
+        glows: Whether a material may be bright enough to bloom.
     """
 
     asset: str
@@ -53,6 +54,7 @@ class KeptFile(Record):
     clips: tuple[Clip, ...] = ()
     part_names: tuple[str, ...] = ()
     textures: NonNegativeInt = 0
+    glows: bool = False
 
 
 class Model(Component):
