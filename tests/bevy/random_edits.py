@@ -36,6 +36,12 @@ _TEXT_FIELDS = {
 }
 _LINES = [{"id": "a", "text": "Hello", "choices": [{"text": "On", "next_node_id": "b"}]}, {"id": "b", "text": "Bye"}]
 _REGION = {"id": "north", "bounds": {"center": [0, 0], "size": [12, 12]}}
+_POOL = {"id": "lava", "bounds": {"center": [0, 12], "size": [8, 8]}}
+_TOWER = _REGION | {"density": 0, "hero_slots": [{"hint": "tower"}]}
+_LAYOUTS = [
+    {"interior": "dungeon", "regions": [_REGION | {"density": 0}, _POOL]},
+    {"size": [40, 40], "regions": [_TOWER, _POOL], "paths": [{"from": "north", "to": "lava"}]},
+]
 # What chance would not find, and what keeps the work small.
 _FIXED = {
     "gen_spawn_mesh": {"vertices": SQUARE, "indices": [0, 1, 2, 0, 2, 3], "normals": None, "uvs": None},
@@ -93,6 +99,9 @@ class Builder:
 
     def build_everything(self):
         """Use each tool that takes nothing away. Some need what others make, so go round twice."""
+        for spec in _LAYOUTS:
+            self.run("gen_apply_blockout", spec=spec)
+            self.run("gen_populate_region", region_id="north")
         for _ in range(2):
             for tool in self._schemas:
                 if not tool.startswith(("gen_delete", "gen_clear", "gen_remove", "gen_bulk")):

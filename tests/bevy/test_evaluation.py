@@ -32,9 +32,11 @@ async def faulty(bevy):
 
 async def test_each_fault_is_found_and_measured(faulty):
     reply = await faulty.call("gen_evaluate_scene", SMALL, reference_prompt="a table by a castle, cosy")
-    assert found(reply.value) == [("buried", "chest"), ("floating", "table", "vase"), ("overlapping", "twin", "crate")]
-    assert [finding["detail"][:4] for finding in reply.value["findings"]] == ["90% ", "2.50", "70% "]
-    assert reply.value["score"] == 0.4
+    faults = [("buried", "chest"), ("floating", "table", "vase"), ("missing",), ("overlapping", "twin", "crate")]
+    assert found(reply.value) == faults
+    assert [finding["detail"][:4] for finding in reply.value["findings"]] == ["The ", "90% ", "2.50", "70% "]
+    assert reply.value["score"] == 0.333
+    assert [note.rpartition(": ")[2] for note in reply.value["notes"]] == ["table.", "cosy."]
     assert reply.value["reference"] == {"found": ["table"], "missing": ["castle"], "not_checked": ["cosy"]}
     assert pixels(reply.media[0].data).shape == (HEIGHT, WIDTH, 3)
 

@@ -17,7 +17,7 @@ from tests.support import eventually
 
 STORED = Path(__file__).parent / "stored" / "exp-20261225-120000-camp-1.json"
 SMALL = {"prompt": "a camp", "name": "Camp d'été", "size": [20, 20]}
-REQUEST = {"name": "x", "prompt": "x", "variation": None, "recipe": {"text": "x", "size": [20, 20], "seed": 1}}
+REQUEST = {"name": "x", "prompt": "x", "variation": None, "recipe": {"text": "rocks", "size": [20, 20], "seed": 1}}
 
 
 def server(home, **options):

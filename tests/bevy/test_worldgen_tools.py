@@ -1,11 +1,13 @@
 """The generation tools, through a client."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from tests.bevy.generating import box, floor
 from tests.bevy.helpers import document
+from tests.bevy.playing import events, play, wait, walk_to
 
 STORED = Path(__file__).parent / "stored" / "generated-camp"
 
@@ -99,6 +101,7 @@ async def test_regenerating_touches_only_the_changed_region(village):
 
 
 async def test_regenerating_keeps_what_was_edited_added_and_deleted(village):
+    await village.ok("gen_populate_region", region_id="forest_east", style_hint="oaks", replace_existing=True)
     await village.ok("gen_modify_entity", name="forest_east_oak_1", position=[40, 9, 40])
     await village.ok("gen_modify_entity", name="forest_east_oak_2", color=[1, 0, 0])
     await box(village, "nest", [0, 4, 0], parent="forest_east_oak_3")
@@ -200,3 +203,45 @@ async def test_a_stored_world_still_tells_hand_edits_from_generated_things(bevy)
     assert (await bevy.ok("gen_regenerate", region_ids=["camp"]))["regions"]["camp"]["kept_edits"] == ["camp_tent_1"]
     navigation = (await bevy.ok("gen_scene_info"))["navigation"]
     assert (navigation["agent_radius"], navigation["areas"], navigation["connections"]) == (0.4, 1, 1)
+
+
+async def test_a_prompt_that_is_not_understood_is_refused_with_a_layout_that_works(bevy):
+    for prompt in ("race track", "a race track at night", "une piste de course"):
+        error = await bevy.fails("gen_plan_layout", prompt=prompt)
+        assert error["code"] == "prompt_not_understood"
+    assert "'piste'" in error["message"]
+    example, _ = json.JSONDecoder().raw_decode(error["message"], error["message"].index("{"))
+    assert set((await bevy.ok("gen_apply_blockout", example))["regions"]) == {"start", "goal"}
+
+
+async def test_a_player_walks_through_the_doors_to_every_room_of_a_dungeon(bevy):
+    spec = await bevy.ok("gen_plan_layout", prompt="dungeon with corridors", size=[40, 40])
+    await bevy.ok("gen_apply_blockout", spec=spec)
+    await bevy.ok("gen_populate_region", region_id="*")
+    await bevy.ok("gen_spawn_player")
+    rooms = [region["bounds"]["center"] for region in spec["regions"][1:] if not region["hero_slots"]]
+    result = await play(bevy, *(walk_to([x, 0, z]) for x, z in rooms))
+    assert len({event["entity"] for event in events(result, "opened")}) >= len(rooms) > 2
+
+
+async def test_rooms_can_be_given_directly_and_changed(bevy):
+    rooms = [{"id": name, "bounds": {"center": [x, 0], "size": [8, 8]}} for name, x in (("bridge", 0), ("hold", 16))]
+    await bevy.ok("gen_apply_blockout", spec={"interior": "station", "regions": rooms})
+    await bevy.ok("gen_populate_region", region_id="*")
+    await bevy.ok("gen_add_door", entity_id="blockout_hold_door_west", requires_key="card")
+    lab = {"id": "lab", "bounds": {"center": [0, 5], "size": [8, 8]}}
+    error = await bevy.fails("gen_modify_blockout", action={"action": "add_region", "region": lab})
+    assert "'bridge' and 'lab' overlap" in error["message"]
+    lab["bounds"]["center"] = [0, 8]
+    await bevy.ok("gen_modify_blockout", action={"action": "add_region", "region": lab}, auto_regenerate=True)
+    assert (await bevy.ok("gen_validate_navigability", {"from": [16, 0, 0], "to": [0, 0, 8]}))["navigable"]
+    assert entities(bevy, "lab_")
+    await bevy.ok("gen_apply_blockout", spec={"interior": "station", "regions": rooms})
+    assert entities(bevy)["blockout_hold_door_west"]["components"]["door"]["requires_key"] == "card"
+
+
+async def test_lava_burns(bevy):
+    pool = {"id": "lava", "bounds": {"size": [20, 20]}}
+    await bevy.ok("gen_apply_blockout", spec={"terrain": {"terrain_type": "flat"}, "regions": [pool]})
+    await bevy.ok("gen_spawn_player", position=[0, 1.5, 0])
+    assert (await play(bevy, wait(0.8)))["health"] < 100

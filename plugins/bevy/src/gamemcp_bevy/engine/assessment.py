@@ -14,6 +14,7 @@ from gamemcp_bevy.engine.view.shot import Picture, Shot
 from gamemcp_bevy.engine.view.view import View
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.worldgen.findings import Exposure, Finding, examine, exposure_of, score
+from gamemcp_bevy.engine.worldgen.likeness import Likeness
 
 _MOST_FINDINGS_LISTED = 40
 _MOST_NAMES_IN_ONE = 8
@@ -33,6 +34,9 @@ class Assessment:
 
     def about(self, names: set[str]) -> "Assessment":
         return replace(self, findings=[f for f in self.findings if not f.entities or not names.isdisjoint(f.entities)])
+
+    def against(self, likeness: Likeness) -> "Assessment":
+        return replace(self, findings=likeness.findings() + self.findings, notes=self.notes + likeness.notes())
 
     def report(self) -> dict[str, Any]:
         listed = [

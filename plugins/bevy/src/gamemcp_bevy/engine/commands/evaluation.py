@@ -34,7 +34,8 @@ def gen_evaluate_scene(call: Call, args: EvaluateScene) -> Json:
         picture = picture and take_screenshot(call, close_up)
     result = assessment.report() | {"entity_count": len(world.entities)}
     if args.reference_prompt:
-        result["reference"] = compare(world, args.reference_prompt)
+        likeness = compare(world, args.reference_prompt)
+        result |= assessment.against(likeness).report() | {"reference": likeness.report()}
     return result | (pictures(picture.png()) if picture else {})
 
 
@@ -42,7 +43,7 @@ def gen_evaluate_scene(call: Call, args: EvaluateScene) -> Json:
 def gen_auto_refine(call: Call, args: AutoRefine) -> Json:
     fixes: list[str] = []
     held_back: dict[str, None] = {}
-    iterations = 0
+    iterations, start = 0, call.world.copy()
     with drafting(call.world, "refine the scene") as draft:
         # One camera throughout, so that the two pictures can be compared.
         shot = Shot(args.width, args.height, current_camera(draft, args.width / args.height), draft)
@@ -62,7 +63,13 @@ def gen_auto_refine(call: Call, args: AutoRefine) -> Json:
         "held_back": list(held_back)[:MOST_NAMES_LISTED],
     }
     if args.reference_prompt:
-        result["reference"] = compare(draft, args.reference_prompt)
+        likeness = compare(draft, args.reference_prompt)
+        result |= {
+            "before": before.against(compare(start, args.reference_prompt)).report(),
+            "after": after.against(likeness).report(),
+            "reached_target": after.against(likeness).score >= args.target_score,
+            "reference": likeness.report(),
+        }
     shown = (before.picture, after.picture) if fixes else (before.picture,)
     return result | pictures(*(picture.png() for picture in shown if picture))
 

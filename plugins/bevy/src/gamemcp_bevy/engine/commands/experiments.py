@@ -11,6 +11,8 @@ from gamemcp_bevy.engine.registry import Json, command
 from gamemcp_bevy.engine.view.shot import Shot
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.worldgen.blockout import apply_blockout, revised
+from gamemcp_bevy.engine.worldgen.effects import effects
+from gamemcp_bevy.engine.worldgen.likeness import compare
 from gamemcp_bevy.engine.worldgen.planning import plan
 from gamemcp_bevy.engine.worldgen.regions import fill_regions
 from gamemcp_bevy.engine.worldgen.vocabulary import read
@@ -29,7 +31,10 @@ def run_experiment(call: Call, args: requests.RunExperiment) -> Json:
     fill_regions(world, dict.fromkeys(spec.by_id), "nothing")
     save_world(world, args.folder, args.name, args.text)
     assessment = assess(call.view, world, Shot(_WIDTH, _HEIGHT, world=world))
-    report = assessment.report() | {"words": words.report(), "entity_count": len(world.entities)}
+    # What a variation overrules is not missed.
+    done = effects(words, spec)
+    likeness = compare(world, args.text, unless=done["ignored"])
+    report = assessment.against(likeness).report() | {"words": done, "entity_count": len(world.entities)}
     screenshot = args.folder / "screenshot.png"
     with writing(args.folder):
         write_atomic(args.folder / "findings.json", to_json({"version": 1, **report}, indent=1))

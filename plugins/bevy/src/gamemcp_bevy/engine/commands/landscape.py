@@ -18,7 +18,7 @@ from gamemcp_bevy.engine.geometry.scatter import scatter
 from gamemcp_bevy.engine.geometry.transforms import transform_points, world_matrix
 from gamemcp_bevy.engine.registry import Json, command
 from gamemcp_bevy.engine.world import Component, Entity, Transform, World
-from gamemcp_bevy.engine.world.components.landscape import Foliage, Path, Sky, Terrain, Water
+from gamemcp_bevy.engine.world.components.landscape import LATEST_GENERATOR, Foliage, Path, Sky, Terrain, Water
 from gamemcp_bevy.engine.world.components.staging import Environment, Light
 from gamemcp_bevy.shared.tools.landscape import (
     ADD_FOLIAGE,
@@ -110,7 +110,7 @@ def gen_add_path(call: Call, args: AddPath) -> Json:
 @command(ADD_FOLIAGE)
 def gen_add_foliage(call: Call, args: AddFoliage) -> Json:
     name = _name(call.world, args, f"{args.foliage_type}_patch")
-    foliage = Foliage(**_seeded(name, fields_for(Foliage, args)))
+    foliage = Foliage(generator=LATEST_GENERATOR, **_seeded(name, fields_for(Foliage, args)))
     others = sum(other.most_plants for entity, other in call.world.having(Foliage) if entity.name != name)
     _check_total(others + foliage.most_plants, MAX_PLANTS_IN_ALL, "plants")
     entity = _place(call.world, name, foliage, args.center)

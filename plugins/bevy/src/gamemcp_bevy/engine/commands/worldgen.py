@@ -10,6 +10,7 @@ from gamemcp_bevy.engine.registry import Json, command
 from gamemcp_bevy.engine.world.components.worldgen import Generated
 from gamemcp_bevy.engine.worldgen.blockout import apply_blockout, blockout_of, region_of, replace_region
 from gamemcp_bevy.engine.worldgen.drafts import drafting
+from gamemcp_bevy.engine.worldgen.effects import effects
 from gamemcp_bevy.engine.worldgen.placement import HINT_TOPICS
 from gamemcp_bevy.engine.worldgen.planning import plan
 from gamemcp_bevy.engine.worldgen.regions import Keep, Outcome, fill_regions
@@ -39,7 +40,7 @@ from gamemcp_bevy.shared.values.blockout import Region, RegionBounds, Spec
 def gen_plan_layout(call: Call, args: PlanLayout) -> Json:
     words = read(args.prompt)
     spec = plan(words, args.size, seed_for(0, args.prompt) if args.seed is None else args.seed)
-    return {"words": words.report(), **spec.model_dump(mode="json", by_alias=True, exclude_none=True)}
+    return {"words": effects(words, spec), **spec.model_dump(mode="json", by_alias=True, exclude_none=True)}
 
 
 @command(APPLY_BLOCKOUT)
@@ -56,7 +57,7 @@ def gen_apply_blockout(call: Call, args: ApplyBlockout) -> Json:
     return {
         "regions": regions,
         "spawned": [entity.name for entity, _ in call.world.having(Generated)][:MOST_NAMES_LISTED],
-        "accents": read(". ".join(spec.palette.accent_elements)).report(ACCENT_TOPICS),
+        "accents": read(". ".join(spec.palette.accent_elements), whole=False).report(ACCENT_TOPICS),
         **_listed("kept_edits", kept),
         "entity_count": len(call.world.entities),
         "next": 'gen_populate_region with region_id "*" fills every region.',
@@ -72,7 +73,8 @@ def gen_populate_region(call: Call, args: PopulateRegion) -> Json:
         outcome = fill_regions(draft, dict.fromkeys(names, args.style_hint), keep)
     result = _describe(outcome) | {"entity_count": len(call.world.entities)}
     if args.style_hint:
-        result["style_hint"] = read(args.style_hint).report(HINT_TOPICS)
+        topics = ("density", "kind") if spec.interior else HINT_TOPICS
+        result["style_hint"] = read(args.style_hint, whole=False).report(topics)
     if not any(region.placed for region in outcome.regions.values()):
         result["note"] = "No free, dry and level place is left. To restyle a region, set replace_existing."
     return result

@@ -6,6 +6,7 @@ import numpy as np
 
 from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh, grid_triangles, make_mesh
 from gamemcp_bevy.engine.geometry.noise import fractal, smoothstep
+from gamemcp_bevy.engine.geometry.volcano import with_volcano
 from gamemcp_bevy.engine.world.components.landscape import Terrain
 
 _SEABED = -0.3
@@ -20,6 +21,8 @@ def terrain_mesh(terrain: Terrain) -> Mesh:
     # Even round a low island the sea gets deep enough to hide where the terrain ends.
     scale = np.where(relief < 0, max(terrain.height_scale, min(*terrain.size, 100) / 5), terrain.height_scale)
     y = _levelled(terrain, x, z, scale * relief)
+    if terrain.volcano:
+        y = with_volcano(terrain.volcano, terrain.seed, x, z, y)
     return make_mesh(np.stack([x, y, z], axis=-1).reshape(-1, 3), grid_triangles(*x.shape))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gamemcp_bevy.engine.geometry.ground import terrain_at, water_at
 from gamemcp_bevy.engine.geometry.mesh import Floats
-from gamemcp_bevy.engine.geometry.noise import chance
+from gamemcp_bevy.engine.geometry.noise import chance, fractal
 from gamemcp_bevy.engine.geometry.routes import on_a_path
 from gamemcp_bevy.engine.geometry.transforms import transform_points
 from gamemcp_bevy.engine.world import World
@@ -23,6 +23,7 @@ _CLEARANCES = {
     "rock": (1.0, 0.0),
 }
 """Metres kept beside a path, and above water."""
+_CLUMP_CELLS = 7
 
 
 class Stand(NamedTuple):
@@ -40,13 +41,23 @@ class Stand(NamedTuple):
 
 
 def scatter(world: World, foliage: Foliage, matrix: Floats) -> Stand:
-    """One plant somewhere in each cell of a grid, so that none crowd and clearing some moves no others."""
-    reach = math.ceil(foliage.radius / foliage.spacing)
+    """One plant somewhere in each cell of a grid, so that none crowd and clearing some moves no others.
+
+    From generator 2 the grid is finer, and the same number of plants take its cells in clumps.
+    """
+    share = max(foliage.density, 0.25) if foliage.generator >= 2 else 1.0
+    spacing = foliage.spacing * math.sqrt(share)
+    reach = math.ceil(foliage.radius / spacing)
     i, j = (cells.ravel() for cells in np.meshgrid(*[np.arange(-reach, reach + 1)] * 2))
     luck = np.stack([chance(foliage.seed * 8 + draw, i, j) for draw in range(6)], axis=1)
-    jitter = (luck[:, 4:] - 0.5) * min(0.8 * foliage.spacing, foliage.radius)
-    x, z = (np.stack([i + 0.5 * (j % 2), j], axis=1) * foliage.spacing + jitter).T
+    jitter = (luck[:, 4:] - 0.5) * min(0.8 * spacing, foliage.radius)
+    x, z = (np.stack([i + 0.5 * (j % 2), j], axis=1) * spacing + jitter).T
     inside = (np.hypot(x, z) <= foliage.radius) & (foliage.density > 0)
+    if share < 1 and inside.any():
+        barren = fractal(foliage.seed, i / _CLUMP_CELLS, j / _CLUMP_CELLS, 1) + 0.15 * chance(
+            foliage.seed * 8 + 6, i, j
+        )
+        inside &= barren <= np.quantile(barren[inside], share)
     positions = transform_points(matrix, np.stack([x, 0 * x, z], axis=1)[inside])
     xz = positions[:, ::2]
     ground = terrain_at(world, xz)

@@ -1,21 +1,31 @@
 """Lays out a plan's landscape and outlines, and changes the plan. These work on a draft: see `drafts`."""
 
+import itertools
+from dataclasses import replace
+
 import numpy as np
 
 from gamemcp import NextAction, ToolError, did_you_mean
+from gamemcp_bevy.engine.geometry.bounds import world_bounds
+from gamemcp_bevy.engine.geometry.cameras import frame_bounds
 from gamemcp_bevy.engine.geometry.transforms import triple
 from gamemcp_bevy.engine.world import Entity, Transform, World
 from gamemcp_bevy.engine.world.components.landscape import Terrain
 from gamemcp_bevy.engine.world.components.staging import Camera
-from gamemcp_bevy.engine.world.components.worldgen import Blockout, Generated, Outline, Tags
+from gamemcp_bevy.engine.world.components.worldgen import Blockout, Generated, Outline, Slab, Tags
 from gamemcp_bevy.engine.worldgen.bodies import stage_of
 from gamemcp_bevy.engine.worldgen.drafts import delete_alone, edited_names, stamped
+from gamemcp_bevy.engine.worldgen.interiors import interior_entities
 from gamemcp_bevy.engine.worldgen.land import fitted_size, land_entities, sky_of, terrain_size
 from gamemcp_bevy.engine.worldgen.roads import path_entities
+from gamemcp_bevy.engine.worldgen.volcanoes import lava_entities
 from gamemcp_bevy.shared.values.blockout import Region, Spec
 
 _REGION_COLORS = ("#3c8cff38", "#ff5c8a38", "#ffd23c38", "#a56bf038", "#2fd6c038")
 _HERO_COLOR = "#ff8a2490"
+_VIEW = ((0.36, 0.36, 0.84), (0.0, 0.04, 0.0))
+"""Where the camera is and what it looks at, in widths of the plan. It is level enough to show the horizon."""
+_VOLCANO_VIEW = ((0.36, 0.46, 1.05), (-0.08, 0.2, -0.25))
 
 
 def blockout_of(world: World) -> Blockout:
@@ -50,13 +60,16 @@ def apply_blockout(world: World, spec: Spec, *, outlines: bool, terrain: bool, p
     kept = []
     with world.edit("blockout") as edit:
         for entity, made in world.having(Generated):
-            if entity.name in edited and made.slot:
+            if entity.name in edited and (made.slot or Slab.key in entity.components):
                 kept.append(entity.name)
                 edit.put(entity.lacking(Generated))
             else:
                 delete_alone(world, edit, entity.name)
         for entity in _landscape(blockout):
-            edit.add(stamped(entity))
+            if entity.name not in kept:
+                edit.add(stamped(entity))
+            elif world.entities[entity.name].transform != entity.transform:
+                edit.add(stamped(replace(entity, name=_free_name(world, entity.name))))
         edit.set(blockout)
     # Without terrain it is an addition to a scene, which keeps its own sky and camera.
     with world.edit("staging") as edit:
@@ -124,21 +137,38 @@ def show_outlines(world: World) -> None:
                 edit.put(entity)
 
 
+def _free_name(world: World, wanted: str) -> str:
+    return next(name for number in itertools.count(2) if (name := f"{wanted}~{number}") not in world.entities)
+
+
 def _overview(world: World, spec: Spec) -> Camera:
     """It frames the plan, which the whole terrain would dwarf."""
+    if spec.interior:
+        above = frame_bounds(world_bounds(world), (0.16, 1.0, 0.62), 4 / 3)
+        return Camera(
+            position=triple(np.round(above.position, 1)), look_at=triple(np.round(above.look_at, 1)), fov_degrees=41
+        )
     span = max(fitted_size(spec))
+    # With a volcano it is further back and looks higher, to have the crater and its smoke in the picture.
+    eye, target = _VOLCANO_VIEW if spec.terrain.volcano else _VIEW
     shares = np.linspace(0, 1, 21)
-    heights = stage_of(world).floor.at(np.outer(shares, (0.38, 0.88)) * span).height
+    heights = stage_of(world).floor.at(np.outer(shares, eye[::2]) * span).height
     ground, *outwards = np.nan_to_num(heights, nan=spec.terrain.base_height)
     # High enough to see over a mountain that is in the way.
-    height = max(0.56 * span, 1.25 * float(np.max((np.array(outwards) - ground) / shares[1:])))
-    position, target = np.round([(0.38 * span, ground + height, 0.88 * span), (0.03 * span, ground, 0.07 * span)], 1)
-    return Camera(position=triple(position), look_at=triple(target))
+    height = max(eye[1] * span, 1.25 * float(np.max((np.array(outwards) - ground) / shares[1:])))
+    position = np.round((eye[0] * span, ground + height, eye[2] * span), 1)
+    look_at = np.round(np.add(np.multiply(target, span), (0, ground, 0)), 1)
+    return Camera(position=triple(position), look_at=triple(look_at), fov_degrees=50)
 
 
 def _landscape(blockout: Blockout) -> list[Entity]:
     spec = blockout.built
-    return (land_entities(spec) if blockout.terrain else []) + (path_entities(spec) if blockout.paths else [])
+    if spec.interior:
+        built = interior_entities(spec, spec.interior, corridors=blockout.paths)
+    else:
+        built = path_entities(spec) if blockout.paths else []
+    has_land = blockout.terrain and not spec.interior
+    return (land_entities(spec) if has_land else lava_entities(spec, fitted_size(spec), None)) + built
 
 
 def _outlines(world: World, regions: list[tuple[int, Region]], spec: Spec) -> list[Entity]:
@@ -163,8 +193,10 @@ def _outlines(world: World, regions: list[tuple[int, Region]], spec: Spec) -> li
 
 
 def _check_on_terrain(blockout: Blockout) -> None:
+    if blockout.spec.terrain.volcano and not blockout.terrain:
+        raise ToolError("invalid_argument", "A volcano is part of the terrain, so it needs generate_terrain.")
     width, depth = terrain_size(blockout.spec)
-    for region in blockout.spec.regions if blockout.terrain else ():
+    for region in blockout.spec.regions if blockout.terrain and not blockout.spec.interior else ():
         x, z = region.bounds.center
         if abs(x) > width / 2 or abs(z) > depth / 2:
             raise ToolError(

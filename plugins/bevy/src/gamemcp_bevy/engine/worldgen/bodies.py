@@ -13,9 +13,9 @@ from gamemcp_bevy.engine.geometry.relief import terrain_mesh
 from gamemcp_bevy.engine.geometry.transforms import transform_points, world_matrix
 from gamemcp_bevy.engine.world import Entity, World
 from gamemcp_bevy.engine.world.components.landscape import Foliage, Path, Terrain, Water
-from gamemcp_bevy.engine.world.components.worldgen import Outline
+from gamemcp_bevy.engine.world.components.worldgen import Lava, Outline, Slab
 
-_NOT_BODIES = {kind.key for kind in (Terrain, Water, Path, Foliage, Outline)}
+_NOT_BODIES = {kind.key for kind in (Terrain, Water, Path, Foliage, Outline, Lava)}
 _SLAB_AREA, _SLAB_THICKNESS = 25, 0.11
 """Square metres, and the share of its shorter side, for something to count as a floor."""
 
@@ -34,21 +34,27 @@ class Floor:
 
     def at(self, xz: ArrayLike) -> Ground:
         points = np.reshape(np.asarray(xz, dtype=np.float64), (-1, 2))
-        start, end = points.min(axis=0, initial=np.inf)[:, None], points.max(axis=0, initial=-np.inf)[:, None]
+        return topmost(self._pieces(points.min(axis=0, initial=np.inf), points.max(axis=0, initial=-np.inf)), points)
+
+    def within(self, start: Floats, end: Floats) -> "Floor":
+        """The part between two corners, which answers sooner."""
+        return Floor(self._pieces(start, end))
+
+    def _pieces(self, start: Floats, end: Floats) -> list[Placed]:
         pieces = []
         for (name, mesh, matrix), (low, high) in zip(self.meshes, self._extents, strict=True):
-            if len(nearby := mesh.triangles[((high >= start) & (low <= end)).all(axis=0)]):
+            if len(nearby := mesh.triangles[((high >= start[:, None]) & (low <= end[:, None])).all(axis=0)]):
                 first, last = nearby.min(), nearby.max() + 1
                 pieces.append(
                     (name, replace(mesh, positions=mesh.positions[first:last], triangles=nearby - first), matrix)
                 )
-        return topmost(pieces, points)
+        return pieces
 
 
 @dataclass(frozen=True)
 class Stage:
     """Attributes:
-    floor: Terrain or, where there is none, the lowest wide slabs.
+    floor: Terrain or, where there is none, the lowest wide slabs. An interior's floors count too.
     bodies: Everything else that is shown and has a form, with its box.
     """
 
@@ -63,6 +69,7 @@ def stage_of(world: World) -> Stage:
     slabs = [] if floor else [(entity, box) for entity, box in bodies if _is_a_slab(box)]
     lowest = min((box.high[1] for _, box in slabs), default=0)
     floors = {entity.name: entity for entity, box in slabs if box.high[1] < lowest + 0.3}
+    floors |= {entity.name: entity for entity in shown if (slab := entity.get(Slab)) and slab.part == "floor"}
     return Stage(
         Floor(floor + solid_meshes(world, floors.values())), [body for body in bodies if body[0].name not in floors]
     )

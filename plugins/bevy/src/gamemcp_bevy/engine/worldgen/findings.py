@@ -27,7 +27,7 @@ from gamemcp_bevy.engine.worldgen.reach import (
     start_of,
 )
 
-Kind = Literal["floating", "buried", "overlapping", "unreachable", "too_dark", "blown_out"]
+Kind = Literal["floating", "buried", "overlapping", "unreachable", "missing", "too_dark", "blown_out"]
 
 BURIED_SHARE = 0.6
 DARKEST_MEAN = 0.1

@@ -14,6 +14,7 @@ from gamemcp_bevy.engine.world.components.worldgen import Tags
 from gamemcp_bevy.engine.worldgen.bodies import Floor
 from gamemcp_bevy.engine.worldgen.themes import SETTLED, theme_of
 from gamemcp_bevy.engine.worldgen.vocabulary import read
+from gamemcp_bevy.engine.worldgen.volcanoes import lava_entities, pool_radius, volcano_behind
 from gamemcp_bevy.shared.values import hex_channels
 from gamemcp_bevy.shared.values.blockout import MAX_SIDE, Biome, Region, RegionBounds, Spec
 from gamemcp_bevy.shared.values.landscape import MAX_TERRAIN_RESOLUTION, Landform, TerrainMaterial
@@ -56,7 +57,7 @@ _SOILS: dict[Biome, tuple[TerrainMaterial, str | None]] = {
     "tundra": ("grass", "#a3a583"),
     "swamp": ("grass", "#66753f"),
     "savanna": ("grass", "#cdb061"),
-    "volcanic": ("rock", "#5a504d"),
+    "volcanic": ("rock", "#6e625e"),
 }
 _WATERS = {"swamp": "#3f5f45", "volcanic": "#3a5a66", "arctic": "#7fb6d6"}
 
@@ -75,13 +76,19 @@ def fitted_size(spec: Spec) -> tuple[float, float]:
 def terrain_size(spec: Spec) -> tuple[float, float]:
     margin = _FORMS[spec.terrain.terrain_type].margin
     width, depth = (round(side * margin, 1) for side in fitted_size(spec))
+    if spec.terrain.volcano:
+        volcano = volcano_behind(fitted_size(spec), 0)
+        width, depth = (
+            round(max(side, 2.06 * (abs(at) + volcano.radius), 3 * inner), 1)
+            for side, at, inner in zip((width, depth), volcano.center, fitted_size(spec), strict=True)
+        )
     return width, depth
 
 
 def land_entities(spec: Spec) -> list[Entity]:
     biome, base = spec.palette.primary_biome, spec.terrain.base_height
     material, tint = _SOILS[biome]
-    if read(" ".join(spec.palette.accent_elements)).last("season") == "winter":
+    if read(" ".join(spec.palette.accent_elements), whole=False).last("season") == "winter":
         material, tint = "snow", None
     wild = _wild_terrain(spec).changed(material=material)
     ground = Floor([(TERRAIN_NAME, terrain_mesh(wild), np.eye(4))])
@@ -93,6 +100,8 @@ def land_entities(spec: Spec) -> list[Entity]:
         (x, z), size = region.bounds.center, region.bounds.size
         if wet_or_steep or is_lake:
             areas.append(LevelArea(center=(x, z), size=size, height=level))
+        elif theme_of(region, spec) == "lava":
+            areas.append(LevelArea(center=(x, z), size=(1.6 * pool_radius(region, spec),) * 2, height=level))
         if is_lake:
             pools.append((f"blockout_{region.id}_water", (x, level - 1.05, z), size))
     # Dug last, or a neighbour's bank would fill them in. Their own banks add about 5.5 m all round.
@@ -103,8 +112,14 @@ def land_entities(spec: Spec) -> list[Entity]:
         pools.append(("blockout_sea", (0, 0, 0), (wild.size[0] * 12, wild.size[1] * 12)))
     elif biome == "swamp":
         pools.append(("blockout_marsh", (0, _marsh_level(ground, spec), 0), wild.size))
+    volcano = None
+    if spec.terrain.volcano:
+        north = RegionBounds(center=(0, -fitted_size(spec)[1] / 2), size=(fitted_size(spec)[0], 1))
+        volcano = volcano_behind(fitted_size(spec), round(max(float(np.median(_sample(ground, north).height)), 0.5), 2))
     terrain = Entity(TERRAIN_NAME, Transform(position=(0, base, 0)))
-    terrain = terrain.having(wild.changed(level_areas=(*wild.level_areas, *areas)), Tags(role="ground"))
+    terrain = terrain.having(
+        wild.changed(level_areas=(*wild.level_areas, *areas), volcano=volcano), Tags(role="ground")
+    )
     color = _WATERS.get(biome, "#2389da")
     return [
         terrain.having(Material(color=hex_channels(tint))) if tint else terrain,
@@ -114,12 +129,19 @@ def land_entities(spec: Spec) -> list[Entity]:
             )
             for name, (x, y, z), size in pools
         ),
+        *lava_entities(spec, fitted_size(spec), volcano),
     ]
 
 
 def sky_of(spec: Spec) -> Sky:
+    if spec.interior:
+        ambient = "#e0e8f4" if spec.interior == "station" else "#f0e0d0"
+        return Sky(preset="night", ambient_color=ambient, ambient_intensity=0.45, sun_intensity=0.05, horizon=False)
     hour_angle = math.tau * (spec.palette.time_of_day - 0.5)
     altitude = 62 * math.cos(hour_angle)
+    if altitude < -5 and spec.terrain.volcano:
+        # The moon is behind the camera, or the dark cone would be lost against the sky.
+        return Sky(preset="night", ambient_color="#b0a8d8", ambient_intensity=0.3, sun_intensity=0.5, sun_azimuth=110)
     if altitude < -5:
         return Sky(preset="night", ambient_intensity=0.22, sun_intensity=0.2)
     azimuth = round(180 + math.degrees(hour_angle))

@@ -10,7 +10,7 @@ import numpy as np
 
 from gamemcp_bevy.engine.geometry.transforms import triple
 from gamemcp_bevy.engine.world import Entity, Transaction, World
-from gamemcp_bevy.engine.world.components.worldgen import Filling, Generated, Prop, Tags
+from gamemcp_bevy.engine.world.components.worldgen import Filling, Footpath, Generated, Prop, Tags
 from gamemcp_bevy.engine.worldgen.blockout import blockout_of, rebuild_landscape, revised, show_outlines, with_region
 from gamemcp_bevy.engine.worldgen.drafts import delete_alone, edited_names, stamped
 from gamemcp_bevy.engine.worldgen.placement import Filler, Placement
@@ -111,7 +111,7 @@ def _settle_others(world: World, spec: Spec, edited: set[str], outcome: Outcome)
             elif abs(height - y) > 0.03:
                 outcome.reseated.append(entity.name)
                 moved = entity.transform.changed(position=(x, round(height, 3), z))
-                edit.put(stamped(replace(entity, transform=moved), made.slot))
+                edit.put(stamped(replace(entity, transform=moved).lacking(Footpath), made.slot))
     if outcome.cleared:
         _forget_slots(world, [(e, made) for e, made in others if e.name not in world.entities])
 
@@ -147,7 +147,7 @@ def _carry_along(world: World, spec: Spec, followers: list[tuple[Entity, Region,
             if clear and not np.isnan(height) and site.is_free(plot, low=True):
                 position = triple(np.round((x, height, z), 3))
                 moved = replace(entity, transform=entity.transform.changed(position=position))
-                edit.put(moved.having(made.changed(position=position)))
+                edit.put(moved.lacking(Footpath).having(made.changed(position=position)))
 
 
 def _place(
@@ -203,6 +203,5 @@ def _namer(edit: Transaction, region_id: str, former: dict[str, Entity]) -> Call
 
 def _entity(name: str, region_id: str, placement: Placement) -> Entity:
     tags = Tags(tier=placement.tier, role=ROLES[placement.prop.kind], region=region_id)
-    return stamped(
-        Entity(name, placement.transform, components={Prop.key: placement.prop, Tags.key: tags}), placement.slot
-    )
+    paving = [placement.footpath] if placement.footpath else []
+    return stamped(Entity(name, placement.transform).having(placement.prop, tags, *paving), placement.slot)

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from gamemcp_bevy.shared.values.blockout import PropKind
+from gamemcp_bevy.shared.values.blockout import MAX_REGIONS, PropKind
 
 _TABLES: dict[str, dict[Any, str]] = {
     "terrain": {
         "flat": "flat plain level",
         "hills": "hill hilly rolling hillside",
-        "mountains": "mountain mountainous alpine peak valley highland volcano",
+        "mountains": "mountain mountainous alpine peak valley highland",
         "canyon": "canyon gorge ravine",
         "island": "island isle beach coast coastal seaside atoll",
         "plateau": "plateau mesa hilltop clifftop",
@@ -23,9 +23,22 @@ _TABLES: dict[str, dict[Any, str]] = {
         "tundra": "tundra nordic viking taiga moor",
         "tropical": "tropical jungle rainforest pirate",
         "swamp": "swamp swampy marsh bog bayou wetland",
-        "volcanic": "volcanic volcano lava ash",
+        "volcanic": "volcanic ash",
         "arctic": "arctic frozen polar glacier icy snow snowy igloo",
         "savanna": "savanna savannah safari steppe prairie",
+    },
+    "feature": {"volcano": "volcano volcanic caldera"},
+    "interior": {
+        "dungeon": "dungeon crypt catacomb tomb cellar prison",
+        "station": "space_station space_ship spaceship starship spacecraft laboratory lab bunker",
+        "house": "mansion",
+    },
+    "part": {
+        "indoors": "interior inside indoor",
+        "room": "room chamber",
+        "corridor": "corridor hallway passage passageway",
+        "door": "door doorway",
+        "light": "light lit",
     },
     "theme": {
         "village": "village town city hamlet settlement outpost",
@@ -39,6 +52,7 @@ _TABLES: dict[str, dict[Any, str]] = {
         "meadow": "meadow clearing garden grassland park glade",
         "rocks": "rock rocky quarry crag",
         "lake": "lake pond oasis lagoon pool",
+        "lava": "lava magma lava_lake lava_pool lava_field lava_flow",
     },
     "layout": {
         "structured": "street planned medieval",
@@ -82,7 +96,14 @@ _TABLES: dict[str, dict[Any, str]] = {
         "statue": "statue monument",
         "great_tree": "great_tree ancient_tree giant_tree old_tree sacred_tree",
         "crops": "crops crop wheat",
-        "lamp": "lamp lantern torch",
+        "lamp": "lamp lantern torch sconce wall_light",
+        "sconce": "",
+        "wall_light": "",
+        "chest": "chest treasure treasure_chest",
+        "bookshelf": "bookshelf bookshelves bookcase",
+        "sarcophagus": "sarcophagus sarcophagi coffin",
+        "console": "console computer terminal",
+        "tank": "storage_tank vat",
         "campfire": "campfire bonfire",
         "column": "column pillar",
         "grave": "grave tombstone gravestone",
@@ -95,9 +116,18 @@ _TABLES: dict[str, dict[Any, str]] = {
     },
 }
 _FILLERS = (
-    "a an and any around at beside by for from in into is its near next of on or over some surrounded that the their "
-    "there to under with world scene level map make build create"
+    "a an and any at by for from in into is its of on or some that the their there to with world scene level map make "
+    "build create"
 )
+_NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10}
+_NUMBERS |= {"one": 1} | {str(n): n for n in range(1, MAX_REGIONS + 1)}
+_INTERIORS = {
+    **dict.fromkeys(("castle", "temple", "church", "tower", "pyramid"), "dungeon"),
+    **dict.fromkeys(("house", "hall"), "house"),
+}
+"""What a building is like inside."""
+_BUILDINGS = (*_INTERIORS, "barn", "windmill", "lighthouse")
+_ONE_AT_A_TIME = ("terrain", "biome", "theme", "layout", "density", "time", "season")
 _NEGATIONS = ("no", "nor", "neither", "without")
 _MEANINGS: dict[str, dict[str, Any]] = {}
 for _topic, _table in _TABLES.items():
@@ -124,33 +154,81 @@ class Reading:
         """Later words win, so that a style or a variation can be added to a prompt."""
         return next((meaning[topic] for _, meaning in reversed(self.terms) if topic in meaning), default)
 
-    def report(self, topics: tuple[str, ...] = tuple(_TABLES)) -> dict[str, Any]:
-        """For a result. A word about none of these topics had no effect, and counts as ignored."""
-        understood = {word: "left out" for word, _ in self.ruled_out}
+    def subject_of(self, index: int) -> dict[str, Any] | None:
+        """The meaning of the place or thing that an adjective comes before. With none, it is about everything."""
+        return next((meaning for _, meaning in self.terms[index + 1 :] if meaning.keys() & {"theme", "kind"}), None)
+
+    @property
+    def interior(self) -> Any:
+        """The style of the interior that is asked for. "A village with a dungeon" is a village."""
+        if "indoors" not in self.every("part"):
+            for _, meaning in self.terms:
+                if "interior" in meaning or meaning.get("part") in ("room", "corridor"):
+                    break
+                is_a_place = meaning.keys() & {"terrain", "feature", "theme"} or meaning.get("kind") in _BUILDINGS
+                if is_a_place and not ("interior" in self.topics and meaning.get("theme") in ("castle", "lava")):
+                    return None
+            else:
+                return None
+        return self.last("interior", "dungeon")
+
+    @property
+    def topics(self) -> set[str]:
+        return {topic for _, meaning in self.terms for topic in meaning}
+
+    def report(self, topics: tuple[str, ...]) -> dict[str, Any]:
+        """For a hint or accents. A word that is about none of these topics, or is overruled, had no effect."""
+        understood = {
+            word: "left out"
+            for word, meaning in self.ruled_out
+            if "kind" in meaning or meaning.get("theme") == "forest"
+        }
         for word, meaning in self.terms:
-            if used := [f"{topic} {value}" for topic, value in meaning.items() if topic in topics]:
+            standing = {t: v for t, v in meaning.items() if t not in _ONE_AT_A_TIME or v == self.last(t)}
+            if used := [f"{topic} {value}" for topic, value in standing.items() if topic in topics]:
                 understood[word] = ", ".join(used)
+        return self.report_of(understood)
+
+    def report_of(self, understood: dict[str, str]) -> dict[str, Any]:
         unused = [word for word, _ in self.terms if word not in understood]
+        unused += [f"no {word}" for word, _ in self.ruled_out if understood.get(word) != "left out"]
         return {"understood": understood, "ignored": list(dict.fromkeys(self.ignored + unused))}
 
 
-def read(text: str) -> Reading:
+def read(text: str, *, whole: bool = True) -> Reading:
+    """`whole` is for a whole prompt, in which words change one another's sense."""
     reading = Reading([], [], [])
     words = deque(re.findall(r"[^\W_]+", text.casefold()))
-    negated = False
+    negated, before = False, {}
     while words:
         word = words.popleft()
-        if words and (pair := _look_up(f"{word}_{words[0]}")):
+        if word in ("ruin", "ruins") and not negated and (list(words)[:1] == ["of"] or _is_built(before)):
+            # "Castle ruins" and "the ruins of a castle" are a ruined castle.
+            reading.terms.insert(len(reading.terms) - _is_built(before), (word, {"state": "ruined"}))
+            before = {}
+            continue
+        if word in _NUMBERS and words and _look_up(words[0]).get("part") == "room":
+            meaning = {"rooms": _NUMBERS[word]}
+        elif words and (pair := _look_up(f"{word}_{words[0]}")):
             word, meaning = f"{word} {words.popleft()}", pair
         else:
             meaning = {} if word in _FILLERS.split() else _look_up(word)
         if meaning:
-            (reading.ruled_out if negated else reading.terms).append((word, meaning))
+            (reading.ruled_out if negated else reading.terms).append((word, dict(meaning)))
         elif word not in (*_FILLERS.split(), *_NEGATIONS):
             reading.ignored.append(word)
+        before = {} if negated else meaning
         is_list_of_unwanted = negated and bool(words) and words[0] == "or"
         negated = word in _NEGATIONS or is_list_of_unwanted or (negated and word in ("a", "an", "any", "the", "or"))
+    if whole and reading.interior:
+        for index, (word, meaning) in enumerate(reading.terms):
+            if style := _INTERIORS.get(meaning.get("kind", "")):
+                reading.terms[index] = (word, {"interior": style})
     return reading
+
+
+def _is_built(meaning: dict[str, Any]) -> bool:
+    return meaning.get("kind") in _BUILDINGS or meaning.get("theme") in ("village", "castle", "farm")
 
 
 def _look_up(word: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from gamemcp_bevy.shared.values.blockout import Prompt
 
 class Assessment(Arguments):
     reference_prompt: Prompt | None = Field(
-        None, description="What the world should be. The things it names are looked for; the score is unaffected."
+        None, description="What the world should be. Each thing that it names and the world lacks is a finding."
     )
     width: PictureSide = 800
     height: PictureSide = 600

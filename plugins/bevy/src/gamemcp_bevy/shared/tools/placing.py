@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from gamemcp_bevy.shared.limits import MAX_BATCH
 from gamemcp_bevy.shared.tools import Arguments, EngineTool
 from gamemcp_bevy.shared.values import Coordinate, Name, Scale, Vec3
-from gamemcp_bevy.shared.values.blockout import Biome, PropKind, Season
+from gamemcp_bevy.shared.values.blockout import RUINABLE, VARIANTS, Biome, PropKind, Season
 
 
 class SpawnProp(Arguments):
@@ -20,7 +20,14 @@ class SpawnProp(Arguments):
     scale: Scale = (1, 1, 1)
     biome: Biome = Field("temperate_forest", description="Decides its materials, and the manner of a house.")
     season: Season = "summer"
-    variant: int = Field(0, ge=0, description="Each number, from 0, is another build of it.")
+    variant: int = Field(0, ge=0, lt=VARIANTS, description="Each number is another build of it.")
+    ruined: bool = Field(False, description="For a building.")
+
+    @model_validator(mode="after")
+    def _can_be_a_ruin(self) -> Self:
+        if self.ruined and self.kind not in RUINABLE:
+            raise ValueError(f"only these can be ruined: {', '.join(sorted(RUINABLE))}")
+        return self
 
 
 class DuplicateEntity(Arguments):

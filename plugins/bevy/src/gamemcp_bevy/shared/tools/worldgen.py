@@ -22,7 +22,9 @@ _GENERATING_TIMEOUT = 300
 
 
 class PlanLayout(Arguments):
-    prompt: Prompt = Field(description="In English: biome, terrain, places, landmarks, season and time of day.")
+    prompt: Prompt = Field(
+        description="In English: biome, terrain, places, landmarks, season and time of day, or a dungeon or station."
+    )
     size: WorldSize = Field((50, 50), description="[x, z] in metres. Give several places 80 or more.")
     seed: Seed | None = Field(None, description="Left out, it comes from the prompt.")
 
@@ -91,14 +93,14 @@ class Regenerate(Arguments):
 PLAN_LAYOUT = EngineTool(
     "gen_plan_layout",
     PlanLayout,
-    "Plan a whole 3D world from a prompt such as 'a desert village with an oasis and a pyramid at sunset'. It goes "
-    "by keywords and a seed, and says which words it understood. Changes nothing: pass the result as the spec of "
-    "gen_apply_blockout, then call gen_populate_region.",
+    "Plan a whole 3D world from a prompt such as 'a desert village with an oasis and a pyramid at sunset' or "
+    "'a dungeon'. It goes by keywords and a seed, and lists the words that had no effect. Changes nothing: pass "
+    "the result as the spec of gen_apply_blockout, then call gen_populate_region.",
     group="worldgen",
     read_only=True,
     keywords="procedural generate level biome town forest castle design blueprint draft outline sketch idea "
     "concept theme map city medieval fantasy settlement kingdom island zones districts describe brainstorm "
-    "propose masterplan arrangement",
+    "propose masterplan arrangement dungeon interior rooms corridors space station volcano lava ruins",
 )
 
 APPLY_BLOCKOUT = EngineTool(

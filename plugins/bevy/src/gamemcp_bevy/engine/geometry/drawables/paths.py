@@ -12,6 +12,7 @@ from gamemcp_bevy.engine.geometry.routes import centre_line
 from gamemcp_bevy.engine.geometry.transforms import inverse, transform_points, world_matrix
 from gamemcp_bevy.engine.world import Entity, World
 from gamemcp_bevy.engine.world.components.landscape import Path, Terrain, Water
+from gamemcp_bevy.engine.world.components.worldgen import Footpath
 
 _STEP = 0.35
 _MOST_COLUMNS = 24
@@ -54,6 +55,15 @@ def path_parts(world: World, entity: Entity, path: Path) -> list[Part]:
     if path.material == "wood":
         parts += _stilts(world, entity, grid[::-_STEPS_BETWEEN_STILTS, [0, -1]].reshape(-1, 3))
     return parts
+
+
+@drawable(Footpath)
+def footpath_parts(world: World, entity: Entity, footpath: Footpath) -> list[Part]:
+    left, right = (np.array(footpath.edges[side::2])[: len(footpath.edges) // 2] for side in (0, 1))
+    mesh = _tiled(np.linspace(left, right, 4, axis=1))
+    dark, light, *_ = _PAVINGS[footpath.material]
+    colors = mix(linear(dark), linear(light), chance(0, np.arange(len(mesh.positions)) // 6))
+    return [Part(painted(mesh, Entity("paving"), colors), MATT, solid=False, scenery=True, casts_shadow=False)]
 
 
 def _stilts(world: World, entity: Entity, tops: Floats) -> list[Part]:

@@ -25,6 +25,7 @@ def gable(kit: Kit, wall: str, roof: str, size: Triple, y: float) -> None:
 
 
 def door(kit: Kit, at: Triple, width: float = 0.9, height: float = 1.9) -> None:
+    kit.enter_at(at)
     kit.box(DARK, (width + 0.2, height + 0.1, 0.1), at)
     kit.box("#7d4a26", (width, height, 0.16), at)
 
@@ -111,23 +112,24 @@ def _roundhouse(kit: Kit, width: float, depth: float, storeys: int) -> None:
 def _igloo(kit: Kit) -> None:
     kit.round(_ICE, 2.2, FOOTING, (0, -FOOTING, 0), sides=12)
     kit.dome(_ICE, 2.2)
+    kit.enter_at((0, 0, 2.9))
     kit.limb(_ICE, (0, 0.3, 1), (0, 0.3, 2.9), 1.0, sides=8)
     kit.limb(DARK, (0, 0.3, 2), (0, 0.3, 2.93), 0.68, sides=8)
 
 
-_DWELLINGS = {"adobe": _adobe, "stilts": _stilts, "roundhouse": _roundhouse}
+DWELLINGS = {"adobe": _adobe, "stilts": _stilts, "roundhouse": _roundhouse}
 
 
 def house(kit: Kit) -> None:
     if kit.style.dwelling == "igloo" and kit.variant >= 2:
         _igloo(kit)
     else:
-        build = _DWELLINGS.get(kit.style.dwelling, _gabled)
+        build = DWELLINGS.get(kit.style.dwelling, _gabled)
         build(kit, kit.luck(4.0, 4.8), kit.luck(3.2, 3.7), 2 if kit.variant == 3 else 1)
 
 
 def hall(kit: Kit) -> None:
-    _DWELLINGS.get(kit.style.dwelling, _gabled)(kit, 7.2, 4.8, 2)
+    DWELLINGS.get(kit.style.dwelling, _gabled)(kit, 7.2, 4.8, 2)
 
 
 def church(kit: Kit) -> None:
@@ -152,6 +154,7 @@ def barn(kit: Kit) -> None:
     red, white = "#a3342a", "#f0eadc"
     foundation(kit, 5.2, 6.7, 0.1)
     kit.box(red, (5, 3.2, 6.5))
+    kit.enter_at((0, 0, 3.25))
     with kit.moved(turn=(0, 90, 0)):
         gable(kit, red, "#55585e", (6.5, 2.1, 5), 3.2)
     for _ in kit.around(2):

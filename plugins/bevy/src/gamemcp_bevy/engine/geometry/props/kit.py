@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,17 +24,20 @@ Layer = Literal["solid", "soft", "glow"]
 FOOTING = 1.0
 """How far a building's foundation goes down, so that it meets sloping ground."""
 _ORIGIN = (0.0, 0.0, 0.0)
+T = TypeVar("T")
 
 
 class Kit:
     """Attributes:
     layers: Triangles (M x 3 x 3), each lot with its linear colours (M x 3).
+    entrance: The x and z of the first door.
     """
 
     def __init__(self, style: Style, variant: int) -> None:
         self.style = style
         self.variant = variant
         self.layers: dict[Layer, list[tuple[Floats, Floats]]] = defaultdict(list)
+        self.entrance: tuple[float, float] | None = None
         self._layer: Layer = "solid"
         self._matrix = np.eye(4)
         self._draws = 0
@@ -46,6 +49,14 @@ class Kit:
 
     def pick(self, colors: Sequence[str]) -> str:
         return colors[self.variant % len(colors)]
+
+    def choose(self, choices: Sequence[T]) -> T:
+        """Unlike `pick`, each choice is made anew."""
+        return choices[int(self.luck(0, len(choices)))]
+
+    def enter_at(self, at: Triple) -> None:
+        x, _, z = transform_points(self._matrix, at).tolist()
+        self.entrance = self.entrance or (x, z)
 
     @contextmanager
     def layer(self, layer: Layer) -> Iterator[None]:

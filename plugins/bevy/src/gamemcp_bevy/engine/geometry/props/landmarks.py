@@ -77,6 +77,7 @@ def _pillar(kit: Kit, color: str, height: float, capital: bool = True) -> None:
 def temple(kit: Kit) -> None:
     marble = "#e6dfcd"
     foundation(kit, 9, 11)
+    kit.enter_at((0, 0, 5.5))
     kit.box(marble, (7.6, 0.55, 9.6))
     for x in (-3, -1.1, 1.1, 3):
         for z in (-4, -2, 0, 2, 4) if abs(x) == 3 else (-4, 4):
@@ -90,6 +91,7 @@ def temple(kit: Kit) -> None:
 def pyramid(kit: Kit) -> None:
     stone = kit.style.stone
     foundation(kit, 12, 12, 0)
+    kit.enter_at((0, 0, 6.2))
     if kit.style.dwelling == "adobe":
         kit.box("#dcb877", (12, 7, 12), top=(1.5, 1.5))
         kit.box("#f0cf55", (1.5, 1, 1.5), (0, 7, 0), top=(0, 0))

@@ -6,14 +6,15 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from gamemcp_bevy.engine.world.component import Component, Singleton
+from gamemcp_bevy.engine.world.component import Component, Record, Singleton
 from gamemcp_bevy.shared.values import Coordinate, HexColor, Length, Seed, Unit, Vec3, landscape
 from gamemcp_bevy.shared.values.landscape import LevelArea as LevelArea
 
 _CLOSEST_SPACING = {"tree": 3.4, "pine": 2.8, "palm": 4.0, "bush": 2.6, "grass": 0.7, "flower": 1.0, "rock": 4.0}
 """Metres between plants at a density of 1."""
 
-LATEST_GENERATOR = 1
+LATEST_GENERATOR = 2
+"""2 gathers foliage in clumps."""
 
 
 def _known_generator(version: int) -> int:
@@ -24,6 +25,15 @@ def _known_generator(version: int) -> int:
 
 Generator = Annotated[int, Field(ge=1), AfterValidator(_known_generator)]
 """The version of the code that turns a recipe into a form. Each must go on giving what it gave."""
+
+
+class Volcano(Record):
+    """In its terrain's space. It rises `height` above `base`."""
+
+    center: tuple[Coordinate, Coordinate]
+    radius: landscape.Span
+    height: landscape.Height
+    base: Coordinate = 0.0
 
 
 class Terrain(Component):
@@ -42,6 +52,7 @@ class Terrain(Component):
     material: landscape.TerrainMaterial = "grass"
     landform: landscape.Landform = "hills"
     level_areas: tuple[LevelArea, ...] = Field((), max_length=landscape.MAX_LEVEL_AREAS)
+    volcano: Volcano | None = None
 
 
 class Water(Component):

@@ -1,14 +1,13 @@
 """What world generation leaves in a world."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
 from gamemcp_bevy.engine.world.component import Component, Record, Singleton
-from gamemcp_bevy.shared.values import HexColor, Length, Vec3
-from gamemcp_bevy.shared.values.blockout import Biome, PropKind, RegionId, Role, Season, Spec, Tier
-
-VARIANTS = 4
+from gamemcp_bevy.shared.values import HexColor, Length, Seed, Vec3
+from gamemcp_bevy.shared.values.blockout import VARIANTS, Biome, Interior, PropKind, RegionId, Role, Season, Spec, Tier
+from gamemcp_bevy.shared.values.landscape import MAX_PATH_POINTS, Height, PathMaterial, Span
 
 
 class Tags(Component):
@@ -28,6 +27,52 @@ class Prop(Component):
     biome: Biome = "temperate_forest"
     season: Season = "summer"
     variant: int = Field(0, ge=0, lt=VARIANTS)
+    ruined: bool = False
+
+
+class Footpath(Component):
+    """Paving from its entity's door. `edges` has a point on the left, then one on the right, for each step."""
+
+    key = "footpath"
+
+    edges: tuple[Vec3, ...] = Field(min_length=4, max_length=MAX_PATH_POINTS)
+    material: PathMaterial = "dirt"
+
+    def summary(self) -> dict[str, Any]:
+        return {"material": self.material}
+
+
+class Lava(Component):
+    """A pool around one point, or a stream through several. It lies on terrain or, with none, at their heights.
+
+    Attributes:
+        smoke: The height of a plume above it.
+    """
+
+    key = "lava"
+
+    points: tuple[Vec3, ...] = Field(min_length=1, max_length=MAX_PATH_POINTS)
+    width: Span
+    smoke: Height = 0
+    seed: Seed = 0
+
+    def summary(self) -> dict[str, Any]:
+        return {"width": self.width, "from": self.points[0], "to": self.points[-1]}
+
+
+class Slab(Component):
+    """A box that is a floor, wall or door of an interior.
+
+    Attributes:
+        ceiling: Metres above it, of a ceiling that is seen only from below and stops nothing.
+    """
+
+    key = "slab"
+
+    size: tuple[Span, Span, Span]
+    style: Interior
+    part: Literal["floor", "wall", "door"]
+    ceiling: Span | None = None
 
 
 class Outline(Component):
@@ -82,8 +127,9 @@ class Blockout(Singleton):
         return [name for name in wanted | built if wanted.get(name) != built.get(name)]
 
     def summary(self) -> dict[str, Any]:
+        spec = self.spec
         return {
-            "biome": self.spec.palette.primary_biome,
+            **({"interior": spec.interior} if spec.interior else {"biome": spec.palette.primary_biome}),
             "regions": {region.id: region.bounds.model_dump() for region in self.spec.regions},
             "populated": list(self.fillings),
             "changed": self.changed_regions,
