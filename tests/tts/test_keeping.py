@@ -143,13 +143,13 @@ async def test_stored_backups_of_each_version_are_restored(client, game):
 def test_only_backups_that_are_both_many_and_old_or_large_are_removed(tmp_path, monkeypatch):
     monkeypatch.setattr(backups, "ALWAYS_KEPT", 2)
     store = backups.Backups(tmp_path)
-    paths = [store.keep_files({tmp_path: str(number)}) for number in range(4)]
+    paths = [store.keep_files({}).rename(tmp_path / f"2020010{day}.json") for day in range(4)]
     for path in (paths[0], paths[3]):
         os.utime(path, (1e9, 1e9))
     newest = store.keep_files({})
     assert store.newest_first() == [newest, *paths[:0:-1]]
     monkeypatch.setattr(backups, "KEPT_BYTES", 0)
-    assert [store.keep_files({}), newest] == store.newest_first()
+    assert {store.keep_files({}), newest} == set(store.newest_first())
 
 
 async def test_an_object_taken_out_of_a_bag_is_changed_in_place_and_never_by_a_reload(client, game):

@@ -4,10 +4,11 @@ import base64
 import io
 import json
 
+import anyio.to_thread
 import pytest
 from PIL import Image
 
-from tests.support import shared_data
+from tests.support import run_cli, shared_data
 from tests.tts.stand_in import piece, small_save
 from tests.tts.test_saves import REAL
 
@@ -115,6 +116,21 @@ async def test_what_a_player_could_not_do_is_refused(player, game):
     ]
     for code, action, arguments in refusals:
         assert (await player.fails("tts_play", action=action, **arguments))["code"] == code
+
+
+async def test_a_playtest_is_saved_as_a_scenario_that_fails_when_the_mod_is_broken(serve, game, home):
+    save = small_save() | {"LuaScript": SCRIPT, "XmlUI": UI}
+    game.load(save)
+    async with serve(allow=["tts.write"]) as client:
+        card = (await play(client, "take", guid="dec001"))["taken"]["guid"]
+        await play(client, "put", guid=card, into="ba9001")
+        await play(client, "press", button="start")
+        await client.ok("games_save_scenario", path="play.toml")
+    flags = ["--only=tts", "--allow=tts.write", *(f"--set={key}={value}" for key, value in game.settings.items())]
+    for script, code in ((SCRIPT, 0), (SCRIPT.replace("player.color", '"nobody"'), 1)):
+        game.load(save | {"LuaScript": script})
+        done = await anyio.to_thread.run_sync(run_cli, home, "run", home / "workspace/play.toml", *flags)
+        assert done.returncode == code, done.stdout + done.stderr
 
 
 async def test_the_live_ui_and_snap_points_are_shown(player, game):

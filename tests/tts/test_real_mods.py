@@ -87,6 +87,9 @@ async def test_objects_with_any_guid_are_pulled_and_pushed(client, game):
     result = await push(client, folder=write(Path(pulled["folder"]), edited))
     assert [game.run("return v", guid) for guid in guids] == [2] * len(guids)
     assert "Gone.noBoard.lua" in result["warnings"][0]
+    write(Path(pulled["folder"]), {"global.lua": "", "global.ttslua": "", "Global.-1.lua": "", "Old.aidBoard.lua": ""})
+    failure = await client.fails("tts_push_scripts", folder=pulled["folder"])
+    assert (failure["code"], "Old.aidBoard.lua" in failure["message"]) == ("duplicate_script_file", True)
 
 
 @pytest.mark.parametrize("value", ["3", "function() called = true end"])

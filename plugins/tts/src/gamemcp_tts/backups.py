@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import secrets
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -26,7 +27,8 @@ class Backups:
         self.folder = folder
 
     def keep(self, kind: BackupKind, content: Mapping[str, Any]) -> Path:
-        path = self.folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{kind}.json"
+        # The clock of Windows can give two calls the same time.
+        path = self.folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{kind}-{secrets.token_hex(2)}.json"
         try:
             files.write_atomic(path, json.dumps({"ObjectStates": [], **content, "version": VERSION, "kind": kind}))
         except OSError as error:

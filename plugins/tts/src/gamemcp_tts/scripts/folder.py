@@ -1,7 +1,7 @@
 """A source folder, laid out as the editors lay theirs out."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -48,26 +48,33 @@ class Folder:
         more = [(self.path / files.caller_path(extra)).resolve() for extra in include_paths]
         self._roots = [self.path, *more, self.path / ".tts" / "library"]
         self._found: dict[str, Path | None] = {}
+        self._second_files: dict[Slot, Path] = {}
         self._texts: dict[Path, str] = {}
 
     @cached_property
     def object_files(self) -> dict[Slot, ObjectFile]:
         """`Name.GUID.lua`, `.ttslua` and `.xml`, as they were when first asked for. The GUID says whose a file is."""
         found: dict[Slot, ObjectFile] = {}
-        bare_global: dict[Slot, ObjectFile] = {}
-        for holders, path in [*_files_in(self.objects, None), *_files_in(self.path / NESTED_FOLDER, [])]:
+        listed = [*_files_in(self.objects, None), *_files_in(self.path / NESTED_FOLDER, [])]
+        for holders, path in sorted(listed, key=lambda item: item[1].stem.lower() == "global"):
             is_bare = not holders and path.stem.lower() == "global"
             step = Step(GLOBAL, "Global") if is_bare else Step.of(path.stem)
             if step is not None and (kind := _KINDS.get(path.suffix.lower())):
                 slot = ("/".join(one.key for one in [*holders, step]), kind)
                 file = ObjectFile(path, step, self.text(path), bool(holders))
-                if (other := (bare_global if is_bare else found).setdefault(slot, file)) is not file:
-                    if _may_be_module(file):
-                        continue
-                    message = f"{other.path} and {path.name} are both for the object {slot[0]}. Remove the stale one."
-                    raise ToolError("duplicate_script_file", message, executed=False)
-        # Beside Global.-1.lua, a Global.lua is a module.
-        return bare_global | found
+                other = found.setdefault(slot, file)
+                # Beside Global.-1.lua, a Global.lua is a module.
+                if other is not file and not (is_bare and "." in other.path.stem):
+                    self._second_files[slot] = path
+        return found
+
+    def refuse_duplicates(self, keys: Container[str]) -> None:
+        """Two files for one of these objects. For any other they may be modules, as `a.test.lua` and `b.test.lua`."""
+        for slot, file in self.object_files.items():
+            if slot in self._second_files and slot[0] in keys:
+                second = self._second_files[slot].name
+                message = f"{file.path} and {second} are both for the object {slot[0]}. Remove the stale one."
+                raise ToolError("duplicate_script_file", message, executed=False)
 
     def file_for(self, owner: Scripted, kind: Kind) -> Path:
         """Where an object's script is, or would go."""
@@ -105,7 +112,7 @@ class Folder:
         return self._texts[path]
 
     def key(self, path: Path) -> str:
-        return (path.relative_to(self.path) if path.is_relative_to(self.path) else path).as_posix()
+        return path.as_posix().removeprefix(f"{self.path.as_posix()}/")
 
     def differences_from(self, mod: Mod, snapshot: Snapshot) -> str:
         """Why the folder is another mod's, or "". One with no record, such as a fresh clone, is judged by its files."""

@@ -157,6 +157,7 @@ def without_includes(text: str) -> str:
     return "\n".join("" if _INCLUDE.fullmatch(line) else line for line in text.split("\n"))
 
 
+@lru_cache(maxsize=8)
 def _parse(text: str) -> _Bundle | None:
     """By its shape, since the header may be missing, and the root and the loader's functions may have any name."""
     openings = []

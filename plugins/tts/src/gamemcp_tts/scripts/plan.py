@@ -3,17 +3,17 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from gamemcp import NextAction, ToolError
 from gamemcp_tts.link.wire import GLOBAL
 from gamemcp_tts.scripts import checks
-from gamemcp_tts.scripts.bundles import unbundle
 from gamemcp_tts.scripts.diffs import script_diff
 from gamemcp_tts.scripts.folder import Folder, file_digest
 from gamemcp_tts.scripts.mods import Mod
 from gamemcp_tts.scripts.names import may_be_label_of
-from gamemcp_tts.scripts.parts import ROOT, digest
+from gamemcp_tts.scripts.parts import AFTER, BEFORE, ROOT, Kind, digest, normalised
 from gamemcp_tts.scripts.record import record_key
 from gamemcp_tts.scripts.snapshot import Scripted, Slot, Snapshot
 from gamemcp_tts.scripts.wanted import Wanted, some
@@ -41,7 +41,7 @@ class Plan:
         self.warnings += self.wanted.warnings
         files = self.folder.object_files if self.folder else {}
         for slot, text in self.wanted.scripts.items():
-            if text == self.before.text(slot) or unbundle(slot[1], text).files == self.before.files(slot):
+            if text == self.before.text(slot) or self.before.unbundled(slot[1], text).files == self.before.files(slot):
                 continue
             if slot in files and not files[slot].text.strip() and self.before.files(slot)[ROOT].strip():
                 name = files[slot].path.name
@@ -73,8 +73,16 @@ class Plan:
                 self.warnings.append(f"{file.path.name} has the GUID of an object with another name: {name}.")
 
     def check_syntax(self) -> None:
+        checked = set()
         for slot, text in self.changes.items():
-            checks.check(slot[1], text, self.before.text(slot), partial(self._file_name, slot))
+            parts, known = self.before.unbundled(slot[1], text), self.before.files(slot)
+            changed = frozenset(item for item in parts.files.items() if known.get(item[0]) != item[1])
+            # A module compiles by itself, so one verdict holds for every bundle. An include depends on its place.
+            stands_alone = parts.loader and "#include" not in text and not {BEFORE, AFTER} & dict(changed).keys()
+            if not (stands_alone and changed in checked):
+                checks.check(slot[1], text, self.before.text(slot), partial(self._file_name, slot))
+            if stands_alone:
+                checked.add(changed)
 
     def refusal(self, outcome: str, holder: str) -> ToolError | None:
         """Why this needs `force`, if it does. `holder` is what has the scripts now, such as "the game"."""
@@ -133,16 +141,18 @@ class Plan:
         folder, record = self.folder, self.folder.record
         if self.other_mod:
             record.scripts, record.earlier = {}, {}
+        in_step: dict[Path, Kind] = {}
         for slot, file in folder.object_files.items():
             if slot[0] not in self.names or (slot in self.wanted.scripts) != (slot in self.changes):
                 continue
             if slot in self.changes and not record.seen(slot):
                 record.note(slot, self.before.text(slot))
             record.note(slot, self.after(slot))
-            sources = unbundle(slot[1], self.changes[slot]).files if slot in self.changes else self.before.files(slot)
-            for source in [ROOT] if digest(file.text) == record.scripts[record_key(slot)] else sources:
-                if (path := folder.find(source, file.path)) is not None:
-                    record.files[folder.key(path)] = file_digest(slot[1], folder.text(path))
+            sources = self.before.unbundled(slot[1], self.after(slot)).files
+            for source in [ROOT] if file.text == normalised(self.after(slot)) else sources:
+                if path := file.path if source == ROOT else folder.find(source, file.path):
+                    in_step[path] = slot[1]
+        record.files |= {folder.key(path): file_digest(kind, folder.text(path)) for path, kind in in_step.items()}
         now = Mod.of(mod.name, mod.guids, self.after((GLOBAL, "lua")), self.after((GLOBAL, "xml")))
         record.mod = now.sample()
 

@@ -71,9 +71,13 @@ class Snapshot:
 
     def files(self, slot: Slot) -> dict[str, str]:
         """What a script unbundles to. The result is shared, so do not change it."""
-        if (key := (slot[1], self.text(slot))) not in self._parts:
-            self._parts[key] = unbundle(*key)
-        return self._parts[key].files
+        return self.unbundled(slot[1], self.text(slot)).files
+
+    def unbundled(self, kind: Kind, text: str) -> Parts:
+        """Remembered as long as the snapshot is, since a mod has more scripts than `unbundle` remembers."""
+        if (kind, text) not in self._parts:
+            self._parts[kind, text] = unbundle(kind, text)
+        return self._parts[kind, text]
 
     def require(self, guid: str) -> Scripted:
         if guid in self.by_guid:

@@ -35,6 +35,7 @@ class Wanted:
 
 def from_folder(folder: Folder, snapshot: Snapshot, existing: Collection[str], *, nested: bool) -> Wanted:
     """`existing` has the keys of all objects that could be given a script."""
+    folder.refuse_duplicates(existing)
     wanted, lacking = Wanted(), set[str]()
     updates: dict[tuple[Kind, str, str], str] = {}
 
@@ -59,6 +60,7 @@ def from_folder(folder: Folder, snapshot: Snapshot, existing: Collection[str], *
             raise ToolError(error.code, f"{folder.key(file.path)}: {error.message}", executed=False) from None
         if all(path not in _NOT_SHARED for path in changed):
             wanted.followers.add(slot)
+        # A file that is itself a whole bundle has modules of its own.
         if ROOT not in changed or len(unbundle(kind, file.text).files) == 1:
             updates |= {(kind, path, known[path]): now[path] for path in changed if path not in _NOT_SHARED}
     _pass_on(updates, wanted, snapshot, skip=folder.object_files, read=lambda kind, path: folder.read(path))

@@ -65,7 +65,7 @@ class Play(Arguments):
     requires="write",
     destructive=False,
     group="table",
-    verdict=["left", "into.quantity", "faceDown", "state", "seat", "turn"],
+    verdict=["left", "into.quantity", "faceDown", "state", "seat", "turn", "prints"],
     keywords="playtest take out draw put back return flip over reveal roll dice throw change state press click button "
     "ui seat color sit switch end turn next player pass simulate interact setup start",
 )

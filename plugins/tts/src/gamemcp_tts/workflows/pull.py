@@ -36,6 +36,7 @@ def pull(
             message = f"Nothing was pulled: {folder.path} is another mod's: {why}. Give another folder, or pass force."
             raise ToolError("other_mod", message, cause="state", executed=False)
         record.scripts, record.earlier = {}, {}
+    folder.refuse_duplicates(snapshot.by_guid)
     layout = _lay_out(snapshot, folder)
     # Everything that can refuse comes before the first write.
     targets = {path: writable(path) for path in [*layout.texts, folder.record_path]}
