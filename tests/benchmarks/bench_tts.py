@@ -94,6 +94,7 @@ def _measure(folder):
         figures += _save_figures(client, large, "a 30 MB save of small objects", queries, new_script)
         client.call("tts_pull_scripts", {"path": str(scripted)})
         sources = folder / "home/workspace/tts-scripts"
+        # The worst case for a build: every script in the file changes.
         module = sources / "lib/part0.lua"
         module.write_text(module.read_text().replace("part = 0", "part = 9"))
         return figures + _save_figures(

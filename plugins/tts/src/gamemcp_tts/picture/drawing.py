@@ -155,7 +155,7 @@ def _label_objects(
         one = pile[0]
         return one is not focus, not (one.name or one.seat or one.quantity), not one.scripted, -math.prod(one.size)
 
-    placed = []
+    placed: list[tuple[list[Outline], Box, list[str]]] = []
     for pile in sorted(piles.values(), key=rank)[: _MOST_LABELS * 4]:
         if len(placed) < _MOST_LABELS and (label := _place_label(canvas, room, pile, shapes[pile[0]], focus)):
             placed.append((pile, *label))

@@ -38,7 +38,8 @@ class Rewriter:
         return "".join([*pieces, self._text[position:]])
 
     def _splice(self, node: Node, key: str, script: str) -> tuple[int, int, str]:
-        value = json.dumps(script, ensure_ascii=False)
+        # The same text either way, but the encoder for ASCII is the faster.
+        value = json.dumps(script, ensure_ascii=script.isascii())
         place = node.data.get(f"@{key}")
         if isinstance(place, int) and (found := _KEY.match(self._text, place)):
             _, end = json.JSONDecoder(strict=False).raw_decode(self._text, found.end())

@@ -55,8 +55,7 @@ class Folder:
     def object_files(self) -> dict[Slot, ObjectFile]:
         """`Name.GUID.lua`, `.ttslua` and `.xml`, as they were when first asked for. The GUID says whose a file is."""
         found: dict[Slot, ObjectFile] = {}
-        listed = [*_files_in(self.objects, None), *_files_in(self.path / NESTED_FOLDER, [])]
-        for holders, path in sorted(listed, key=lambda item: item[1].stem.lower() == "global"):
+        for holders, path in sorted(self._listed, key=lambda item: item[1].stem.lower() == "global"):
             is_bare = not holders and path.stem.lower() == "global"
             step = Step(GLOBAL, "Global") if is_bare else Step.of(path.stem)
             if step is not None and (kind := _KINDS.get(path.suffix.lower())):
@@ -67,6 +66,18 @@ class Folder:
                 if other is not file and not (is_bare and "." in other.path.stem):
                     self._second_files[slot] = path
         return found
+
+    @cached_property
+    def _listed(self) -> list[tuple[list[Step], Path]]:
+        return [*_files_in(self.objects, None), *_files_in(self.path / NESTED_FOLDER, [])]
+
+    @cached_property
+    def _beside(self) -> dict[tuple[Path | None, str], Path]:
+        """The files for what stands around a bundle, by the object's own file."""
+        sources = {_BESIDE[source]: source for source in (BEFORE, AFTER)}
+        return {
+            (path.with_suffix(""), sources[path.suffix]): path for _, path in self._listed if path.suffix in sources
+        }
 
     def refuse_duplicates(self, keys: Container[str]) -> None:
         """Two files for one of these objects. For any other they may be modules, as `a.test.lua` and `b.test.lua`."""
@@ -88,7 +99,7 @@ class Folder:
     def find(self, source: str, own_file: Path | None = None) -> Path | None:
         """The file of one part of a script. Letter case does not matter, and nothing outside the roots is found."""
         if source in _BESIDE:
-            return path if own_file and (path := self.place_for(source, own_file)).is_file() else None
+            return own_file if source == ROOT else self._beside.get((own_file, source))
         if source not in self._found:
             places = (_in_any_case(root, spelling) for root in self._roots for spelling in _spellings(source))
             found = self._found[source] = next((path for path in places if path and self._may_read(path)), None)

@@ -28,8 +28,8 @@ end
 """
 
 _SUFFIXES = (".ttslua", ".lua")
-# Its end is looked for first, since a search for fixed text is many times faster.
-_OPENING_END = re.compile(r'", function\(require, _LOADED[^)\n]*\)[ \t]*\n')
+_OPENING_WORDS = '", function(require, _LOADED'
+_OPENING_END = re.compile(re.escape(_OPENING_WORDS) + r"[^)\n]*\)[ \t]*\n")
 _OPENING_START = re.compile(r'[ \t]*(?P<register>\w+)\("(?P<name>[^"]+)')
 _REPEATED = "-- Included above: "
 _INCLUDE = re.compile(r"[ \t]*#include[ \t]+(\S.*)")
@@ -87,11 +87,11 @@ class _Bundle:
         line = 1 + self.before.count("\n") + self.loader.count("\n")
         for name, section in self.sections.items():
             yield name, section.body, line + 1
-            line += 1 + section.body.count("\n") + section.closing.count("\n")
+            line += 1 + _line_breaks(section.body) + section.closing.count("\n")
 
     def section(self, name: str, body: str) -> _Section:
         if name in self.sections:
-            return replace(self.sections[name], body=body)
+            return _Section(self.sections[name].opening, body, self.sections[name].closing)
         return _Section(
             f'{self.register}("{name}", function(require, _LOADED, {self.register}, __bundle_modules)\n', body
         )
@@ -153,6 +153,17 @@ def units(text: str) -> Iterator[Unit]:
         yield Unit(replace(frame, sections=blank).text())
 
 
+# These two are asked about the same few modules for each of hundreds of scripts.
+@lru_cache(maxsize=256)
+def mentions_include(text: str) -> bool:
+    return "#include" in text
+
+
+@lru_cache(maxsize=256)
+def _line_breaks(text: str) -> int:
+    return text.count("\n")
+
+
 def without_includes(text: str) -> str:
     return "\n".join("" if _INCLUDE.fullmatch(line) else line for line in text.split("\n"))
 
@@ -162,7 +173,7 @@ def _parse(text: str) -> _Bundle | None:
     """By its shape, since the header may be missing, and the root and the loader's functions may have any name."""
     openings = []
     line_start = 0
-    for end in _OPENING_END.finditer(text):
+    for end in _matches(_OPENING_END, text, _OPENING_WORDS):
         line_start = text.rfind("\n", line_start, end.start()) + 1
         if start := _OPENING_START.fullmatch(text, line_start, end.start()):
             openings.append((line_start, end.end(), start["name"], start["register"]))
@@ -170,7 +181,8 @@ def _parse(text: str) -> _Bundle | None:
         return None
     head, register = text[: openings[0][0]], openings[0][3]
     declared = re.search(rf"^[ \t]*local (\w+), \w+, {register}, \w+ =", head, re.MULTILINE)
-    calls = re.compile(rf'{declared[1] if declared else "__bundle_require"}\("([^"\n]+)"\)').finditer(text, len(head))
+    require = declared[1] if declared else "__bundle_require"
+    calls = _matches(re.compile(rf'{require}\("([^"\n]+)"\)'), text, f'{require}("', len(head))
     entries = [(call.start(), call.end(), call[1], "") for call in calls]
     sections: dict[str, _Section] = {}
     current, depth = openings[0], 0
@@ -193,6 +205,14 @@ def _parse(text: str) -> _Bundle | None:
                 entry = text[start_of_line : len(text) - len(after)]
                 return _Bundle(before, loader, sections, entry, after, name, register) if name in sections else None
     return None
+
+
+def _matches(pattern: re.Pattern[str], text: str, words: str, position: int = 0) -> Iterator[re.Match[str]]:
+    """For a pattern that starts with `words`. Looking for those is many times faster than its own search."""
+    while (position := text.find(words, position)) >= 0:
+        if found := pattern.match(text, position):
+            yield found
+        position += len(words)
 
 
 def _closing_before(text: str, position: int) -> int | None:
@@ -221,7 +241,7 @@ def _never_named(frame: _Bundle) -> list[str]:
 
 @lru_cache(maxsize=256)
 def _required(text: str) -> tuple[str, ...]:
-    if "require" not in text or _OWN_REQUIRE.search(text) or _OPENING_END.search(text):
+    if "require" not in text or _OWN_REQUIRE.search(text) or _OPENING_WORDS in text:
         return ()
     quoted = (found["name"] for found in _REQUIRE.finditer(text) if found["name"])
     return tuple(name[2:-2] if name.startswith("[") else name[1:-1] for name in quoted)
@@ -229,7 +249,7 @@ def _required(text: str) -> tuple[str, ...]:
 
 def _expand(text: str, path: str, sources: Sources, included: set[str], depth: int = 0) -> str:
     sources.spend_on_file(text, depth)
-    if "#include" not in text:
+    if not mentions_include(text):
         return text
     lines = text.split("\n")
     for index, line in enumerate(lines):
@@ -249,7 +269,7 @@ def _expand(text: str, path: str, sources: Sources, included: set[str], depth: i
 
 def _add_module(found: Parts, path: str, body: str, first_line: int) -> None:
     """Its includes become files of their own only if joining them again gives the same lines, blank ones aside."""
-    if "#include" in body:
+    if mentions_include(body):
         own = Parts()
         try:
             _collapse(list(enumerate(body.split("\n"), first_line)), path, own, 0)

@@ -11,6 +11,7 @@ from gamemcp_tts.link.wire import GLOBAL
 from gamemcp_tts.scripts import checks
 from gamemcp_tts.scripts.diffs import script_diff
 from gamemcp_tts.scripts.folder import Folder, file_digest
+from gamemcp_tts.scripts.lua_bundles import mentions_include
 from gamemcp_tts.scripts.mods import Mod
 from gamemcp_tts.scripts.names import may_be_label_of
 from gamemcp_tts.scripts.parts import AFTER, BEFORE, ROOT, Kind, digest, normalised
@@ -77,8 +78,9 @@ class Plan:
         for slot, text in self.changes.items():
             parts, known = self.before.unbundled(slot[1], text), self.before.files(slot)
             changed = frozenset(item for item in parts.files.items() if known.get(item[0]) != item[1])
+            has_includes = any(map(mentions_include, parts.files.values()))
             # A module compiles by itself, so one verdict holds for every bundle. An include depends on its place.
-            stands_alone = parts.loader and "#include" not in text and not {BEFORE, AFTER} & dict(changed).keys()
+            stands_alone = parts.loader and not has_includes and not {BEFORE, AFTER} & dict(changed).keys()
             if not (stands_alone and changed in checked):
                 checks.check(slot[1], text, self.before.text(slot), partial(self._file_name, slot))
             if stands_alone:
@@ -150,7 +152,7 @@ class Plan:
             record.note(slot, self.after(slot))
             sources = self.before.unbundled(slot[1], self.after(slot)).files
             for source in [ROOT] if file.text == normalised(self.after(slot)) else sources:
-                if path := file.path if source == ROOT else folder.find(source, file.path):
+                if path := folder.find(source, file.path):
                     in_step[path] = slot[1]
         record.files |= {folder.key(path): file_digest(kind, folder.text(path)) for path, kind in in_step.items()}
         now = Mod.of(mod.name, mod.guids, self.after((GLOBAL, "lua")), self.after((GLOBAL, "xml")))

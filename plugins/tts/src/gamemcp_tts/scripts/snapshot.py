@@ -53,6 +53,7 @@ class Snapshot:
         self.by_guid = {GLOBAL: Scripted(GLOBAL, "Global")}
         self.by_guid |= {item.guid: item for item in self.objects if item.guid not in self.ambiguous}
         self._parts: dict[tuple[Kind, str], Parts] = {}
+        self._texts: dict[str, str] = {}
 
     @classmethod
     def of(cls, message: Message) -> "Snapshot":
@@ -76,7 +77,10 @@ class Snapshot:
     def unbundled(self, kind: Kind, text: str) -> Parts:
         """Remembered as long as the snapshot is, since a mod has more scripts than `unbundle` remembers."""
         if (kind, text) not in self._parts:
-            self._parts[kind, text] = unbundle(kind, text)
+            parts = unbundle(kind, text)
+            # Hundreds of scripts may hold the same module. One copy of it is enough, and compares at once.
+            files = {path: self._texts.setdefault(source, source) for path, source in parts.files.items()}
+            self._parts[kind, text] = replace(parts, files=files)
         return self._parts[kind, text]
 
     def require(self, guid: str) -> Scripted:

@@ -66,7 +66,8 @@ async def tts_save_build(ctx: TtsContext, args: BuildSave) -> dict[str, Any]:
             ctx.require("unsafe", "Building a save with changed scripts")
         content, report = await in_thread(build.make, {prefix.old: prefix.new for prefix in args.replace_urls})
         async with ctx.replacing([output], overwrite=args.overwrite, origin=str(source)) as replaced:
-            await in_thread(files.write_atomic, output, content)
+            # It can be built again, so it need not wait for the disk.
+            await in_thread(lambda: files.write_atomic(output, content, sync=False))
         if folder is not None and build.plan.changes:
             await in_thread(build.plan.record, build.mod)
             build.plan.warnings += await in_thread(write_record, ctx, folder)
