@@ -69,6 +69,14 @@ async def test_a_coin_over_a_gap_is_taken_in_flight(bevy):
     assert (result["score"], result["falls"]) == (1, [])
 
 
+async def test_a_coin_above_a_moving_platform_is_jumped_for(bevy):
+    await build(bevy, "ferry")
+    await box(bevy, "coin", [0, 3, -13], (0.3, 0.3, 0.3))
+    await bevy.ok("gen_add_collectible", entity_id="coin")
+    result = await play(bevy, walk_to("coin"), wait(1))
+    assert (result["score"], result["falls"]) == (1, [])
+
+
 @pytest.mark.parametrize(
     ("place", "field", "metres"), [([0, -0.5, -16], "short_by", 5.5), ([0, 4.5, -5], "too_low_by", 1.75)]
 )

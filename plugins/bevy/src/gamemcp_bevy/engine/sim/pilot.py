@@ -17,9 +17,10 @@ from gamemcp_bevy.engine.sim.capsule import SOLIDS
 from gamemcp_bevy.engine.sim.ledger import STEP_SECONDS
 from gamemcp_bevy.engine.sim.planning.breaks import find_break
 from gamemcp_bevy.engine.sim.planning.goals import goals_for, point_goal
+from gamemcp_bevy.engine.sim.planning.hazards import hazards_of
 from gamemcp_bevy.engine.sim.planning.leaps import Flight, Leap
 from gamemcp_bevy.engine.sim.planning.planner import Plan, Planner
-from gamemcp_bevy.engine.sim.planning.rides import Ride
+from gamemcp_bevy.engine.sim.planning.rides import Ride, leap_through
 from gamemcp_bevy.engine.sim.planning.ways import GOAL, Hop, Ways
 from gamemcp_bevy.engine.sim.vectors import DOWN, UP, ZERO
 from gamemcp_bevy.engine.sim.zones import click_reach, hears_collisions
@@ -252,7 +253,13 @@ class Pilot:
             if self._has_arrived() or self._avatar.ground in plan.goal.own:
                 self._has_touched = True
                 return
-            self._steer(platform.place_nearest(self.goal, self._play.behavior_seconds, self._avatar.radius))
+            avatar, now = self._avatar, self._play.behavior_seconds
+            if avatar.grounded and (
+                leap := leap_through(platform, avatar.feet, plan.goal, now, plan.ways.ability, plan.ways.avoided)
+            ):
+                self._has_touched = (yield from self._leap(leap)) and not self._is_used_up()
+                return
+            self._steer(platform.place_nearest(self.goal, now, avatar.radius))
             yield
         raise _StuckError
 
@@ -288,9 +295,12 @@ class Pilot:
     def _sidestep(self, count: int) -> Iterator[None]:
         avatar = self._avatar
         x, _, z = vectors.scaled(vectors.unit(avatar.direction), (-1) ** count)
+        hazards = hazards_of(self._stage)
         for _ in range(_SIDESTEP_STEPS * count):
             ahead = vectors.plus(avatar.position, (-z * avatar.radius, 0, x * avatar.radius))
-            avatar.direction = (-z, 0, x) if avatar.has_ground_at(ahead, avatar.height) else ZERO
+            feet = np.array([vectors.raised(ahead, -avatar.height / 2)])
+            is_safe = not any(h.region.touched_from(feet, avatar.height, avatar.radius, 0.1)[0] for h in hazards)
+            avatar.direction = (-z, 0, x) if is_safe and avatar.has_ground_at(ahead, avatar.height) else ZERO
             yield
 
     def _steer(self, towards: Triple) -> None:

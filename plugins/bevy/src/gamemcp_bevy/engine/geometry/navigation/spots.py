@@ -13,7 +13,7 @@ from gamemcp_bevy.engine.geometry.raster import Ints, rasterise, spread
 from gamemcp_bevy.engine.geometry.soup import Soup
 
 NOBODY = -1
-AT_ONCE = 200_000
+AT_ONCE = 100_000
 """Cells or spots that are worked on together, which keeps the working arrays of the largest grid small."""
 _STEEPEST_RISE = 10_000
 
@@ -90,13 +90,15 @@ class Spots:
     @classmethod
     def joined(cls, bands: Iterable[tuple[int, "Spots"]]) -> Self:
         """From `Layout.bands`, in the smallest types that do."""
-        columns: list[list[Any]] = [[] for _ in fields(cls)]
+        columns: list[Any] = [np.empty(0, kind) for kind in ("i4", "f8", "f2", "f2", "i1", "i4")]
         for first_cell, spots in bands:
             rises = (np.clip(rise, -_STEEPEST_RISE, _STEEPEST_RISE) for rise in (spots.rise_x, spots.rise_z))
             arrays = (spots.cell + first_cell, spots.height, *rises, spots.verdict, spots.blame)
-            for column, array, kind in zip(columns, arrays, ("i4", "f8", "f2", "f2", "i1", "i4"), strict=True):
-                column.append(array.astype(kind))
-        return cls(*(np.concatenate(columns.pop(0)) for _ in fields(cls)))
+            for column, array in zip(columns, arrays, strict=True):
+                # Grown in place: joining the pieces at the end would hold everything twice.
+                column.resize(len(column) + len(array), refcheck=False)
+                column[len(column) - len(array) :] = array
+        return cls(*columns)
 
     def __len__(self) -> int:
         return len(self.cell)

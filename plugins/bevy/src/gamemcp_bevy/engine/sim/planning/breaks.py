@@ -9,7 +9,7 @@ from gamemcp_bevy.engine.geometry.transforms import Triple, triple
 from gamemcp_bevy.engine.sim import vectors
 from gamemcp_bevy.engine.sim.planning.goals import Goal
 from gamemcp_bevy.engine.sim.planning.islands import gaps
-from gamemcp_bevy.engine.sim.planning.ways import GOAL, Search, Ways
+from gamemcp_bevy.engine.sim.planning.ways import GOAL, Hop, Search, Ways
 
 _NARROW_METRES = 0.7
 _HOP, _OBSTRUCTED, _ROUNDABOUT = 0.5, 1.0, 30.0
@@ -31,7 +31,14 @@ class Break(NamedTuple):
 
 
 def find_break(ways: Ways, search: Search, goal: Goal) -> Break:
+    """A search that ended early has not tried every hop, so this may add to the places that it reached."""
     source, target = _first_missing_hop(ways, search, goal)
+    while target != GOAL and (hop := ways.hop(source, target)):
+        search.came_by[target] = hop
+        if target in ways.portals and (beyond := ways.exit_of(target)) not in (None, search.start, *search.came_by):
+            assert beyond is not None
+            search.came_by[beyond] = Hop(target, beyond)
+        source, target = _first_missing_hop(ways, search, goal)
     start, end = _nearest_ends(ways, source, target, goal)
     here = _name_of(ways, source, start)
     there = goal.name if target == GOAL else _name_of(ways, target, end)
@@ -76,6 +83,7 @@ def _first_missing_hop(ways: Ways, search: Search, goal: Goal) -> tuple[int, int
     detour[-1] = _ROUNDABOUT if standing_on else 0
     costs, is_open = np.full(len(low), np.inf), np.ones(len(low), dtype=bool)
     costs[reached] = 0
+    is_open[[place for place in search.came_by if place in ways.portals]] = False
     first_hops = np.zeros((len(low), 2), dtype=int)
     while (place := int(np.where(is_open, costs, np.inf).argmin())) != len(low) - 1:
         is_open[place] = False

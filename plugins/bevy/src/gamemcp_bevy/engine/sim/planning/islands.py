@@ -72,7 +72,8 @@ class Islands:
             best = (np.arange(len(rim)), rank.argmin(axis=1))
             starts.append(rim if own == source else partners[best[1]])
             ends.append(partners[best[1]] if own == source else rim)
-            ranks.append(rank[best])
+            # Of places that are as good, the middle of an edge is safer than its corner.
+            ranks.append(rank[best] + 0.02 * np.linalg.norm(rim - rim.mean(axis=0), axis=1))
             shortfalls.append(missing[best])
         missing = np.concatenate(shortfalls)
         order = np.argsort(np.concatenate(ranks).round(3), kind="stable")

@@ -25,6 +25,7 @@ FELT = 2.5 * SKIN
 """How near something must be for the player to touch it."""
 _STEPS_ALOFT_BEFORE_JUMPING = {"hop": 0, "edge": 1, "late": LATE_JUMP_STEPS - 1}
 _LONGEST_RUN_UP = 60
+_STEPS_TO_LEAVE = 3
 _LONGEST_FLIGHT = 1_800
 _WEAKEST_GRAVITY = 0.1
 
@@ -208,7 +209,7 @@ class Ability:
             body.step()
             trail.append(body.feet)
             obstacle = obstacle or body.blocker
-            if onto and (meeting := _meeting(body, onto[0], onto[1] + step * STEP_SECONDS)):
+            if onto and step > _STEPS_TO_LEAVE and (meeting := _meeting(body, onto[0], onto[1] + step * STEP_SECONDS)):
                 return outcome(body.feet if meeting == "lands" else None)
             if body.feet[1] < low[1] - body.height:
                 return outcome(None)

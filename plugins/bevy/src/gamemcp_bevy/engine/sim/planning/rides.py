@@ -7,6 +7,7 @@ import numpy as np
 
 from gamemcp_bevy.engine.geometry.transforms import Triple, triple
 from gamemcp_bevy.engine.sim import vectors
+from gamemcp_bevy.engine.sim.planning.goals import Goal
 from gamemcp_bevy.engine.sim.planning.islands import CLEARANCE, Islands, gaps
 from gamemcp_bevy.engine.sim.planning.leaps import Ability, Leap
 from gamemcp_bevy.engine.sim.planning.platforms import LONGEST_CYCLE, Platform
@@ -63,6 +64,22 @@ class Ride(NamedTuple):
             if feet and (onto or islands.under(feet, 0.6) == islands.under(end, 0.6)):
                 return leap
         return None
+
+
+def leap_through(
+    platform: Platform, start: Triple, goal: Goal, seconds: float, ability: Ability, avoid: Sequence[tuple[str, Region]]
+) -> Leap | None:
+    """One from a platform that touches a goal overhead and comes down on the platform again, if it begins now."""
+    rise = goal.region.low[1] - start[1] - ability.player.collision_height
+    if (
+        not goal.may_leap
+        or not 0 < rise < ability.apex
+        or vectors.ground_distance(start, goal.region.centre) > CLEARANCE
+    ):
+        return None
+    leap = Leap(start, Ride(platform, platform).aim(start, seconds, ability)[0], "hop", through=goal.region)
+    landing = ability.rehearse(leap, avoid, onto=(platform, seconds))
+    return leap if landing.touched and landing.feet else None
 
 
 def find_ride(

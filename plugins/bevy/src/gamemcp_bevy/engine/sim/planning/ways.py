@@ -22,11 +22,12 @@ from gamemcp_bevy.engine.sim.planning.islands import CLEARANCE, Islands, gaps
 from gamemcp_bevy.engine.sim.planning.leaps import FELT, SCENERY, Ability, Leap, Style
 from gamemcp_bevy.engine.sim.planning.platforms import Platform
 from gamemcp_bevy.engine.sim.planning.regions import Region
-from gamemcp_bevy.engine.sim.planning.rides import Ride, find_ride
+from gamemcp_bevy.engine.sim.planning.rides import Ride, find_ride, leap_through
 
 MOST_HOPS_WEIGHED = 1_000
 """In one search. Beyond it, the search gives up."""
 GOAL = -1
+_HOPS_BEFORE_LOOKING_BACK = 120
 _PAIRS_REHEARSED = 4
 _SPOTS_LOOKED_FROM = 200
 _HOP_METRES, _HARD_HOP_METRES, _LAST_RESORT_METRES = 4.0, 40.0, 100.0
@@ -155,7 +156,9 @@ class Ways:
                 continue
             if (weighed := weighed + 1) > MOST_HOPS_WEIGHED:
                 return Search(start, came_by, gave_up=True)
-            if hop := self._hop(source, goal if target == GOAL else target):
+            if weighed == _HOPS_BEFORE_LOOKING_BACK and self._is_cut_off(goal, {start, *came_by}):
+                break
+            if hop := self.hop(source, goal if target == GOAL else target):
                 came_by[target] = hop
                 if target != GOAL:
                     arrive(target, cost)
@@ -189,7 +192,27 @@ class Ways:
         )
         return (hit is None or hit.entity in goal.own) and not shut_in
 
-    def _hop(self, source: int, target: int | Goal) -> Hop | None:
+    def _is_cut_off(self, goal: Goal, reached: set[int]) -> bool:
+        """Working back from a goal that is shut in soon ends, where working towards it would try every roof."""
+        targets: list[int | Goal] = [goal]
+        weighed = 0
+        for target in targets:
+            low, high = self.box_of(goal.region) if isinstance(target, Goal) else (self.low[target], self.high[target])
+            gap = gaps(self.low, self.high, low, high)
+            may_lead = self.ability.shortfall(gap - self.grid.layout.cell_size, low[1] - self.high[:, 1]) == 0
+            for place in self.portals:
+                may_lead[place] = self.exit_of(place) == target
+            may_lead[list(self.platforms)] |= isinstance(target, Goal)
+            for source in sorted(set(np.flatnonzero(may_lead).tolist()) - set(targets), key=lambda place: gap[place]):
+                if (weighed := weighed + 1) > MOST_HOPS_WEIGHED / 2:
+                    return False
+                if self.hop(source, target):
+                    if source in reached:
+                        return False
+                    targets.append(source)
+        return True
+
+    def hop(self, source: int, target: int | Goal) -> Hop | None:
         if (source, target) not in self._hops:
             if isinstance(target, Goal):
                 hop = self._to_goal(source, target)
@@ -232,7 +255,19 @@ class Ways:
         if platform := self.platforms.get(source):
             player = self.ability.player
             passes = goal.region.touched_from(platform.tops, player.collision_height, player.collision_radius, 0).any()
-            return Hop(source, GOAL) if platform.name in goal.line | goal.own or passes else None
+            is_carried = passes or platform.name in goal.line | goal.own
+            leaps = (
+                leap_through(
+                    platform,
+                    platform.place_nearest(goal.region.centre, moment, 0.4),
+                    goal,
+                    moment,
+                    self.ability,
+                    self.avoided,
+                )
+                for moment in platform.moments
+            )
+            return Hop(source, GOAL) if is_carried or any(leaps) else None
         spots = self.standing_spots(goal)
         for spot in spots[self.islands.of_spots(spots) == source][:_SPOTS_LOOKED_FROM].tolist():
             if self.can_use_from(spot, goal):

@@ -83,9 +83,13 @@ class Causes:
                 reason = f"There is a way to {name!r}, but each try failed. {failure['reason']}"
                 return _cause(name, reason, chain, blocked_by=failure.get("blocked_by"), unsure=True)
             return _cause(name, f"{name!r} can be reached, but using it does not bring about what is needed.", chain)
-        plan = self._plan(name, ()) or plan
+        as_it_stands, plan = plan, self._plan(name, ()) or plan
         broken = None if plan.search.found or plan.search.gave_up else find_break(plan.ways, plan.search, plan.goal)
-        if door := self._first_door(plan, shut, broken):
+        door = self._first_door(plan, shut, broken)
+        if broken and door in chain and not as_it_stands.search.gave_up:
+            # The nearest place happens to lie beyond the door that this is to open, which would not help.
+            broken = find_break(as_it_stands.ways, as_it_stands.search, as_it_stands.goal)
+        elif door:
             return self._of_door(door, name, chain)
         if broken is None:
             return _cause(name, f"No way to {name!r} was found among the places that were tried.", chain, unsure=True)
