@@ -121,6 +121,15 @@ async def test_a_door_that_can_be_jumped_over_is_found_out_only_by_the_search(be
     assert (found["completed"], found["script"][0]["over_doors"]) == (True, True)
 
 
+@pytest.mark.parametrize("thickness", [0.3, 3])
+async def test_a_wall_that_is_too_high_is_named_as_the_blocker(bevy, thickness):
+    await level(bevy, side=20)
+    await box(bevy, "wall", [0, 2.5, -4], (20, 5, thickness))
+    await box(bevy, "prize", [0, 0.5, -8])
+    unreachable = (await solve(bevy, "prize"))["unreachable"]
+    assert (unreachable["entity"], unreachable["blocked_by"]) == ("prize", "wall")
+
+
 async def test_it_goes_back_on_a_drop_that_cannot_be_undone(bevy):
     await box(bevy, "roof", [0, 9.5, 0], (30, 1, 4))
     await level(bevy, position=[0, 11, 0])

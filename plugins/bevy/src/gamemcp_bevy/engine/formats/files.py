@@ -58,6 +58,6 @@ def writing(path: Path) -> Iterator[None]:
     except OSError as error:
         raise ToolError(
             "write_failed",
-            f"{path} could not be written ({error.strerror or error}). Free some disk space or choose another path.",
+            f"{path} could not be written ({error.strerror or error}). Mend that, or choose another path.",
             cause="environment",
         ) from error

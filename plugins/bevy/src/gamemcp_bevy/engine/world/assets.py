@@ -36,7 +36,7 @@ class AssetStore:
                 raise ToolError(
                     "journal_failed",
                     f"A model or texture could not be stored in {self._folder} ({error.strerror}), so the world is "
-                    "unchanged. Free some disk space or fix the folder's permissions, then retry.",
+                    "unchanged. Mend that, then retry.",
                     cause="environment",
                 ) from error
         return asset_id

@@ -80,7 +80,7 @@ def journal_failure(path: Path, error: OSError) -> ToolError:
     return ToolError(
         "journal_failed",
         f"The edit could not be written to {path} ({error.strerror or error}), so the world is unchanged. "
-        "Free some disk space or fix the folder's permissions, then retry.",
+        "Mend that, then retry.",
         cause="environment",
     )
 

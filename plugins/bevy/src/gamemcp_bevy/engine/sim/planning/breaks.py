@@ -12,7 +12,7 @@ from gamemcp_bevy.engine.sim.planning.islands import gaps
 from gamemcp_bevy.engine.sim.planning.ways import GOAL, Hop, Search, Ways
 
 _NARROW_METRES = 0.7
-_HOP, _OBSTRUCTED, _ROUNDABOUT = 0.5, 1.0, 30.0
+_HOP, _OBSTRUCTED, _ROUNDABOUT = 0.5, 4.0, 30.0
 """In metres of shortfall: what any hop counts for, one that is in range and does not work, and an unlikely one."""
 
 
@@ -53,7 +53,10 @@ def find_break(ways: Ways, search: Search, goal: Goal) -> Break:
     if ability.shortfall(0, rise) or (rise > ability.apex and not obstacle):
         short = round(rise - ability.apex, 1)
         reason = f"{where}, {what} is {rise:.1f} m up, and a jump rises {ability.apex:.1f} m: {short:g} m too high."
-        return Break(source, start, there, reason, short_by=short)
+        is_a_wall = any(
+            place == source and name == there for (place, other), name in ways.obstacles.items() if other != target
+        )
+        return Break(source, start, None if is_a_wall else there, reason, there if is_a_wall else None, short)
     longest = float(ability.longest(rise))
     if gap > longest or (gap > 0.85 * longest and not obstacle):
         short = max(round(gap - longest, 1), 0.1)
@@ -88,7 +91,9 @@ def _first_missing_hop(ways: Ways, search: Search, goal: Goal) -> tuple[int, int
     while (place := int(np.where(is_open, costs, np.inf).argmin())) != len(low) - 1:
         is_open[place] = False
         missing, gap = ways.shortfalls(place, low, high)
-        offered = missing + 0.05 * gap + detour + (_OBSTRUCTED if costs[place] == 0 else _HOP)
+        offered = missing + 0.05 * gap + detour + _HOP
+        if costs[place] == 0:
+            offered[missing == 0] += _OBSTRUCTED
         if place in standing_on:
             offered[-1] = 0
         elif place in ways.portals and (beyond := ways.exit_of(place)) is not None:
