@@ -81,7 +81,7 @@ def test_depth_agrees_with_rays(seed):
                 Entity(kind, Transform(position=place, rotation_degrees=turn, scale=scale)).having(Shape(kind=kind))
             )
     camera = pose(random.uniform(-4, 4, 3), (0, 0, 0), 80)
-    depth = depth_of(visible_triangles(world), camera, 8, 6, near=1e-4)
+    depth = depth_of(visible_triangles(world, camera), camera, 8, 6, near=1e-4)
     for row, column in np.ndindex(depth.shape):
         direction = ray_direction(camera, column + 0.5, row + 0.5, 8, 6)
         hit = cast_ray(world, camera.position, direction)

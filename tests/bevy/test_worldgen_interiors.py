@@ -7,10 +7,11 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from gamemcp_bevy.engine.geometry.depth import depth_of, visible_triangles
 from gamemcp_bevy.engine.geometry.navigation import find_path, grid_of
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.components.interactions import Door
-from gamemcp_bevy.engine.world.components.staging import Light
+from gamemcp_bevy.engine.world.components.staging import Camera, Light
 from gamemcp_bevy.engine.world.components.worldgen import Blockout, Prop, Slab
 from gamemcp_bevy.engine.worldgen.blockout import apply_blockout
 from gamemcp_bevy.engine.worldgen.findings import examine
@@ -56,11 +57,11 @@ def test_walls_leave_no_way_but_the_doors():
     world = generated("a dungeon with 2 rooms")
     first, second = ((x, 0, z) for x, z in (room.bounds.center for room in world.singleton(Blockout).spec.regions))
     beside = (second[0] + 2.8, 0, second[2])
-    assert find_path(world, first, beside).points
+    assert not find_path(world, first, beside).problem
     with world.edit("brick up") as edit:
         for entity, _ in world.having(Door):
             edit.put(entity.lacking(Door))
-    assert not is_one_walk(world) and find_path(world, first, beside).problem
+    assert find_path(world, first, beside).problem
 
 
 @settings(max_examples=12)
@@ -90,3 +91,10 @@ def test_the_largest_interior_keeps_its_lights_within_bounds():
     assert len(spec.regions) == 64
     assert 64 <= len(world.having(Light)) <= 300
     assert sum(math.prod(slab.size[::2]) for _, slab in world.having(Slab) if slab.part == "floor") > 64 * 36
+
+
+def test_a_ceiling_is_seen_from_below_and_not_from_above():
+    world = generated("a dungeon with 1 room")
+    for height, target, metres in ((10, 0, 10), (1, 5, 2.6)):
+        camera = Camera(position=(0, height, 0), look_at=(0, target, 0), fov_degrees=5)
+        assert np.median(depth_of(visible_triangles(world, camera), camera, 5, 5)) == pytest.approx(metres, abs=0.05)

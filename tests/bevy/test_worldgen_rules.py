@@ -201,3 +201,9 @@ def test_a_volcano_has_a_crater_and_its_lava_runs_down_to_the_pool():
     assert flow.points[-1] == pool.points[0]
     nearest = min(math.dist(entity.transform.position[::2], pool.points[0][::2]) for entity, _ in world.having(Prop))
     assert nearest > 0.4 * pool.width
+
+
+def test_the_houses_of_stored_worlds_keep_their_form():
+    models = (model_of(Prop(kind="house", variant=variant)) for variant in range(4))
+    sizes = [(round(model.radius, 3), round(model.height, 3)) for model in models]
+    assert sizes == [(3.369, 4.909), (3.368, 4.791), (3.304, 4.906), (3.352, 6.984)]

@@ -67,7 +67,7 @@ def assess(view: View, world: World, shot: Shot) -> Assessment:
         )
     size = (_METERING_WIDTH, min(max(1, _METERING_WIDTH * shot.height // shot.width), 4 * _METERING_WIDTH))
     with world.lock:
-        shows_world = np.isfinite(depth_of(visible_triangles(world), picture.camera, *size))
+        shows_world = np.isfinite(depth_of(visible_triangles(world, picture.camera), picture.camera, *size))
     exposure = exposure_of(np.asarray(picture.image.resize(size, Image.Resampling.NEAREST)), shows_world)
     if exposure is None:
         notes.append("The camera sees nothing but sky. Aim it with gen_set_camera.")

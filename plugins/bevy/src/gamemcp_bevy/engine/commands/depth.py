@@ -22,7 +22,8 @@ from gamemcp_bevy.shared import requests
 def render_depth(call: Call, args: requests.WriteDepth) -> Json:
     width, height = args.resolution
     with call.world.lock:
-        camera, triangles = _camera(call.world, args), visible_triangles(call.world)
+        camera = _camera(call.world, args)
+        triangles = visible_triangles(call.world, camera)
     far = args.far_plane if "far_plane" in args.model_fields_set else max(args.far_plane, 2 * reach(camera))
     depth = depth_of(triangles, camera, width, height, args.near_plane)
     seen = depth <= far

@@ -9,6 +9,7 @@ from gamemcp import ToolError
 from gamemcp.files import write_atomic
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.formats.files import writing
+from gamemcp_bevy.engine.formats.gltf.gameplay import NOT_EXPORTED
 from gamemcp_bevy.engine.formats.gltf.writing import Export
 from gamemcp_bevy.engine.formats.html.page import make_page
 from gamemcp_bevy.engine.geometry.parts import drawn_keys
@@ -41,7 +42,14 @@ def export_gltf(call: Call, args: requests.ExportGltf) -> Json:
         text, binary = export.gltf(args.path.with_suffix(".bin").name)
         beside = _write(call, args.binary, binary)
         result = _write(call, args.path, text) | {"binary": beside["path"]}
-    return result | export.counts | {"not_exported": _other_kinds(world, _KEPT_BY_GLTF)}
+    return (
+        result
+        | export.counts
+        | {
+            "in_extras": _other_kinds(world, _KEPT_BY_GLTF),
+            "not_exported": sorted(NOT_EXPORTED & world.singletons.keys()),
+        }
+    )
 
 
 @command(requests.EXPORT_HTML, background=True)

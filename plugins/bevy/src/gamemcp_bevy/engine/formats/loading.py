@@ -3,13 +3,16 @@
 import itertools
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gamemcp import ToolError, did_you_mean
 from gamemcp.files import caller_path
 from gamemcp_bevy.engine.formats.files import read_bytes
+from gamemcp_bevy.engine.formats.gltf.container import OUR_EXTRAS, Container, refusing_malformed
 from gamemcp_bevy.engine.formats.gltf.importing import Imported, free_names, import_gltf
+from gamemcp_bevy.engine.formats.gltf.restoring import has_gameplay, is_our_export, restore
 from gamemcp_bevy.engine.formats.images import open_image
 from gamemcp_bevy.engine.formats.localgpt.worlds import read_localgpt
 from gamemcp_bevy.engine.formats.saves import RON_FILE, SKILL_FILE, WORLD_FILE, read_save, world_file
@@ -69,9 +72,13 @@ class Loaded:
 
 def load_world(file: Path, assets: AssetStore) -> Loaded:
     """Read a world.json, a world.ron or a model. It can take seconds and needs no lock."""
-    trial, lost = World(assets), []
+    trial = World(assets)
+    lost: list[str] = []
     with trial.edit("load") as edit:
-        if file.suffix.lower() in MODEL_SUFFIXES:
+        if file.suffix.lower() in MODEL_SUFFIXES and (restored := _restored(file, assets)):
+            contents, lost = restored
+            edit.merge(contents)
+        elif file.suffix.lower() in MODEL_SUFFIXES:
             model = load_model(file, assets)
             model.add_to(edit, Entity(file.stem[:MAX_NAME_LENGTH]))
             lost = model.lost
@@ -95,8 +102,28 @@ def load_world(file: Path, assets: AssetStore) -> Loaded:
 
 def load_model(file: Path, assets: AssetStore, *, segment: bool = False) -> Imported:
     data = read_bytes(file)
-    try:
+    with _naming(file):
         return import_gltf(data, assets, folder=file.parent, segment=segment)
+
+
+def holds_gameplay(file: Path) -> bool:
+    """Whether a model is one of our exports, with more in it than things to look at."""
+    data = read_bytes(file)
+    with _naming(file), refusing_malformed():
+        return OUR_EXTRAS.encode() in data and has_gameplay(Container(data, file.parent))
+
+
+def _restored(file: Path, assets: AssetStore) -> tuple[Patch, list[str]] | None:
+    data = read_bytes(file)
+    with _naming(file), refusing_malformed():
+        export = Container(data, file.parent)
+        return restore(export, assets) if is_our_export(export) else None
+
+
+@contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    try:
+        yield
     except ToolError as error:
         raise ToolError(error.code, f"{file}: {error.message}", cause=error.cause) from error
 

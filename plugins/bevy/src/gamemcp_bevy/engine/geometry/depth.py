@@ -6,24 +6,30 @@ import numpy as np
 
 from gamemcp_bevy.engine.geometry.bounds import placed_parts
 from gamemcp_bevy.engine.geometry.cameras import axes
-from gamemcp_bevy.engine.geometry.mesh import Floats
+from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh
 from gamemcp_bevy.engine.geometry.raster import rasterise
 from gamemcp_bevy.engine.geometry.soup import Soup, soup_of
+from gamemcp_bevy.engine.geometry.transforms import transform_points
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.components.staging import Camera
 
 _SEE_THROUGH = 0.6
 
 
-def visible_triangles(world: World) -> Soup:
-    """All that is shown, but for what is mostly seen through, such as outlines and glass."""
+def visible_triangles(world: World, camera: Camera) -> Soup:
+    """All that is shown, but for what is mostly seen through: outlines, glass, and a ceiling from above."""
     return soup_of(
         (part.mesh, matrix)
         for entity in world.entities.values()
         if world.is_shown(entity)
         for part, matrix in placed_parts(world, entity)
         if part.surface.blending == "opaque" or part.surface.color[3] > _SEE_THROUGH
+        if not (part.scenery and _is_a_ceiling_below(part.mesh, matrix, camera.position[1]))
     )
+
+
+def _is_a_ceiling_below(mesh: Mesh, matrix: Floats, height: float) -> bool:
+    return bool((mesh.normals[:, 1] < -0.99).all() and transform_points(matrix, mesh.positions[0])[1] < height)
 
 
 def depth_of(soup: Soup, camera: Camera, width: int, height: int, near: float = 0.1) -> Floats:

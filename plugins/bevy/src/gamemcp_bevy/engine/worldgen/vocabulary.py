@@ -199,7 +199,9 @@ def read(text: str, *, whole: bool = True) -> Reading:
     """`whole` is for a whole prompt, in which words change one another's sense."""
     reading = Reading([], [], [])
     words = deque(re.findall(r"[^\W_]+", text.casefold()))
-    negated, before = False, {}
+    negated = False
+    before: dict[str, Any] = {}
+    meaning: dict[str, Any]
     while words:
         word = words.popleft()
         if word in ("ruin", "ruins") and not negated and (list(words)[:1] == ["of"] or _is_built(before)):

@@ -116,7 +116,8 @@ TOOLS = [
     Tool(
         "gen_export_gltf",
         "Write the 3D world to a glTF or GLB file of your choice, for Blender or a game engine: hierarchy, meshes, "
-        f"materials, textures, lights and camera. To go on editing here, use gen_save_world. {_PATH_RULE}",
+        f"materials, textures, lights, camera, and the gameplay in extras. "
+        f"To go on editing here, use gen_save_world. {_PATH_RULE}",
         _export_gltf,
         arguments=ExportGltf,
         group="worlds",

@@ -23,6 +23,7 @@ class LoadGltf(Arguments):
     parent: Name | None = None
     height: Length | None = Field(None, description="Metres to scale it to, in place of scale.")
     animation: Name | None = Field(None, description="A clip to play.")
+    gameplay: bool = Field(True, description="False loads one of our own exports as a plain model.")
 
     @model_validator(mode="after")
     def _has_one_size(self) -> Self:

@@ -85,6 +85,11 @@ class Builder:
 
         return self.shared("images", hashlib.sha256(data).digest(), image)
 
+    def file(self, data: bytes) -> int:
+        """The index of a buffer view that holds it, which is an image's if it is one of those."""
+        image = self._indices.get(("images", hashlib.sha256(data).digest()))
+        return self._view(data, {}) if image is None else int(self.items["images"][image]["bufferView"])
+
     def texture_of(self, data: bytes, **more: Any) -> Json:
         """What makes a texture show that file."""
         source = {"source": self.image(data, **more)}

@@ -19,6 +19,8 @@ from gamemcp_bevy.engine.formats.gltf.compression import MESHOPT, decode_meshopt
 
 Json = dict[str, Any]
 
+OUR_EXTRAS = "gamemcp"
+"""The key, in `extras`, of what an export says about gameplay."""
 MAX_VERTICES = 5_000_000
 COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gamemcp import ToolError
 from gamemcp_bevy.engine.formats.gltf.building import LIGHTS, VARIANTS, WEBP, Builder
 from gamemcp_bevy.engine.formats.gltf.compression import DRACO, MESHOPT
-from gamemcp_bevy.engine.formats.gltf.container import Container, Json, too_large
+from gamemcp_bevy.engine.formats.gltf.container import OUR_EXTRAS, Container, Json, too_large
 from gamemcp_bevy.engine.formats.gltf.materials import (
     PLAIN,
     check_material,
@@ -247,7 +247,10 @@ def _unknown(extensions: list[str]) -> list[str]:
 
 def _labels(item: Json) -> Json:
     labels = {"name": str(item["name"])} if item.get("name") else {}
-    return labels | ({"extras": item["extras"]} if item.get("extras") else {})
+    if isinstance(extras := item.get("extras"), dict):
+        # Within a model, they would pass for entities of the world that it is next exported with.
+        extras = {key: value for key, value in extras.items() if key != OUR_EXTRAS}
+    return labels | ({"extras": extras} if extras else {})
 
 
 def _plain(item: Json) -> Json:

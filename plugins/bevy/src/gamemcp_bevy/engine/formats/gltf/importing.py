@@ -1,6 +1,7 @@
 """A glTF model as entities, whole or cut into its pieces."""
 
 import contextlib
+import copy
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -8,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gamemcp_bevy.engine.formats.gltf.building import Builder
 from gamemcp_bevy.engine.formats.gltf.container import MAX_VERTICES, Container, refusing_malformed, too_large
-from gamemcp_bevy.engine.formats.gltf.copying import kept_file
+from gamemcp_bevy.engine.formats.gltf.copying import Copier, kept_file
 from gamemcp_bevy.engine.formats.gltf.drawing import not_drawn
 from gamemcp_bevy.engine.formats.gltf.materials import EMISSIVE_STRENGTH
 from gamemcp_bevy.engine.formats.gltf.pieces import cut
@@ -68,16 +70,9 @@ def import_gltf(data: bytes, assets: AssetStore, *, folder: Path | None = None, 
         file = Container(kept, None)
         scene = read_scene(file)
         lights = [Entity(name, Transform(position=position)).having(light) for name, position, light in scene.lights]
-        glows = EMISSIVE_STRENGTH in file.tree.get("extensionsUsed", ())
         if not segment:
             [whole] = store_models(assets, [list(_placed_parts(file, scene.objects))])
-            described = KeptFile(
-                asset=assets.add(kept, "glb"),
-                clips=tuple(_clips(file)),
-                part_names=tuple(dict.fromkeys(o.name[:MAX_NAME_LENGTH] for o in scene.objects))[:MOST_PARTS_NAMED],
-                textures=len(file.tree.get("images", ())),
-                glows=glows,
-            )
+            described = _described(file, assets.add(kept, "glb"), 0, scene.objects)
             return Imported(whole.changed(file=described), lights, lost, not_drawn(file))
         is_morphed = any("targets" in mesh["primitives"][0] for mesh in file.tree["meshes"])
         moving = [kind for kind in ("animations", "skins") if kind in file.tree] + ["morph targets"] * is_morphed
@@ -88,11 +83,53 @@ def import_gltf(data: bytes, assets: AssetStore, *, folder: Path | None = None, 
         asset = assets.add(kept, "glb")
         children = [
             Entity(piece.name, Transform(position=piece.middle)).having(
-                model.changed(file=KeptFile(asset=asset, scene=n, glows=glows))
+                model.changed(file=KeptFile(asset=asset, scene=n, glows=_glows(file)))
             )
             for n, (piece, model) in enumerate(zip(pieces, models, strict=True))
         ]
         return Imported(None, children + lights, lost, not_drawn(Container(kept, None)))
+
+
+def models_of_nodes(file: Container, roots: dict[str, list[int]], assets: AssetStore) -> dict[str, Model]:
+    """A model of some of an export's nodes, for each entity. Those that are still share a file, and so its images."""
+    animations = file.tree.get("animations", ())
+    moved = {channel["target"].get("node") for animation in animations for channel in animation["channels"]}
+    batches: dict[str | None, list[str]] = {}
+    for name, own in roots.items():
+        moves = None in moved or any(index in moved for index, _ in file.descend(own))
+        batches.setdefault(name if moves else None, []).append(name)
+    still = copy.copy(file)
+    still.tree = file.tree | {"animations": []}
+    models = {}
+    for mover, names in batches.items():
+        out = Builder()
+        out.asset = {"version": "2.0"} | {k: str(v) for k, v in file.tree["asset"].items() if k == "copyright"}
+        copier = Copier(still if mover is None else file, out, is_import=True)
+        for name in names:
+            out.add("scenes", {"nodes": copier.scene(roots[name]).roots})
+        for number, animation in enumerate(out.items["animations"], 1):
+            animation["name"] = animation.get("name", f"clip_{number}").removeprefix(f"{mover}.")
+        kept = Container(data := out.glb(), None)
+        asset, scenes = assets.add(data, "glb"), [read_scene(kept, number).objects for number in range(len(names))]
+        stored = store_models(assets, [list(_placed_parts(kept, objects)) for objects in scenes])
+        for number, name in enumerate(names):
+            models[name] = stored[number].changed(file=_described(kept, asset, number, scenes[number]))
+    return models
+
+
+def _described(file: Container, asset: str, scene: int, objects: list[Object]) -> KeptFile:
+    return KeptFile(
+        asset=asset,
+        scene=scene,
+        clips=tuple(_clips(file)),
+        part_names=tuple(dict.fromkeys(item.name[:MAX_NAME_LENGTH] for item in objects))[:MOST_PARTS_NAMED],
+        textures=len(file.tree.get("images", ())),
+        glows=_glows(file),
+    )
+
+
+def _glows(file: Container) -> bool:
+    return EMISSIVE_STRENGTH in file.tree.get("extensionsUsed", ())
 
 
 def free_names(is_taken: Callable[[str], bool]) -> Callable[[str], str]:

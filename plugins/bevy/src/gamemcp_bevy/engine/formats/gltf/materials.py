@@ -25,6 +25,23 @@ def linear_to_srgb(channels: ArrayLike) -> tuple[float, ...]:
     return tuple(srgb.round(6).tolist())
 
 
+def name_of(surface: Surface, texture_name: str) -> str:
+    """By what it looks like, so that the name is the same in every export."""
+    glow = np.divide(surface.emissive[:3], max(*surface.emissive[:3], 1e-9))
+    channels = linear_to_srgb(glow) if glow.any() else surface.color[:3]
+    color = bytes(round(255 * min(max(channel, 0), 1)) for channel in channels).hex()
+    if surface.texture or surface.waves or surface.is_terrain:
+        return texture_name if surface.texture else "water" if surface.waves else "terrain"
+    kinds = {
+        "glow": glow.any(),
+        "unlit": surface.unlit,
+        "glass": surface.is_glass,
+        "metal": surface.metallic > 0.5,
+        "gloss": surface.roughness < 0.4,
+    }
+    return f"{next((kind for kind, fits in kinds.items() if fits), 'matte')}_{color}"
+
+
 def is_material_extension(name: str) -> bool:
     """These hold only numbers and references to textures, so they can be copied without being understood."""
     return name.startswith("KHR_materials_") or name == TEXTURE_TRANSFORM

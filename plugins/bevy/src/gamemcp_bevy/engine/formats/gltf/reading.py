@@ -51,7 +51,7 @@ class _Reader:
 
     def read(self, scene: int) -> RestingScene:
         for index, parent in self._file.descend(self._file.roots(scene)):
-            local = _local_matrix(self._file.item("nodes", index))
+            local = local_matrix(self._file.item("nodes", index))
             self._matrices[index] = local if parent is None else self._matrices[parent] @ local
             if not np.isfinite(self._matrices[index]).all():
                 raise ValueError(f"the transform of node {index} is not finite")
@@ -115,7 +115,7 @@ class _Reader:
         return np.asarray(bones @ bind.reshape(len(bones), 4, 4).transpose(0, 2, 1))
 
 
-def _local_matrix(node: Json) -> Floats:
+def local_matrix(node: Json) -> Floats:
     if "matrix" in node:
         return np.array(node["matrix"], dtype=np.float64).reshape(4, 4).T
     rotation = node.get("rotation", (0, 0, 0, 1))

@@ -2,21 +2,25 @@
 
 import math
 from collections import defaultdict
+from pathlib import PurePath
 
 import numpy as np
 
 from gamemcp_bevy.engine.formats.gltf.building import LIGHTS, Builder
 from gamemcp_bevy.engine.formats.gltf.container import Container, Json, refusing_malformed
 from gamemcp_bevy.engine.formats.gltf.copying import Copier
-from gamemcp_bevy.engine.formats.gltf.materials import encode_material
+from gamemcp_bevy.engine.formats.gltf.gameplay import Extras, derived
+from gamemcp_bevy.engine.formats.gltf.importing import free_names
+from gamemcp_bevy.engine.formats.gltf.materials import encode_material, name_of
 from gamemcp_bevy.engine.formats.gltf.primitives import TRIANGLES, Primitive
 from gamemcp_bevy.engine.geometry.cameras import axes, pose
 from gamemcp_bevy.engine.geometry.lighting import DEFAULT_SUN, look_of
 from gamemcp_bevy.engine.geometry.mesh import srgb_to_linear
-from gamemcp_bevy.engine.geometry.parts import Part, Surface, parts_of
+from gamemcp_bevy.engine.geometry.parts import Part, Surface, drawn_keys, parts_of
 from gamemcp_bevy.engine.geometry.transforms import quaternion_of, transform_of
 from gamemcp_bevy.engine.world import Entity, Transform, World
-from gamemcp_bevy.engine.world.components.appearance import Material
+from gamemcp_bevy.engine.world.components.appearance import Material, Texture
+from gamemcp_bevy.engine.world.components.characters import Player
 from gamemcp_bevy.engine.world.components.models import KeptFile, Model
 from gamemcp_bevy.engine.world.components.staging import Camera, Light
 from gamemcp_bevy.engine.world.entity import IDENTITY
@@ -25,12 +29,18 @@ from gamemcp_bevy.engine.world.entity import IDENTITY
 class Export:
     """A hidden entity is an empty node. Pass `world.copy()` of a live world.
 
+    Args:
+        for_a_game: It has the gameplay in `extras`, and the game draws its own player.
+
     Attributes:
         nodes: The index of each entity's node.
         clips: For each entity with a model, the index of the animation for each of its clips.
     """
 
-    def __init__(self, world: World, *, with_lights: bool = True) -> None:
+    def __init__(self, world: World, *, with_lights: bool = True, for_a_game: bool = True) -> None:
+        self._for_a_game = for_a_game
+        self._material_names: set[str] = set()
+        self._free_material_name = free_names(self._material_names.__contains__)
         self._out = out = Builder()
         self._copiers: dict[str, Copier] = {}
         self._clip_names: set[str] = set()
@@ -44,7 +54,13 @@ class Export:
             roots.append(self._light_node("sun", sun))
         if camera := world.singleton(Camera):
             roots.append(self._camera_node(camera))
-        out.add("scenes", {"nodes": roots} if roots else {})
+        scene: Json = {"nodes": roots} if roots else {}
+        if for_a_game:
+            extras = Extras(world, out)
+            for entity in entities:
+                out.items["nodes"][self.nodes[entity.name]] |= extras.of_entity(entity)
+            scene |= extras.of_scene()
+        out.add("scenes", scene)
         notices = {copier.file.tree["asset"].get("copyright") for copier in self._copiers.values()}
         if notice := "; ".join(sorted(filter(None, notices))):
             out.asset["copyright"] = notice
@@ -65,13 +81,18 @@ class Export:
         children = [self.nodes[name] for name in world.children(entity.name)]
         if world.is_shown(entity):
             by_place: defaultdict[Transform, list[Part]] = defaultdict(list)
-            for part in parts_of(world, entity):
+            is_a_mannequin = self._for_a_game and drawn_keys(entity) == [Player.key]
+            for part in () if is_a_mannequin else parts_of(world, entity):
                 if not part.from_file:
                     by_place[part.transform].append(part)
             if own := by_place.pop(IDENTITY, None):
-                node["mesh"] = self._mesh(own)
+                node["mesh"] = self._mesh(entity, own)
             for number, (transform, parts) in enumerate(by_place.items(), 1):
-                part_node = {"name": f"{entity.name}.{number}", "mesh": self._mesh(parts), **_placement(transform)}
+                part_node = {
+                    "name": f"{entity.name}.{number}",
+                    "mesh": self._mesh(entity, parts),
+                    **_placement(transform),
+                }
                 children.append(self._out.add("nodes", part_node))
             if (model := entity.get(Model)) and model.file:
                 children += self._model_nodes(world, entity, model.file)
@@ -85,8 +106,10 @@ class Export:
         with refusing_malformed():
             if file.asset not in self._copiers:
                 self._copiers[file.asset] = Copier(Container(world.assets.read(file.asset), None), self._out)
-            copier = self._copiers[file.asset]
+            copier, known = self._copiers[file.asset], len(self._out.items["materials"])
             copied = copier.scene(copier.file.roots(file.scene), entity.get(Material))
+        for material in self._out.items["materials"][known:]:
+            material["name"] = material.get("name") or self._material_name(entity.name)
         clips = self.clips[entity.name] = {}
         for index in copied.animations:
             animation = self._out.items["animations"][index]
@@ -113,17 +136,20 @@ class Export:
             encoded["spot"] = {"innerConeAngle": min(light.inner_angle, 0.999 * outer), "outerConeAngle": outer}
         extension = {LIGHTS: {"light": self._out.add("lights", encoded)}}
         aim = _aim(pose((0, 0, 0), np.divide(light.direction, math.hypot(*light.direction))))
-        return self._out.add("nodes", {"name": f"{name}.light", **aim, "extensions": extension})
+        return self._out.add("nodes", {"name": f"{name}.light", **aim, "extensions": extension, **derived()})
 
     def _camera_node(self, camera: Camera) -> int:
         lens = {"type": "perspective", "perspective": {"yfov": math.radians(camera.fov_degrees), "znear": 0.1}}
-        return self._out.add("nodes", {"name": "camera", "camera": self._out.add("cameras", lens), **_aim(camera)})
+        node = {"name": "camera", "camera": self._out.add("cameras", lens), **_aim(camera), **derived()}
+        return self._out.add("nodes", node)
 
-    def _mesh(self, parts: list[Part]) -> int:
-        key = tuple((part.mesh.key, part.surface, part.casts_shadow) for part in parts)
-        return self._out.shared("meshes", key, lambda: {"primitives": [self._primitive(part) for part in parts]})
+    def _mesh(self, entity: Entity, parts: list[Part]) -> int:
+        key = tuple((part.mesh.key, part.surface, part.casts_shadow, part.solid) for part in parts)
+        return self._out.shared(
+            "meshes", key, lambda: {"primitives": [self._primitive(entity, part) for part in parts]}
+        )
 
-    def _primitive(self, part: Part) -> Json:
+    def _primitive(self, entity: Entity, part: Part) -> Json:
         mesh = part.mesh
         arrays = {
             "POSITION": mesh.positions,
@@ -132,14 +158,22 @@ class Export:
             "COLOR_0": None if mesh.colors is None else mesh.colors.clip(0, 1),
         }
         primitive = Primitive({n: a for n, a in arrays.items() if a is not None}, mesh.triangles, TRIANGLES, None)
-        material = self._out.shared("materials", part.surface, lambda: self._material(part.surface))
-        extras = {} if part.casts_shadow else {"extras": {"casts_shadow": False}}
-        return self._out.primitive(primitive, material) | extras
+        material = self._out.shared("materials", part.surface, lambda: self._material(entity, part.surface))
+        extras = {
+            key: False for key, value in (("casts_shadow", part.casts_shadow), ("solid", part.solid)) if not value
+        }
+        return self._out.primitive(primitive, material) | ({"extras": extras} if extras else {})
 
-    def _material(self, surface: Surface) -> Json:
+    def _material(self, entity: Entity, surface: Surface) -> Json:
         file = surface.texture
         texture = self._out.shared("textures", file, lambda: self._out.texture_of(file)) if file else None
-        return encode_material(surface, texture)
+        image = entity.get(Texture)
+        name = name_of(surface, PurePath(image.file).stem if image else entity.name)
+        return {"name": self._material_name(name), **encode_material(surface, texture)}
+
+    def _material_name(self, wanted: str) -> str:
+        self._material_names.add(name := self._free_material_name(wanted))
+        return name
 
 
 def _placement(transform: Transform) -> Json:

@@ -36,7 +36,7 @@ _PANORAMA = 128
 
 def make_page(world: World, title: str) -> tuple[str, list[str]]:
     """The page, and what it leaves out. Pass `world.copy()` of a live world."""
-    export = Export(world, with_lights=False)
+    export = Export(world, with_lights=False, for_a_game=False)
     look = look_of(world)
     lights = _lights(world, export.nodes)
     data = {
