@@ -27,12 +27,10 @@ def radiance(look: Look, directions: Floats) -> Floats:
     density = 0.5 + 0.6 * fractal(0, 1.2 * x / (np.abs(y) + 0.2), 0.8 * z / (np.abs(y) + 0.2), 3)
     cover = smoothstep(0, 0.13, density - (0.72 - 0.5 * dome.clouds)) * smoothstep(0, 0.1, y)
     sky += (1.5 * cloud - sky) * 0.9 * cover[:, None]
-    # Under a wholly blue sky gold would be green. A real one has more white in it, and the sun's warmth.
-    sky += (np.outer(sky @ _LUMINANCE, _WARM) - sky) * 0.55
     # A room or a cave is written as a world with little ambient light, whatever its background.
     sky *= min(look.ambient_level / Look().ambient_level, 1)
-    ground = _bounce(look) * (0.45 + 0.55 * smoothstep(0, -0.5, y))[:, None]
-    return np.asarray(ground + (sky - ground) * smoothstep(-0.03, 0.01, y)[:, None])
+    ground = _warmed(_bounce(look), 0.75) * (0.45 + 0.55 * smoothstep(0, -0.5, y))[:, None]
+    return np.asarray(ground + (_warmed(sky, 0.55) - ground) * smoothstep(-0.03, 0.01, y)[:, None])
 
 
 def reflection_levels(look: Look) -> list[Floats]:
@@ -70,6 +68,11 @@ def cube_directions(side: int) -> Floats:
     faces = [(one, -v, -u), (-one, -v, u), (u, one, v), (u, -one, -v), (u, -v, one), (-u, -v, -one)]
     directions = np.moveaxis(np.array(faces), 1, -1).reshape(-1, 3) * (1, 1, -1)
     return np.asarray(directions / np.linalg.norm(directions, axis=1, keepdims=True))
+
+
+def _warmed(colors: Floats, share: float) -> Floats:
+    """Between a wholly blue sky and wholly green grass, gold would be olive. Real surroundings are more mixed."""
+    return np.asarray(colors + (np.multiply.outer(colors @ _LUMINANCE, _WARM) - colors) * share)
 
 
 def _ambient(look: Look) -> Floats:
