@@ -1,7 +1,5 @@
 """A world that the Bevy sandbox exported, in the real Rust example."""
 
-import json
-
 import pytest
 
 from gamemcp.testing import connect
@@ -23,8 +21,7 @@ async def test_real_bevy_loads_an_export_and_reads_the_key_of_its_door(serve, tm
         async with serve(game.settings, allow=()) as client:
 
             async def locked():
-                return (await client.ok("brp_query", components=["GltfExtras"], name="Gate"))["entities"]
+                return (await client.ok("brp_query", components=["Lock"], name="Gate"))["entities"]
 
             (gate,) = await eventually(locked)
-    ours = json.loads(gate["components"]["GltfExtras"]["value"])["gamemcp"]
-    assert (ours["version"], ours["components"]["door"]["requires_key"]) == (1, "clé en laiton")
+    assert gate["components"]["Lock"] == {"key": "clé en laiton"}

@@ -8,6 +8,14 @@ use bevy::image::{CompressedImageFormatSupport, CompressedImageFormats};
 use bevy::mesh::MeshPlugin;
 use bevy::prelude::*;
 use bevy::scene::ScenePlugin;
+use serde_json::Value;
+
+/// On a door of a level that game-mcp exported.
+#[derive(Component, Reflect)]
+#[reflect(Component)]
+struct Lock {
+    key: String,
+}
 
 pub fn plugin(app: &mut App) {
     let Some(file) = std::env::args().skip_while(|argument| argument != "--level").nth(1) else {
@@ -25,11 +33,17 @@ pub fn plugin(app: &mut App) {
             let scene = assets.load(GltfAssetLabel::Scene(0).from_asset(file.clone()));
             commands.spawn((Name::new("Level"), SceneRoot(scene)));
         })
-        .add_systems(Update, report_extras);
+        .add_systems(Update, lock_doors);
 }
 
-fn report_extras(added: Query<(&Name, &GltfExtras), Added<GltfExtras>>) {
-    for (name, extras) in &added {
-        info!("{name} has extras {}", extras.value);
+fn lock_doors(mut commands: Commands, added: Query<(Entity, &Name, &GltfExtras), Added<GltfExtras>>) {
+    for (entity, name, extras) in &added {
+        let extras: Value = serde_json::from_str(&extras.value).unwrap_or_default();
+        let ours = &extras["gamemcp"];
+        let key = ours["components"]["door"]["requires_key"].as_str();
+        if let Some(key) = key.filter(|_| ours["version"] == 1) {
+            info!("{name} needs {key}");
+            commands.entity(entity).insert(Lock { key: key.into() });
+        }
     }
 }
