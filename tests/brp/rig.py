@@ -16,6 +16,7 @@ from tests.support import ROOT, Rig, free_port
 
 EXAMPLE = ROOT / "docs/examples/bevy_game"
 STAND_IN = Path(__file__).with_name("stand_in")
+STAND_IN_CARGO = json.dumps([sys.executable, "-S", str(STAND_IN / "cargo.py")])
 REAL = os.environ.get("COIN_RUN")
 # For a Coin Run that was built on another Bevy.
 REAL_VERSION = int(os.environ.get("COIN_RUN_BEVY", 18))
@@ -71,9 +72,7 @@ def running_game(folder, *arguments, version=None, program=REAL):
 def project_settings():
     """What lets games_start build the example: real Cargo with the real game, and otherwise a stand-in for both."""
     settings = {"brp.url": f"http://127.0.0.1:{free_port()}"}
-    return (
-        settings if REAL else settings | {"brp.cargo": json.dumps([sys.executable, "-S", str(STAND_IN / "cargo.py")])}
-    )
+    return settings if REAL else settings | {"brp.cargo": STAND_IN_CARGO}
 
 
 def _listens(port):

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from gamemcp import processes
-from tests.brp.rig import REAL, project_settings, running_game
+from tests.brp.rig import REAL, STAND_IN_CARGO, project_settings, running_game
 from tests.support import ROOT, eventually, free_port, run_cli
 
 SCENARIO = ROOT / "docs/examples/scenarios/brp.toml"
@@ -91,9 +91,9 @@ async def test_a_compile_error_comes_with_its_file_and_line(building, project):
     assert "pionts" in error["message"]
 
 
-@pytest.mark.skipif(bool(REAL), reason="only the stand-in's build can be held open")
 async def test_cancelling_a_build_ends_its_compilers(building, project):
     edit(project, ("mod level;", "mod level; // A long build."))
+    project["brp.cargo"] = STAND_IN_CARGO  # Only its build can be held open.
     noted = project["brp.project"] / "compiler.pid"
     async with building() as client:
         job = await client.ok("games_call_tool", {"tool": "games_start", "arguments": {"gameId": "brp"}, "async": True})

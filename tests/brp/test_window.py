@@ -36,9 +36,17 @@ async def test_a_screenshot_has_the_windows_colours_and_replaces_no_file(windowe
     async with windowed(*flags) as (client, _):
         reply = await client.call("brp_screenshot", path="shot.png")
         assert (await client.fails("brp_screenshot", path="mine.png"))["code"] == "file_exists"
-        assert "bevy_brp_extras" in (await client.fails("brp_screenshot", entity="Crab"))["message"]
     assert Image.open(io.BytesIO(reply.media[0].data)).getpixel((0, 0)) == (255, 0, 0)
     assert (reply.value["windowSize"], (home / "workspace/shot.png").is_file()) == ([100, 50], True)
+
+
+async def test_only_extras_can_crop_to_an_entity(windowed):
+    async with windowed(19) as (client, _):
+        assert "bevy_brp_extras" in (await client.fails("brp_screenshot", entity="Crab"))["message"]
+    async with windowed(19, "--extras") as (client, game):
+        await client.ok("brp_screenshot", entity="Crab", padding=4)
+        crab = (await client.ok("brp_get", entity="Crab"))["entity"]
+    assert game.inputs() == [["screenshot", {"entity": int(crab), "padding": 4}]]
 
 
 async def test_a_component_with_an_asset_handle_is_named_as_unreadable_and_can_be_set(windowed):

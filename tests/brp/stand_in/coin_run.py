@@ -87,7 +87,8 @@ class CoinRun(Remote):
         print("input", json.dumps([name, params]), flush=True)
         return {"skipped": [character for character in params.get("text", "") if not character.isascii()]}
 
-    def save_screenshot(self, path):
+    def save_screenshot(self, path, **framing):
+        self.extras_input("screenshot", framing)
         threading.Timer(0.1, Path(path).write_bytes, [bytes.fromhex(PNG)]).start()
         return {"success": True}
 
