@@ -8,7 +8,7 @@ import sys
 import threading
 from pathlib import Path
 
-from gamemcp_bevy.engine.view import studio
+from gamemcp_bevy.engine.view import main_loop, studio
 from gamemcp_bevy.engine.view.shot import Shot
 from gamemcp_bevy.engine.view.view import View
 from gamemcp_bevy.engine.world.journal import read_world
@@ -35,4 +35,4 @@ if __name__ == "__main__":
     os.chdir(journal)  # Bevy loads from ./assets.
     view = View(read_world(Path(journal)), windowed=False, emit=lambda kind, text: None)
     threading.Thread(target=answer, args=(view, Shot(int(width), int(height))), daemon=True).start()
-    view.run()
+    main_loop.run(view)

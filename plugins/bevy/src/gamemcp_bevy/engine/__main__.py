@@ -25,6 +25,7 @@ def main() -> None:
     from gamemcp_bevy.engine.engine import Engine
     from gamemcp_bevy.engine.link import Link
     from gamemcp_bevy.engine.registry import START_HOOKS
+    from gamemcp_bevy.engine.view import main_loop
     from gamemcp_bevy.shared.discovery import import_modules
 
     import_modules("gamemcp_bevy.engine.commands")
@@ -40,7 +41,7 @@ def main() -> None:
             return
         link.serve(engine)
         to_server.write(json.dumps({"port": link.port}).encode() + b"\n")
-    engine.view.run()
+    main_loop.run(engine.view)
 
 
 def _take_pipes() -> tuple[BinaryIO, BinaryIO]:

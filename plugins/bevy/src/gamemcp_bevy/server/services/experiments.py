@@ -12,10 +12,9 @@ import anyio
 from filelock import FileLock, Timeout
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
-from gamemcp import ToolError
+from gamemcp import Game, ToolError
 from gamemcp.files import write_atomic
 from gamemcp_bevy.server.bridge import EngineBridge
-from gamemcp_bevy.server.game import BevyGame
 from gamemcp_bevy.shared.requests import RUN_EXPERIMENT
 
 MAX_WAITING = 200
@@ -115,7 +114,7 @@ class Store:
 class Worker:
     """Its engine has no window and shares nothing with the live one, which stays quick while experiments run."""
 
-    def __init__(self, game: BevyGame) -> None:
+    def __init__(self, game: Game) -> None:
         host = game.host
         self.store = Store(host.state_dir / "experiments")
         self._game = game

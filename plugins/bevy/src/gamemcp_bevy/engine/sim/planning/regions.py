@@ -45,7 +45,8 @@ class Region:
 
     @cached_property
     def high(self) -> Floats:
-        return 2 * np.array(self.centre) - self.low
+        corner: Floats = 2 * np.array(self.centre) - self.low
+        return corner
 
     @cached_property
     def bound(self) -> float:
