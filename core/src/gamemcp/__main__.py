@@ -1,6 +1,7 @@
 """The `gamemcp` command."""
 
 import gc
+import os
 import sys
 
 
@@ -10,7 +11,11 @@ def main() -> None:
         gc.disable()
     from gamemcp._cli import gamemcp
 
-    gamemcp(prog_name="gamemcp")
+    arguments = sys.argv[1:]
+    if sys.platform == "win32":
+        # Its shells leave ~ to the program. click would also expand $NAME and wildcards, even in a quoted line of Lua.
+        arguments = [os.path.expanduser(word) if word[:2] in ("~/", "~\\") else word for word in arguments]  # noqa: PTH111
+    gamemcp(arguments, prog_name="gamemcp", windows_expand_args=False)
 
 
 if __name__ == "__main__":

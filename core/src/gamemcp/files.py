@@ -1,5 +1,6 @@
 """Reading a path as a caller spells it, noticing that a file has changed, and never leaving half of one."""
 
+import contextlib
 import os
 import secrets
 import shutil
@@ -127,7 +128,8 @@ def write_atomic(path: Path, content: str | bytes, *, private: bool = False, syn
             if sync:
                 stream.flush()
                 os.fsync(stream.fileno())
-        if path.exists() and not private:
+        # The only mode on Windows is read-only, which would also keep a refused copy from being removed.
+        if sys.platform != "win32" and path.exists() and not private:
             shutil.copymode(path, partial)
         replace(partial, path)
     except OSError as error:
@@ -135,7 +137,8 @@ def write_atomic(path: Path, content: str | bytes, *, private: bool = False, syn
         error.filename = str(path)
         raise
     finally:
-        partial.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            partial.unlink()
 
 
 def back_up(path: Path) -> Path:

@@ -1,5 +1,6 @@
 """`gamemcp run`."""
 
+import glob
 import shutil
 import sys
 import tempfile
@@ -65,6 +66,9 @@ def _new_scratch() -> Path:
 
 
 def _files_meant(path: Path) -> list[Path]:
+    if not path.exists():
+        # The shells of Windows leave wildcards to the program.
+        return sorted(map(Path, glob.glob(str(path)))) or [path]  # noqa: PTH207
     if not path.is_dir():
         return [path]
     if found := sorted(child for child in path.iterdir() if child.suffix.lower() == ".toml"):
