@@ -10,6 +10,8 @@ import contextlib
 import os
 from pathlib import Path
 
+from gamemcp import files
+
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
@@ -26,7 +28,11 @@ class Mailbox:
         target = f"{self._in}{request_id}.json"
         try:
             _write(f"{target}.tmp", content)
-            os.replace(f"{target}.tmp", target)
+            try:
+                os.replace(f"{target}.tmp", target)
+            except PermissionError:
+                # A virus scanner has opened the new file. This waits for it.
+                files.replace(Path(f"{target}.tmp"), Path(target))
         except OSError:
             _remove(f"{target}.tmp")
             raise
