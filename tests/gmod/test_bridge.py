@@ -58,6 +58,7 @@ async def test_the_addon_answers_any_host_that_follows_the_protocol(game_dir):
         "maxplayers": 1,
         "singleplayer": True,
         "generation": 1,
+        "shared_files": True,
         "bootstrap_pending": False,
         "capabilities": {"unsafe": True, "player_control": True, "world_control": True},
     }
@@ -156,6 +157,35 @@ async def test_a_request_that_times_out_unread_is_withdrawn(engine, client):
     assert (error["code"], error["executed"]) == ("timeout", False)
     engine.order("lock", [])
     assert "result" not in await client.ok("lua_run_sv", code="return ran")
+
+
+async def test_calls_that_share_a_file_are_withdrawn_and_answered_one_by_one(engine, client):
+    await client.ok("game_state_sv")
+    engine.lua("ran = {}")
+    engine.order("lock", ["/in/"])
+    given_up = []
+
+    async def call(number):
+        # Each takes a fifth of the addon's share of a frame. Some answer later.
+        code = f"ran['n{number}'] = (ran['n{number}'] or 0) + 1 local t = SysTime() repeat until SysTime() > t + 0.01"
+        arguments = {"code": f"{code} MsgN({number}) return {number}"}
+        arguments |= {"wait_seconds": 0.05} if number % 5 == 0 else {}
+        reply = await client.call(
+            "games_call_tool", tool="lua_run_sv", arguments=arguments, timeout=60 if number % 4 else 1
+        )
+        if number % 4:
+            assert (reply.value["result"], reply.value["console"]) == (number, f"{number}\n")
+        else:
+            given_up.append((reply.value["code"], reply.value["executed"]))
+
+    async with anyio.create_task_group() as tasks:
+        for number in range(20):
+            tasks.start_soon(call, number)
+        await eventually(lambda: len(given_up) == 5)
+        await eventually(lambda: 0 < len(list(engine.game_dir.glob("data/mcp/server/in/*.json"))) < 15)
+        engine.order("lock", [])
+    assert given_up == [("timeout", False)] * 5
+    assert engine.lua("return ran") == {f"n{number}": 1 for number in range(20) if number % 4}
 
 
 @pytest.mark.parametrize("stops_server", [False, True])

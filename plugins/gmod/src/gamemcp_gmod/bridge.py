@@ -14,11 +14,14 @@ from gamemcp import Bridge, NextAction, ToolError
 from gamemcp_gmod.definitions import Realm
 from gamemcp_gmod.install import Install
 from gamemcp_gmod.mailbox import Mailbox
+from gamemcp_gmod.posting import Poster
 from gamemcp_gmod.wire import MAX_FILE_BYTES, ManifestFile, objects_in, read_json
 
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 # Handing a smaller answer to a thread takes longer than reading it.
 _THREADED_ANSWER_BYTES = 32 * 1024
+# Ends the name of a file with several answers.
+_SHARED = ".shared"
 _FASTEST_POLL = 0.001
 _SLOWEST_POLL = 0.025
 # A wait is polled at this fraction of its age, so polling never adds more than that to it.
@@ -107,15 +110,17 @@ class RealmBridge(Bridge):
         return f"{self._prefix}{next(self._numbers):012x}"
 
     async def send(self, request_id: Any, method: str, params: Mapping[str, Any]) -> None:
-        self._write_request(request_id, method, params)
+        content = _encoded(request_id, method, params)
         self._awaited.add(request_id)
+        # A call on its own goes at once.
+        self._poster.post(request_id, content, may_share=self.in_flight > 1 and self.hello.get("shared_files") is True)
         self._last_sent = anyio.current_time()
         self._sent.set()
 
     def withdraw(self, request_id: Any) -> bool:
         self._awaited.discard(request_id)
         # Our addon runs a request only if it was the one to delete it. Another may have read it already.
-        return self._mailbox.take_back(request_id) and "boot_id" in self.hello
+        return self._poster.take_back(request_id) and "boot_id" in self.hello
 
     async def run_link(self, ready: Callable[[], None]) -> None:
         await self._owner.find_install()
@@ -129,6 +134,7 @@ class RealmBridge(Bridge):
             ready()
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._watch_for_crash)
+                tasks.start_soon(self._poster.run)
                 await self._read_answers()
         finally:
             self._mailbox.remove_canary()
@@ -137,19 +143,13 @@ class RealmBridge(Bridge):
     def _mailbox(self) -> Mailbox:
         return Mailbox(self._owner.install.mailbox / self.realm, self._prefix)
 
-    def _write_request(self, request_id: str, function_id: str, arguments: Mapping[str, Any]) -> None:
-        request = {"id": request_id, "function_id": function_id, "args": arguments}
-        content = _ENCODER.encode(request).encode(errors="replace")
-        if len(content) > MAX_REQUEST_BYTES:
-            message = f"The arguments take {len(content)} bytes; the limit is {MAX_REQUEST_BYTES}. Send less at once."
-            raise ToolError("too_large", message, executed=False)
-        try:
-            self._mailbox.post(request_id, content)
-        except OSError as error:
-            message = (
-                f"Cannot write to {self._mailbox.inbox}: {error.strerror}. Mend that, or run mcp_reload in the game."
-            )
-            raise ToolError("bridge_unwritable", message, cause="environment", executed=False) from None
+    @cached_property
+    def _poster(self) -> Poster:
+        return Poster(self._mailbox, lambda request_id, error: self._deliver({request_id: self._unwritable(error)}))
+
+    def _unwritable(self, error: OSError) -> ToolError:
+        message = f"Cannot write to {self._mailbox.inbox}: {error.strerror}. Mend that, or run mcp_reload in the game."
+        return ToolError("bridge_unwritable", message, cause="environment", executed=False)
 
     def _known_absence(self) -> ToolError | None:
         """Why this realm cannot answer, where that shows without waiting for it."""
@@ -192,8 +192,10 @@ class RealmBridge(Bridge):
                         return self._without_events(answer)
                     # A bridge that is starting wipes what waits for it, and a ping is safe to send again.
                     if attempt % 25 == 0 and not self._mailbox.is_waiting(request_id):
-                        self._write_request(request_id, "_ping", {})
+                        self._mailbox.post(request_id, _encoded(request_id, "_ping", {}))
                     await anyio.sleep(0.01)
+        except OSError as error:
+            raise self._unwritable(error) from None
         finally:
             self.withdraw(request_id)
         raise self._silence("The game is not running, is still loading, is frozen, or is paused with mcp_enable 0.")
@@ -232,8 +234,8 @@ class RealmBridge(Bridge):
                     problem = f"is over {MAX_FILE_BYTES} bytes. Ask for less"
                     answers[request_id] = _bad_answer(problem, "reply_too_large")
                 elif (document := await self._read(self._mailbox.answer_file(request_id), size)) is not None:
-                    answers[request_id] = _result_in(document, request_id)
-                elif request_id in self._awaited or self.state != "connected":
+                    answers |= _results_in(document, request_id)
+                elif request_id in self._awaited or request_id.endswith(_SHARED) or self.state != "connected":
                     continue
                 self._mailbox.discard_answer(request_id)
         return answers
@@ -246,6 +248,7 @@ class RealmBridge(Bridge):
     def _deliver(self, answers: Mapping[str, dict[str, Any] | ToolError]) -> None:
         for request_id, answer in answers.items():
             self._awaited.discard(request_id)
+            self._poster.forget(request_id)
             if isinstance(answer, ToolError):
                 self.reject(request_id, answer)
             else:
@@ -270,6 +273,22 @@ class RealmBridge(Bridge):
             await anyio.sleep(_CRASH_CHECK_SECONDS)
         message = "Garry's Mod has crashed or quit."
         raise ToolError("game_exited", message, cause="game", next_actions=[_LOG, _STATUS])
+
+
+def _encoded(request_id: str, function_id: str, arguments: Mapping[str, Any]) -> bytes:
+    request = {"id": request_id, "function_id": function_id, "args": arguments}
+    content = _ENCODER.encode(request).encode(errors="replace")
+    if len(content) > MAX_REQUEST_BYTES:
+        message = f"The arguments take {len(content)} bytes; the limit is {MAX_REQUEST_BYTES}. Send less at once."
+        raise ToolError("too_large", message, executed=False)
+    return content
+
+
+def _results_in(document: Any, name: str) -> dict[str, dict[str, Any] | ToolError]:
+    if not name.endswith(_SHARED):
+        return {name: _result_in(document, name)}
+    answers = objects_in(document.get("answers")) if isinstance(document, dict) else []
+    return {str(answer.get("id")): _result_in(answer, str(answer.get("id"))) for answer in answers}
 
 
 def _result_in(document: Any, request_id: str) -> dict[str, Any] | ToolError:

@@ -9,15 +9,16 @@ local ACTIVE_SECONDS = 30
 local LEAST_GAP = 0.004
 -- What is left of a burst waits for the next frame, so that the game stays playable.
 local FRAME_BUDGET = 0.05
+local SMALL_ANSWER_BYTES = 32768
 
 local idleGap =
     CreateConVar("mcp_poll_interval", "0.25", FCVAR_ARCHIVE, "Seconds between polls while no host is active.")
 
-core.bridge = core.bridge or { lastRequest = -math.huge, nextPoll = 0 }
+core.bridge = core.bridge or { lastRequest = -math.huge, nextPoll = 0, backlog = {} }
 local bridge = core.bridge
 
-local function write(path, value)
-    if file.Write(path, json.Encode(value)) == false then
+local function write(path, text)
+    if file.Write(path, text) == false then
         ErrorNoHalt("[MCP] Cannot write data/" .. path .. ". Is the disk full, or the folder read-only?\n")
     end
 end
@@ -26,30 +27,59 @@ local function writeManifest(stopped)
     local manifest = core.Manifest()
     manifest.boot_id, manifest.stopped, manifest.dedicated = bridge.bootId, stopped, SERVER and game.IsDedicated()
     core.manifestDue = nil
-    write("mcp/manifest_" .. REALM .. ".json", MCP.util.Serialize(manifest, { max_depth = 70 }))
+    write("mcp/manifest_" .. REALM .. ".json", json.Encode(MCP.util.Serialize(manifest, { max_depth = 70 })))
 end
 
+local function sessionOf(request) return string.match(request.id, "^(.-)__") or request.id end
+
+-- While the requests of one file are served, their small answers gather here for one file too.
+local gathered
+
 local function serve(request)
-    local session = string.match(request.id, "^(.-)__") or request.id
+    local session = sessionOf(request)
     core.MeetHost(session)
     core.Dispatch(request.function_id, istable(request.args) and request.args or {}, session, function(result)
         local events, lost = core.TakeUnseenEvents(session)
         result._mcp_passive, result._mcp_dropped = events[1] and events, lost > 0 and lost or nil
         -- So that a host knows of a tool as soon as the call that added it returns.
         if core.manifestDue then writeManifest() end
-        write(OUTBOX .. request.id .. ".json", { id = request.id, result = result })
+        local text = json.Encode({ id = request.id, result = result })
+        if gathered and gathered.session == session and #text <= SMALL_ANSWER_BYTES then
+            gathered.name, gathered[#gathered + 1] = gathered.name or request.id, text
+        else
+            write(OUTBOX .. request.id .. ".json", text)
+        end
     end)
 end
 
 local function isWellFormed(request)
-    return request ~= nil
+    return istable(request)
         and isstring(request.id)
         and #request.id <= 200
         and string.find(request.id, "^[%w._-]+$") ~= nil
         and not string.find(request.id, "..", 1, true)
 end
 
+local function isFrameOver(now) return MCP.internal ~= core or SysTime() - now > FRAME_BUDGET end
+
+--- Serves what is left of a file that had several requests.
+local function serveBacklog(now)
+    local backlog = bridge.backlog
+    if not backlog[1] then return end
+    gathered = { session = sessionOf(backlog[1]) }
+    repeat
+        ProtectedCall(serve, table.remove(backlog, 1))
+    until not backlog[1] or isFrameOver(now)
+    local answers = gathered
+    gathered = nil
+    if answers[1] then
+        write(OUTBOX .. answers.name .. ".shared.json", '{"answers":[' .. table.concat(answers, ",") .. "]}")
+    end
+end
+
 local function poll(now)
+    serveBacklog(now)
+    if bridge.backlog[1] or MCP.internal ~= core then return end
     for _, name in ipairs(file.Find(INBOX .. "*.json", "DATA", "nameasc") or {}) do
         -- A locked file reads as nil and waits. One that we could not delete was withdrawn, or would run twice.
         local text = file.Read(INBOX .. name, "DATA")
@@ -57,8 +87,12 @@ local function poll(now)
             bridge.lastRequest = now
             local request = json.Decode(text)
             if isWellFormed(request) then serve(request) end
+            for _, each in ipairs(request and istable(request.requests) and request.requests or {}) do
+                if isWellFormed(each) then table.insert(bridge.backlog, each) end
+            end
+            serveBacklog(now)
         end
-        if MCP.internal ~= core or SysTime() - now > FRAME_BUDGET then return end
+        if isFrameOver(now) then return end
     end
 end
 

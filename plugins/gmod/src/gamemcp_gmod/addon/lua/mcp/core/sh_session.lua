@@ -21,6 +21,7 @@ control("_ping", true, function()
         singleplayer = game.SinglePlayer(),
         generation = kept.generation,
         boot_id = core.bridge.bootId,
+        shared_files = true,
         bootstrap_pending = SERVER and core.IsLoading(),
         bootstrap_error = kept.levelError,
         capabilities = capabilities,
