@@ -7,10 +7,15 @@ from pathlib import Path
 import pytest
 
 from gamemcp import Game, Tool
+from gamemcp._plugins import search_aids
 from gamemcp.testing import connect
 from tests.core.test_discovery import plugin_of
 from tests.memory.model import model_folder
+from tests.support import ROOT
 from tests.together.catalogue import PLUGINS, offline_settings
+
+# By whether tools have keywords and examples, and whether there is a model.
+LEAST = {(True, True): 0.9, (True, False): 0.9, (False, True): 0.5, (False, False): 0.4}
 
 
 def is_wanted(name, wanted):
@@ -30,7 +35,11 @@ async def share_found(client, file, *, own_game_only):
         found = [tool["name"] for tool in (await client.ok("games_tool_names", query=request, limit=5))["tools"]]
         if not any(is_wanted(name, wanted) for name in found):
             missed[request] = found
-    print(f"\n{file}, {own_game_only=}: {len(requests) - len(missed)} of {len(requests)}", *missed.items(), sep="\n")
+    print(
+        f"\n{file}, {own_game_only=}: {len(requests) - len(missed)} of {len(requests)}",
+        *(() if "held_out" in file else missed.items()),
+        sep="\n",
+    )
     return 1 - len(missed) / len(requests)
 
 
@@ -39,11 +48,27 @@ def serve_all(home, tmp_path, *, model):
     return connect(home, only=PLUGINS, settings=settings)
 
 
-@pytest.mark.parametrize("model", [False, True])
-async def test_requests_find_their_tool(home, tmp_path, model):
+@pytest.mark.parametrize("model", [False, pytest.param(True, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("keywords", [True, pytest.param(False, marks=pytest.mark.thorough)])
+async def test_held_out_requests_find_their_tool(home, tmp_path, monkeypatch, keywords, model):
     async with serve_all(home, tmp_path, model=model) as client:
-        assert await share_found(client, "requests.toml", own_game_only=True) >= 0.9
+        if not keywords:
+            # As a third party's tools would be.
+            monkeypatch.setattr(search_aids, "_read_examples", lambda _file: {})
+            for entry in client.runtime.server.tools:
+                monkeypatch.setattr(entry.tool, "keywords", "")
+        await share_found(client, "requests_held_out.toml", own_game_only=False)
+        assert await share_found(client, "requests_held_out.toml", own_game_only=True) >= LEAST[keywords, model]
         assert "problems" not in await client.ok("games_list")
+
+
+async def test_the_requests_that_search_was_tuned_on_find_their_tool(home, tmp_path):
+    async with serve_all(home, tmp_path, model=False) as client:
+        assert await share_found(client, "requests.toml", own_game_only=True) >= 0.9
+        names = [entry.name for entry in client.runtime.server.tools]
+        for file in ROOT.glob("[cp]*/**/src/**/example_requests.toml"):
+            patterns = tomllib.loads(file.read_text(encoding="utf-8"))
+            assert [pattern for pattern in patterns if not any(is_wanted(name, pattern) for name in names)] == []
 
 
 async def test_the_game_in_use_comes_first_unless_another_is_named(home, tmp_path):

@@ -1,6 +1,7 @@
 """The `games_*` and `job_*` tools: a plugin on the public API like any other, whose game is the server itself."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
 from typing import Any, cast
 
 from gamemcp import Context, Game, Resource, Result, Server, Tool, hookimpl
@@ -65,3 +66,8 @@ def gamemcp_instructions() -> str:
 @hookimpl
 def gamemcp_resources(server: Server) -> list[Resource]:
     return [resource for game in server.games for resource in game_resources(server, game)]
+
+
+@hookimpl
+def gamemcp_example_requests() -> Path:
+    return Path(__file__).with_name("example_requests.toml")

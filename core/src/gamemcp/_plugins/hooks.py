@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pluggy
@@ -80,6 +81,14 @@ class Hooks:
     @hookspec
     def gamemcp_prompts(self, host: Host[Any], server: Server) -> Iterable[Prompt]:
         """MCP prompts. Called on each listing and read."""
+        raise NotImplementedError
+
+    @hookspec
+    def gamemcp_example_requests(self) -> Path:
+        """A TOML file of what users say when they need each tool: `chess_undo = ["oops, take that back"]`.
+
+        A key may have the wildcards `*` and `?`. It is read at the first search.
+        """
         raise NotImplementedError
 
     @hookspec

@@ -1,6 +1,7 @@
 """The tools that the server has right now."""
 
 from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
 from typing import Any
 
 import anyio
@@ -8,7 +9,7 @@ import anyio
 from gamemcp._base.errors import NextAction, ToolError, nearest
 from gamemcp._plugins.game import Game
 from gamemcp._plugins.games import Games
-from gamemcp._plugins.search_model import SearchModel
+from gamemcp._plugins.search_aids import SearchAids
 from gamemcp._registry.catalogue import Catalogue, Entry
 from gamemcp._registry.listing import CORE_ID
 from gamemcp._registry.search import SearchIndex
@@ -30,11 +31,11 @@ class ServedTools:
         self,
         games: Games,
         seniority: Callable[[str], tuple[int, float]],
-        model: SearchModel,
+        aids: SearchAids,
     ) -> None:
         self._games = games
         self._seniority = seniority
-        self._model = model
+        self._aids = aids
         self._catalogue: Catalogue[Game] | None = None
         self._index: SearchIndex[Game] | None = None
         games.listeners.append(self._forget)
@@ -60,8 +61,8 @@ class ServedTools:
 
     async def search(self, query: str) -> list[ServedTool]:
         """The tools that fit a request in plain words, best first."""
-        index = self._current_index()
-        return index.search(query, self._weight_of, await self._model.similarities(query, index.passages))
+        index = await self._current_index()
+        return index.search(query, self._weight_of, await self._aids.similarities(query, index.passages))
 
     async def resolve(self, name: str, game: Game | None = None, *, forward: bool = True) -> ServedTool:
         """The tool that a name means, within `game` if one is given. Raises ToolError with candidates.
@@ -78,13 +79,13 @@ class ServedTools:
         for owner in owners if forward else ():
             if (tool := await self._games.ask(owner, "forward", name)) is not None:
                 return Entry.of(owner, tool, live=True)
-        raise self._not_found(name[:200], game)
+        raise await self._not_found(name[:200], game)
 
-    def _not_found(self, name: str, game: Game | None) -> ToolError:
+    async def _not_found(self, name: str, game: Game | None) -> ToolError:
         names = [entry.name for entry in self if game in (None, entry.game)]
         found = [
             entry.name
-            for entry in self._current_index().search(name, self._weight_of, None)
+            for entry in (await self._current_index()).search(name, self._weight_of, None)
             if game in (None, entry.game)
         ]
         candidates = list(dict.fromkeys([*nearest(name, names, 3), *found]))[:5]
@@ -96,8 +97,14 @@ class ServedTools:
             details=details,
         )
 
-    def _current_index(self) -> SearchIndex[Game]:
-        self._index = self._index or SearchIndex(self.catalogue.entries)
+    async def _current_index(self) -> SearchIndex[Game]:
+        by_plugin = await self._aids.examples()
+
+        def examples_of(entry: ServedTool) -> list[str]:
+            own = by_plugin.get(entry.game.host.name, {})
+            return [text for pattern, texts in own.items() if fnmatchcase(entry.name, pattern) for text in texts]
+
+        self._index = self._index or SearchIndex(self.catalogue.entries, examples_of)
         return self._index
 
     def _weight_of(self, game: Game) -> float:

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Generic
 
 from gamemcp._registry.catalogue import Entry, G
 
 _MAX_WORDS = 64
-# BM25 weights, in the order of the columns: name, keywords, first sentence, description, game, arguments.
-_WEIGHTS = "4.0, 3.0, 2.0, 1.0, 1.5, 0.4"
+_COLUMNS = "name, keywords, summary, description, game, arguments, examples"
+_INSERT = f"INSERT INTO tools (rowid, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+# BM25's weight for each column.
+_WEIGHTS = "4.0, 3.0, 2.0, 1.0, 1.5, 0.4, 3.0"
 # What a point of BM25 is worth beside a cosine. These figures were chosen on tests/together/requests.toml.
-_WORD_WEIGHT = 0.04
-_NAME_PART_SCORE = 0.4
+_WORD_WEIGHT = 0.02
+_NAME_PART_SCORE = 0.25
 _NAMED_GAME_WEIGHT = 1.3
 _LEAST_SIMILARITY = 0.15
 _FILLER = frozenset(
@@ -28,31 +29,32 @@ def _words(text: str) -> list[str]:
 
 
 class SearchIndex(Generic[G]):
-    def __init__(self, entries: Sequence[Entry[G]]) -> None:
+    """Finds tools by their words and, given a model's figures, by meaning.
+
+    Attributes:
+        passages: Some texts for each tool, for a model to compare with a request.
+    """
+
+    def __init__(self, entries: Sequence[Entry[G]], examples_of: Callable[[Entry[G]], Sequence[str]]) -> None:
         import sqlite3
 
         self._entries = entries
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         self._database.execute(
-            "CREATE VIRTUAL TABLE tools USING fts5(name, keywords, summary, description, game, arguments,"
-            " tokenize='porter unicode61 remove_diacritics 2')"
+            f"CREATE VIRTUAL TABLE tools USING fts5({_COLUMNS}, tokenize='porter unicode61 remove_diacritics 2')"
         )
-        self._database.executemany(
-            "INSERT INTO tools (rowid, name, keywords, summary, description, game, arguments) VALUES (?,?,?,?,?,?,?)",
-            [(number, *(" ".join(_words(text)) for text in _columns(entry))) for number, entry in enumerate(entries)],
-        )
+        self.passages: list[str] = []
+        self._spans: list[slice] = []
+        for number, entry in enumerate(entries):
+            tool, examples, name = entry.tool, examples_of(entry), " ".join(_words(entry.name))
+            row = [" ".join(_words(text)) for text in (*_columns(entry), " ".join(examples))]
+            self._database.execute(_INSERT, [number, *row])
+            start = len(self.passages)
+            self.passages += [f"{name}: {tool.description}", f"{name}: {tool.keywords or entry.summary}", *examples]
+            self._spans.append(slice(start, len(self.passages)))
 
     def __del__(self) -> None:
         self._database.close()
-
-    @cached_property
-    def passages(self) -> list[str]:
-        """Two texts for each tool, for a model to compare with a request."""
-        return [
-            f"{' '.join(_words(entry.name))}: {text}"
-            for entry in self._entries
-            for text in (entry.tool.description, entry.tool.keywords or entry.summary)
-        ]
 
     def search(
         self, query: str, weight_of: Callable[[G], float], similarities: Sequence[float] | None
@@ -79,7 +81,7 @@ class SearchIndex(Generic[G]):
             names = [name.casefold() for name in (entry.name, *entry.aliases)]
             is_in_name = any(part in name for part in parts for name in names)
             score = _WORD_WEIGHT * scores.get(number, 0) + _NAME_PART_SCORE * is_in_name
-            similarity = sum(similarities[2 * number : 2 * number + 2]) / 2 if similarities else 0
+            similarity = _similarity(similarities[self._spans[number]]) if similarities else 0
             if score or similarity > _LEAST_SIMILARITY:
                 ranked.append((needle not in names, -(score + max(similarity, 0)) * weights[entry.game.id], number))
         return [self._entries[number] for *_, number in sorted(ranked)]
@@ -89,6 +91,12 @@ class SearchIndex(Generic[G]):
         words = [word for word in words if word not in _FILLER and len(word) > 1] or words
         sql = f"SELECT rowid, -bm25(tools, {_WEIGHTS}) FROM tools WHERE tools MATCH ?"
         return dict(self._database.execute(sql, [" OR ".join(f'"{word}"' for word in words)])) if words else {}
+
+
+def _similarity(cosines: Sequence[float]) -> float:
+    """Half for what the tool says of itself, and half for its nearest example."""
+    description, keywords, *examples = cosines
+    return (description + keywords) / 4 + max(examples, default=description) / 2
 
 
 def _columns(entry: Entry[G]) -> tuple[str, ...]:

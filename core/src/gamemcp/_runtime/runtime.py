@@ -27,7 +27,7 @@ from gamemcp._plugins.games import Games, games_or_source
 from gamemcp._plugins.guard import Guard, Returns, anything, one
 from gamemcp._plugins.host import Host
 from gamemcp._plugins.loading import Plugins
-from gamemcp._plugins.search_model import SearchModel
+from gamemcp._plugins.search_aids import SearchAids
 from gamemcp._plugins.seniority import first_seen
 from gamemcp._plugins.served_tools import ServedTool, ServedTools
 from gamemcp._plugins.server import Server
@@ -62,7 +62,7 @@ class Runtime:
         self.plugins = Plugins(self.guard)
         games = Games(group, self.guard, self.grants)
         self._seniority: dict[str, tuple[int, float]] = {}
-        tools = ServedTools(games, self._seniority.__getitem__, SearchModel(self.guard, self.ask_plugins))
+        tools = ServedTools(games, self._seniority.__getitem__, SearchAids(self.guard, self.ask_plugins))
         long_results = LongResults(self.settings.max_result_bytes)
         self.server = Server(games, tools, Jobs(group), long_results, self._problems, self._instructions)
         self._hosts: dict[str, Host[Any]] = {}

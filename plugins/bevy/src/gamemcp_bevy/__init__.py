@@ -1,5 +1,6 @@
 """game-mcp plugin: build, render and play worlds in Bevy. Every module here is private."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gamemcp import Game, Host, Prompt, SettingOption, hookimpl
@@ -50,3 +51,8 @@ def gamemcp_commands() -> "list[click.Command]":
     from gamemcp_bevy.server.play import play
 
     return [demo, play]
+
+
+@hookimpl
+def gamemcp_example_requests() -> Path:
+    return Path(__file__).with_name("example_requests.toml")

@@ -1,5 +1,7 @@
 """game-mcp plugin: the user's own Bevy game, over the Bevy Remote Protocol. Every submodule is private."""
 
+from pathlib import Path
+
 from gamemcp import Game, Host, hookimpl
 from gamemcp_brp.game import BevyGame
 from gamemcp_brp.settings import BrpSettings
@@ -20,3 +22,8 @@ def gamemcp_games(host: Host[BrpSettings]) -> list[Game]:
 @hookimpl
 def gamemcp_instructions() -> str:
     return "brp_* tools reach the user's own Bevy (Rust) game; gen_* is a separate sandbox."
+
+
+@hookimpl
+def gamemcp_example_requests() -> Path:
+    return Path(__file__).with_name("example_requests.toml")

@@ -1,6 +1,7 @@
 """The game-mcp plugin for Garry's Mod. Its modules are not a public API: its tools and the addon's `MCP` table are."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from gamemcp import Game, Host, Prompt, hookimpl
 from gamemcp_gmod import texts
@@ -28,3 +29,8 @@ def gamemcp_instructions() -> str:
 @hookimpl
 def gamemcp_prompts() -> Iterable[Prompt]:
     return texts.PROMPTS
+
+
+@hookimpl
+def gamemcp_example_requests() -> Path:
+    return Path(__file__).with_name("example_requests.toml")

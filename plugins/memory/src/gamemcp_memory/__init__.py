@@ -1,6 +1,7 @@
 """game-mcp plugin: notes that outlast a conversation, and the web. Every submodule is private."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 
 from gamemcp import Game, Host, Prompt, hookimpl
 from gamemcp_memory.game import Memory
@@ -57,3 +58,8 @@ def gamemcp_prompts() -> list[Prompt]:
             "Leave out passwords and keys.",
         ),
     ]
+
+
+@hookimpl
+def gamemcp_example_requests() -> Path:
+    return Path(__file__).with_name("example_requests.toml")

@@ -1,5 +1,6 @@
 """game-mcp plugin: the s&box editor and its saved scenes. Every submodule is private."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gamemcp import Game, Host, Prompt, hookimpl
@@ -60,3 +61,8 @@ def gamemcp_prompts() -> list[Prompt]:
             {"before": "The older file.", "after": "The newer file."},
         ),
     ]
+
+
+@hookimpl
+def gamemcp_example_requests() -> Path:
+    return Path(__file__).with_name("example_requests.toml")

@@ -1,6 +1,7 @@
 """The Tabletop Simulator plugin. Its tools and settings are public; its Python modules are not."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from gamemcp import Game, Host, Prompt, hookimpl
 from gamemcp_tts.game import Tabletop
@@ -29,3 +30,8 @@ def gamemcp_instructions() -> str:
 @hookimpl
 def gamemcp_prompts() -> Iterable[Prompt]:
     return PROMPTS
+
+
+@hookimpl
+def gamemcp_example_requests() -> Path:
+    return Path(__file__).with_name("example_requests.toml")
