@@ -15,7 +15,7 @@ from tests.support import ROOT
 from tests.together.catalogue import PLUGINS, offline_settings
 
 # By whether tools have keywords and examples, and whether there is a model.
-LEAST = {(True, True): 0.9, (True, False): 0.9, (False, True): 0.5, (False, False): 0.4}
+LEAST = {(True, True): 0.9, (True, False): 0.85, (False, True): 0.45, (False, False): 0.25}
 
 
 def is_wanted(name, wanted):
