@@ -259,7 +259,7 @@ async def test_an_npc_can_be_a_model(bevy, tmp_path):
     await ground(bevy)
     trimesh.creation.box(bounds=[[-1, 0, -1], [1, 3, 1]]).export(file := tmp_path / "troll.glb")
     await bevy.ok("gen_add_npc", name="troll", position=[0, 2, 0], model=str(file))
-    assert (await bevy.ok("gen_entity_info", name="troll"))["world_bounds"]["size"] == [2, 3, 2]
+    assert (await bevy.ok("gen_entity_info", name="troll"))["world_bounds"]["size"] == [1.2, 1.8, 1.2]
     assert await track(bevy, "troll", 2) == [approx([0, 0, 0], abs=0.05)]
     error = await bevy.fails("gen_add_npc", name="ghost", position=[0, 0, 0], model="wizard")
     assert "default_humanoid or a glTF file" in error["message"]

@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from gamemcp_bevy.engine.geometry.mesh import Floats
 from gamemcp_bevy.engine.geometry.navigation import Grid
 from gamemcp_bevy.engine.geometry.navigation.grid import Surveyed
 from gamemcp_bevy.engine.geometry.navigation.survey import Survey, survey
 from gamemcp_bevy.engine.geometry.solidity import family, travels, volumes
 from gamemcp_bevy.engine.geometry.soup import soup_of
-from gamemcp_bevy.engine.geometry.transforms import Triple
+from gamemcp_bevy.engine.geometry.transforms import Triple, inverse, world_matrix
 from gamemcp_bevy.engine.sim.capsule import MAX_SLOPE_DEGREES, STEP_HEIGHT
 from gamemcp_bevy.engine.sim.character import Character
 from gamemcp_bevy.engine.sim.stage import Stage
 from gamemcp_bevy.engine.world.components.behaviors import Behaviors
 from gamemcp_bevy.engine.world.components.navigation import Agent, Navigation
+from gamemcp_bevy.shared.tools.interactions import DOOR_STATE
 
 _VARIANTS_KEPT = 4
 
@@ -25,7 +29,7 @@ class Grids:
         self._stage = stage
         self._made_for: tuple[int, Navigation | None] | None = None
         self._found: Survey | None = None
-        self._variants: dict[tuple[tuple[str, ...], bool], Surveyed] = {}
+        self._variants: dict[object, Surveyed] = {}
 
     def agent_for(self, character: Character) -> Agent:
         return (self._stage.world.singleton(Navigation) or Navigation()).agent.changed(
@@ -39,12 +43,14 @@ class Grids:
         """Raises ToolError if nothing is solid, or the grid would be too large.
 
         Args:
-            shut: The doors that are walls.
+            shut: The doors that are walls. One that is open is a wall where it has swung to.
             wet: Deep water can be walked through, as it really can.
         """
         found = self._survey()
-        key = (shut, wet and bool(len(found.water.source)))
-        variant = self._variants.pop(key, None) or self._variant(found, *key)
+        wet = wet and bool(len(found.water.source))
+        swings = {door: self._swing(door) for door in shut}
+        key = (tuple((door, swing.tobytes()) for door, swing in swings.items()), wet)
+        variant = self._variants.pop(key, None) or self._variant(found, swings, wet)
         self._variants = {**dict(list(self._variants.items())[1 - _VARIANTS_KEPT :]), key: variant}
         return variant.around(points, agent)
 
@@ -57,11 +63,18 @@ class Grids:
             self._made_for, self._variants = state, {}
         return self._found
 
-    def _variant(self, found: Survey, shut: tuple[str, ...], wet: bool) -> Surveyed:
+    def _swing(self, door: str) -> Floats:
+        """From where a door was built to where it counts as standing."""
+        stage = self._stage
+        if not stage.ledger.state(door, DOOR_STATE):
+            return np.eye(4)
+        return stage.matrix(door) @ inverse(world_matrix(stage.world, stage.world.entities[door]))
+
+    def _variant(self, found: Survey, swings: dict[str, Floats], wet: bool) -> Surveyed:
         world = self._stage.world
         leaves = [
-            (door, volume)
-            for door in shut
+            (door, volume._replace(matrix=swing @ volume.matrix))
+            for door, swing in swings.items()
             for member in family(world, world.entities[door])
             for volume in volumes(world, member, shown=world.is_shown(member))
             if not volume.is_trigger

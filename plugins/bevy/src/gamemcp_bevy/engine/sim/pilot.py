@@ -86,13 +86,13 @@ class Pilot:
                     raise StepFailedError("stuck", "Its jumps keep ending elsewhere than it planned.")
             except _StuckError:
                 obstacle = self._obstacle()
-                is_door = obstacle is not None and obstacle.get(Door) is not None
-                is_shut = is_door and obstacle is not None and not self._stage.ledger.state(obstacle.name, DOOR_STATE)
-                if sidesteps < _MOST_SIDESTEPS and not is_shut and (not self._problem or self._gives_way(obstacle)):
+                door = obstacle.name if obstacle and obstacle.get(Door) else None
+                is_shut = door is not None and not self._stage.ledger.state(door, DOOR_STATE)
+                if door and door not in self._jammed:
+                    self._jammed.append(door)
+                elif sidesteps < _MOST_SIDESTEPS and not is_shut and (not self._problem or self._gives_way(obstacle)):
                     sidesteps += 1
                     yield from self._sidestep(sidesteps)
-                elif obstacle and is_door and obstacle.name not in self._jammed:
-                    self._jammed.append(obstacle.name)
                 else:
                     raise self._stuck(obstacle) from None
 
@@ -133,7 +133,8 @@ class Pilot:
                 break
             yield
         goals = goals_for(self._stage, entity) if entity else [point_goal(self._point)]
-        shut = tuple(dict.fromkeys([*self._planner.shut_doors(), *self._jammed]))
+        in_the_way = (door for door in self._jammed if self._stage.ledger.state(door, DOOR_STATE))
+        shut = (*self._planner.shut_doors(), *in_the_way)
         plan = self._planner.plan(goals, shut, over_doors=over_doors)
         if shut and not (plan and plan.search.found):
             plan = self._planner.plan(goals, ())  # Up to the door, to say which it is.

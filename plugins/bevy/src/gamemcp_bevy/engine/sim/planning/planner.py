@@ -77,6 +77,13 @@ class Planner:
                     failed = plan if goal is goals[0] else failed
         return failed
 
+    def _barrier(self, door: str, over_doors: bool) -> Region:
+        stage = self.play.stage
+        if stage.ledger.state(door, DOOR_STATE):
+            return Region.of_box(stage.box(door))
+        region = Region.of_box(box_volume(stage.world, stage.world.entities[door]).matrix)
+        return region if over_doors else region.up_to_the_sky()
+
     def _ever_bolder(
         self, points: list[Triple], shut: tuple[str, ...], over_doors: bool, thorough: bool, may_wade: bool
     ) -> Iterator[Ways]:
@@ -97,10 +104,7 @@ class Planner:
             heeded = tuple(hazard for hazard in hazards if not (is_bold and hazard.is_mild))
             key = (id(grid), heeded, tuple(platforms), over_doors and bool(shut))
             if key not in self._ways:
-                doors = [
-                    (name, Region.of_box(box_volume(stage.world, stage.world.entities[name]).matrix)) for name in shut
-                ]
-                barriers = doors if over_doors else [(name, region.up_to_the_sky()) for name, region in doors]
+                barriers = [(name, self._barrier(name, over_doors)) for name in shut]
                 ability = Ability(stage, play.avatar.name, play.avatar.settings)
                 self._ways = dict(list(self._ways.items())[1 - _WAYS_KEPT :])
                 self._ways[key] = grid, Ways(grid, stage.physics, ability, heeded, platforms, barriers)
