@@ -44,12 +44,17 @@ async def test_deny_beats_a_grant_and_read_only_beats_both(serve, home):
         assert await client.ok("games_call_tool", tool="echo", arguments={"text": "a"}) == {"text": "a"}
 
 
-@pytest.mark.parametrize("content", ["{", '{"version": 2}'])
-async def test_unreadable_grants_let_nothing_run(serve, home, content):
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"{", "line 1"), (b'{"version": 2}', "'version'"), (b'{"denny": []}', "'denny'"), (b"\xff\xfe{\0", "not UTF-8")],
+)
+async def test_unreadable_grants_let_nothing_run(serve, home, content, cause):
     async with serve(allow=["chess.unsafe"]) as client:
         home.mkdir(exist_ok=True)
-        (home / "grants.json").write_text(content)
-        assert "grants.json" in (await client.fails("chess_script", code="x"))["message"]
+        (home / "grants.json").write_bytes(content)
+        message = (await client.fails("chess_script", code="x"))["message"]
+        assert "grants.json" in message
+        assert cause in message
 
 
 async def test_a_misspelt_grant_stops_the_server(serve):

@@ -42,12 +42,20 @@ def read_grants(path: Path) -> StoredGrants:
     except (FileNotFoundError, NotADirectoryError):
         return StoredGrants.model_construct()
     except (OSError, ValueError) as error:
-        reason = error.errors()[0]["msg"] if isinstance(error, ValidationError) else str(error)
         # What was denied is unknown, so nothing may run.
         raise config_error(
-            f"Cannot read the grants in {path}: {reason}. Mend or delete that file, or upgrade game-mcp if a newer "
-            "version wrote it."
+            f"Cannot read the grants in {path}: {_fault(error)}. Mend or delete that file, or upgrade game-mcp if a "
+            "newer version wrote it."
         ) from None
+
+
+def _fault(error: OSError | ValueError) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        return "it is not UTF-8 text"
+    if not isinstance(error, ValidationError):
+        return str(error)
+    first = error.errors()[0]
+    return f"'{first['loc'][0]}': {first['msg']}" if first["loc"] else first["msg"]
 
 
 def store_grant(path: Path, capability: str, *, allowed: bool) -> None:
