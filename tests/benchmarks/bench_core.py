@@ -1,4 +1,4 @@
-"""The server with all six plugins loaded, beside a bare SDK server."""
+"""The server with every plugin loaded, beside a bare SDK server."""
 
 import sys
 
@@ -38,12 +38,12 @@ async def measure(folder):
             *(lambda c=client, a=echo: 1000 * CALLS / c.concurrent_ms(*a, CALLS) for client, echo in pairs)
         )
     return [
-        Figure("Median call", call[0], call[2], "ms", at_most=1.0),
+        Figure("Median call", call[0], call[2], "ms", at_most=0.7),
         Figure("Median call, thread streams", call[1], call[2], "ms", at_most=1.0),
-        Figure("Throughput, 32 in flight", rate[0], rate[2], "calls/s", at_least=1.5),
+        Figure("Throughput, 32 in flight", rate[0], rate[2], "calls/s", at_least=2.0),
         Figure("Throughput, 32 in flight, thread streams", rate[1], rate[2], "calls/s", at_least=1.1),
-        Figure("Start to tools/list", *start, "ms", at_most=1.3),
-        Figure("Idle memory", *memory, "MB", at_most=1.25),
+        Figure("Start to tools/list", *start, "ms", at_most=1.1),
+        Figure("Idle memory", *memory, "MB", at_most=1.15),
     ]
 
 
