@@ -19,7 +19,7 @@ TASK = [
     ("games_call_tool", {"tool": "gen_add_hud", "arguments": {"element_type": "score"}}),
     ("gen_add_collectible", {"entity_id": "coin"}),
     ("gen_spawn_player", {"position": [0, 1, 0]}),
-    ("gen_playtest", {"steps": [{"walk_to": "coin"}]}),
+    ("gen_playtest", {"steps": [{"action": "walk_to", "entity": "coin"}]}),
     ("gen_save_world", {"name": "ledge"}),
 ]
 
