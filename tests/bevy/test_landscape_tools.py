@@ -29,6 +29,13 @@ async def test_the_island_of_the_manual_is_the_same_every_time(bevy):
     assert sea["water_depth"] == pytest.approx(-sea["height"], abs=1e-3)
 
 
+async def test_the_island_scenario_fails_once_its_land_has_sunk(bevy):
+    steps = tomllib.loads((ROOT / "docs/examples/scenarios/bevy-island.toml").read_text(encoding="utf-8"))["steps"]
+    land = next(step for step in steps if step["tool"] == "gen_add_terrain")
+    land["arguments"]["position"] = [0, -5, 0]
+    assert "expected" in (await bevy.fails("games_batch", steps=steps))["message"]
+
+
 async def test_terrain_reports_its_peak_and_is_replaced_by_name(bevy):
     first = await bevy.ok("gen_add_terrain", resolution=32, position=[200, 5, 0])
     x, y, z = first["highest"]

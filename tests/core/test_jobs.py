@@ -89,7 +89,7 @@ async def test_only_a_wait_that_the_caller_gave_holds_a_call(serve):
 
 def test_the_command_line_waits_for_jobs(home, installed):
     flags = ["--only", "chess", "async=true"]
-    done = run_cli(home, "call", "games_call_tool", "tool=think", 'arguments={"seconds":0.2}', *flags, env=installed)
+    done = run_cli(home, "call", "games_call_tool", "tool=think", "arguments.seconds=0.2", *flags, env=installed)
     assert (done.returncode, done.stdout.strip()) == (0, '{"move":"e4"}')
     done = run_cli(
         home, "call", "games_call_tool", "tool=misbehave", 'arguments={"how":"refuse"}', *flags, env=installed

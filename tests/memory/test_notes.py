@@ -4,6 +4,7 @@ import datetime
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import anyio
@@ -11,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gamemcp.testing import check_tools, spawn
+from gamemcp.testing import check_tools, connect, spawn
 from gamemcp_memory import chunks
 from tests.memory.rig import rig
 from tests.support import ROOT, run_cli
@@ -153,6 +154,15 @@ async def test_the_example_scenario_passes(home, tmp_path):
         settings = [f"--set={key}={value}" for key, value in running.settings.items()]
         done = run_cli(home, "run", ROOT / "docs/examples/scenarios/memory.toml", "--only", "memory", *settings)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+async def test_the_example_scenario_fails_if_notes_are_not_kept(home, monkeypatch):
+    steps = tomllib.loads((ROOT / "docs/examples/scenarios/memory.toml").read_text(encoding="utf-8"))["steps"]
+    async with connect(home, only=["memory"], settings={"memory.embeddings": False}) as client:
+        saving = (await client.runtime.server.tools.resolve("memory_save")).tool
+        monkeypatch.setattr(saving, "is_async", False)
+        monkeypatch.setattr(saving, "invoke", lambda *_: "Saved.")
+        assert "expected true, got false" in (await client.fails("games_batch", steps=steps))["message"]
 
 
 def test_setup_offers_localgpts_workspace_and_provider(home, notes, tmp_path):

@@ -23,6 +23,16 @@ def run(*command, cwd=None, **variables):
     return done.stdout
 
 
+def commit(folder):
+    run("git", "init", "--quiet", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-qm", "All", cwd=folder)
+
+
+def git_url(folder):
+    return f"git+{folder.as_uri().replace('file://', 'file://localhost')}"
+
+
 class Environment:
     def __init__(self, folder):
         venv.create(folder, symlinks=sys.platform != "win32")
@@ -60,10 +70,14 @@ def clone(tmp_path_factory):
         if (ROOT / name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name)
-    run("git", "init", "--quiet", cwd=folder)
-    run("git", "add", ".", cwd=folder)
-    run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-qm", "All", cwd=folder)
+    commit(folder)
     return folder
+
+
+@pytest.fixture
+def new_plugin(tmp_path):
+    run(sys.executable, "-m", "gamemcp", "new-plugin", "space-golf", cwd=tmp_path)
+    return tmp_path / "game-mcp-space-golf"
 
 
 @pytest.fixture
@@ -82,14 +96,17 @@ async def test_a_checkout_installs_one_game_and_a_new_plugin_joins_it(environmen
     await environment.assert_serves("space_golf_state")
 
 
-async def test_a_git_url_installs(environment, clone):
-    environment.install(f"game-mcp[bevy] @ git+{clone.as_uri().replace('file://', 'file://localhost')}")
-    assert environment.plugins() == ["core", "bevy", "brp"]
-    await environment.assert_serves()
+@pytest.mark.thorough
+async def test_git_urls_install(environment, clone, new_plugin):
+    commit(new_plugin)
+    environment.install(f"game-mcp[bevy] @ {git_url(clone)}", git_url(new_plugin))
+    assert environment.plugins() == ["core", "bevy", "brp", "space_golf"]
+    await environment.assert_serves("space_golf_state")
 
 
-async def test_the_wheels_install_and_hold_the_game_side_code(environment, clone, tmp_path):
-    for project in (clone, clone / "core", *(clone / "plugins").iterdir()):
+@pytest.mark.thorough
+async def test_the_wheels_install_and_hold_the_game_side_code(environment, clone, new_plugin, tmp_path):
+    for project in (new_plugin, clone, clone / "core", *(clone / "plugins").iterdir()):
         build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path / "dist", project]
         run(*build, GAMEMCP_RELEASE="1")
     wheels = {path.name.partition("-")[0].removeprefix("game_mcp"): path for path in (tmp_path / "dist").iterdir()}
@@ -99,11 +116,12 @@ async def test_the_wheels_install_and_hold_the_game_side_code(environment, clone
             suffixes[name] = {member.rpartition(".")[2] for member in wheel.namelist()}
             (metadata,) = (member for member in wheel.namelist() if member.endswith("/METADATA"))
             assert not re.search(r"Requires-Dist: .*file:", wheel.read(metadata).decode())
+    assert "toml" in suffixes["_core"] & suffixes["_bevy"]
     assert "lua" in suffixes["_gmod"]
     assert "cs" in suffixes["_sbox"]
-    environment.install(f"{wheels['']}[bevy]", wheels["_core"], wheels["_bevy"], wheels["_brp"])
-    assert environment.plugins() == ["core", "bevy", "brp"]
-    await environment.assert_serves()
+    environment.install(f"{wheels['']}[bevy]", wheels["_core"], wheels["_bevy"], wheels["_brp"], wheels["_space_golf"])
+    assert environment.plugins() == ["core", "bevy", "brp", "space_golf"]
+    await environment.assert_serves("space_golf_state")
 
 
 def test_every_package_has_the_same_build_hook():

@@ -63,8 +63,8 @@ def tools(options: Options, query: tuple[str, ...], as_json: bool) -> None:
 def call(options: Options, tool: str, arguments: tuple[str, ...]) -> None:
     """Make one call, wait for any job that it starts, and print its result. Exits with 1 if the tool fails.
 
-    Give each argument as KEY=VALUE, such as name=door position=1,0,2, or all as one JSON object; '-' reads that from
-    stdin. Pictures are saved in the workspace. Their paths, progress and the game's events go to stderr.
+    Give each argument as KEY=VALUE, such as name=door position=1,0,2 properties.Max=3, or all as one JSON object; '-'
+    reads that from stdin. Pictures are saved in the workspace. Their paths, progress and events go to stderr.
     """
     pairs = [word.partition("=") for word in arguments]
     as_pairs = all(equals and re.fullmatch(r"[\w.-]+", key) for key, equals, _ in pairs)
@@ -77,7 +77,8 @@ def call(options: Options, tool: str, arguments: tuple[str, ...]) -> None:
             declared: dict[str, Any] = {}
             with suppress(ToolError):
                 declared = (await runtime.server.tools.resolve(tool)).tool.input_schema["properties"]
-            given.update((key, _typed_value(value, declared.get(key, {}))) for key, _, value in pairs)
+            for key, _, value in pairs:
+                _put(given, key, value, declared)
         made = Call("cli", show_progress)
         result = await runtime.dispatcher.call(tool, given, made)
         for job in runtime.server.jobs.all():
@@ -111,12 +112,18 @@ async def show_progress(done: float, total: float | None, message: str | None) -
     click.secho(f"{f'{done / total:4.0%}' if total else '    '} {message or ''}", err=True, dim=True)
 
 
-def _typed_value(text: str, schema: dict[str, Any]) -> Any:
-    """Text where the tool takes text, and otherwise JSON if it is that."""
-    if schema.get("type") != "string":
+def _put(arguments: dict[str, Any], key: str, text: str, declared: dict[str, Any]) -> None:
+    """The value is text where the tool takes text, and otherwise JSON if it is that. A dot leads into an object."""
+    name, dot, rest = key.partition(".")
+    if dot and key not in declared:
+        if not isinstance(inner := arguments.setdefault(name, {}), dict):
+            raise click.UsageError(f"{name} is given both whole and in parts.")
+        _put(inner, rest, text, declared.get(name, {}).get("properties", {}))
+        return
+    arguments[key] = text
+    if declared.get(key, {}).get("type") != "string":
         with suppress(ValueError, RecursionError):
-            return json.loads(text)
-    return text
+            arguments[key] = json.loads(text)
 
 
 def _parse_json(text: str | bytes) -> dict[str, Any]:
