@@ -125,7 +125,7 @@ def photo(side: int):
 
 
 @tool(read_only=True)
-def misbehave(how: Literal["print", "raise", "refuse", "exit"]):
+def misbehave(how: Literal["print", "raise", "refuse", "exit", "exhaust"]):
     """Do what a plugin should not, or refuse politely."""
     if how == "print":
         print("stray print")
@@ -134,6 +134,8 @@ def misbehave(how: Literal["print", "raise", "refuse", "exit"]):
         return "printed"
     if how == "exit":
         sys.exit(3)
+    if how == "exhaust":
+        raise MemoryError
     raise KeyError("oops") if how == "raise" else ToolError("illegal_move", "Rooks go straight.", cause="game")
 
 

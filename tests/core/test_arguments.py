@@ -91,6 +91,11 @@ async def test_check_tools_passes_good_tools_and_lists_every_fault(home):
         assert fault in str(raised.value)
 
 
+async def test_running_out_of_memory_is_not_called_a_bug(serve):
+    async with serve() as client:
+        assert (await client.fails("chess_misbehave", how="exhaust"))["code"] == "out_of_memory"
+
+
 async def test_a_bug_in_a_tool_costs_one_call(serve):
     async with serve() as client:
         for how in ("raise", "exit"):

@@ -135,5 +135,8 @@ def as_tool_error(subject: str, error: BaseException) -> ToolError:
         where = f" ({error.filename})" if error.filename else ""
         message = f"{subject} failed: {error.strerror}{where}. Mend that and try again."
         return ToolError("os_error", message[:1000], cause="environment")
+    if isinstance(error, MemoryError):
+        message = f"{subject} ran out of memory. Close other programs, or give it less at once."
+        return ToolError("out_of_memory", message, cause="environment", executed="unknown")
     message = f"{subject} hit a bug: {describe(error)[:500]}. The traceback is in the server's log on stderr."
     return ToolError("internal_error", message, cause="environment", executed="unknown")
