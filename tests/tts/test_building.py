@@ -1,6 +1,7 @@
 """Working on a save file with no game: pull, build, diff and addresses."""
 
 import json
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -158,3 +159,18 @@ async def test_addresses_are_listed_by_object_and_a_prefix_is_replaced_throughou
     assert (result["addressesReplaced"][OLD], "http://absent/" in result["warnings"][0]) == (4, True)
     for prefix in ({"old": OLD, "new": 'http://a"..evil().."'}, {"old": "art", "new": NEW}):
         assert (await offline.fails("tts_save_build", path=path, replaceUrls=[prefix]))["code"] == "invalid_argument"
+
+
+async def test_one_emoji_does_not_multiply_the_memory_that_a_save_takes(offline, tmp_path):
+    objects = [piece(f"{number:06x}", "Card", Description=f"{number} " + "x" * 20_000) for number in range(200)]
+    save = {"SaveName": "🎲", "LuaScript": "x = 1", "ObjectStates": objects}
+    content = json.dumps(save, ensure_ascii=False).encode()
+    path = stored(tmp_path, content)
+    tracemalloc.start()
+    try:
+        result = await built(offline, path=path, output="out.json", scripts=[{"lua": "x = 2"}])
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert result == content.replace(b"x = 1", b"x = 2")
+    assert peak < 7 * len(content)

@@ -59,7 +59,7 @@ class Backups:
 def read_backup(path: Path) -> dict[str, Any]:
     """Version 1 had the scripts, and only those objects that were not in the save."""
     try:
-        stored = reading.parse(reading.read_text(path), path)
+        stored = reading.parse(reading.read_bytes(path), path)
     except ToolError as error:
         if error.code not in ("file_not_found", "save_invalid"):
             raise

@@ -42,19 +42,20 @@ def listing(save: Save, among: list[Node], query: str, offset: int, limit: int) 
     }
 
 
-def replace_prefixes(text: str, prefixes: Mapping[str, str]) -> tuple[str, dict[str, int]]:
+def replace_prefixes(content: bytes, prefixes: Mapping[str, str]) -> tuple[bytes, dict[str, int]]:
     """In a save's JSON text, so also in scripts and in their saved state. Gives how often each was replaced."""
     counts = dict.fromkeys(prefixes, 0)
     longest_first = sorted(prefixes, key=len, reverse=True)
 
-    def replace(found: re.Match[str]) -> str:
+    def replace(found: re.Match[bytes]) -> bytes:
         counts[old := longest_first[(found.lastindex or 1) - 1]] += 1
-        return prefixes[old]
+        return prefixes[old].encode()
 
     if not prefixes:
-        return text, counts
+        return content, counts
     # Ending each with an empty group, not putting it in one, leaves the search its fixed start to look for.
-    return re.sub("|".join(f"{_as_json_pattern(prefix)}()" for prefix in longest_first), replace, text), counts
+    pattern = "|".join(f"{_as_json_pattern(prefix)}()" for prefix in longest_first)
+    return re.sub(pattern.encode(), replace, content), counts
 
 
 def _as_json_pattern(prefix: str) -> str:

@@ -1,9 +1,12 @@
 """From a file to the tree of its objects."""
 
+import codecs
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import pydantic_core
 
 from gamemcp import NextAction, ToolError
 from gamemcp_tts.scripts.parts import Kind
@@ -79,24 +82,24 @@ def grow(root: Node) -> list[Node]:
     return nodes[1:]
 
 
-def read_text(path: Path) -> str:
-    """With its BOM and line ends, so that it can be written back as it was."""
+def read_bytes(path: Path) -> bytes:
+    """A save stays bytes: as text, one emoji anywhere would make all of it four times as large."""
     try:
         if not path.is_file():
             actions = [NextAction("tts_list_saves", "See the saves on this machine.")]
             raise ToolError("file_not_found", f"There is no file {path}. Check the path.", next_actions=actions)
         if path.stat().st_size > MAX_SAVE_BYTES:
             raise ToolError("too_large", f"{path} is over the limit of {MAX_SAVE_BYTES >> 20} MB.")
-        return path.read_bytes().decode()
+        return path.read_bytes()
     except OSError as error:
         raise ToolError("save_unreadable", f"Cannot read {path}: {error.strerror}.", cause="environment") from None
+
+
+def parse(content: bytes, path: Path) -> dict[str, Any]:
+    try:
+        data = _json(content.removeprefix(codecs.BOM_UTF8))
     except UnicodeDecodeError:
         raise ToolError("save_invalid", f"{path} is not UTF-8 text. Give a .json save, saved as UTF-8.") from None
-
-
-def parse(text: str, path: Path) -> dict[str, Any]:
-    try:
-        data = json.loads(text.removeprefix("\ufeff"), strict=False)
     except RecursionError:
         raise ToolError("save_invalid", f"{path} is nested more deeply than any save. Give another file.") from None
     except ValueError as error:
@@ -105,3 +108,11 @@ def parse(text: str, path: Path) -> dict[str, Any]:
     if not isinstance(data, dict) or not isinstance(data.get("ObjectStates"), list):
         raise ToolError("save_invalid", f"{path} has no ObjectStates, so it is not a save, mod or Saved Object.")
     return data
+
+
+def _json(content: bytes) -> Any:
+    try:
+        return pydantic_core.from_json(content)
+    except ValueError:
+        # The game also takes raw control characters and half of a surrogate pair in a string.
+        return json.loads(content.decode(), strict=False)

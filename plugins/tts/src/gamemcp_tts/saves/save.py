@@ -113,6 +113,6 @@ class Save:
 
 
 def load(path: Path) -> Save:
-    save = Save(reading.parse(reading.read_text(path), path))
+    save = Save(reading.parse(reading.read_bytes(path), path))
     save.prepare()
     return save

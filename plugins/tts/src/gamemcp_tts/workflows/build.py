@@ -47,9 +47,9 @@ class Build:
     def make(self, prefixes: Mapping[str, str]) -> tuple[bytes, dict[str, Any]]:
         """The new file, and what was changed in it."""
         plan, nodes = self.plan, self._scripts.nodes
-        text = self._rewriter.rewritten({(nodes[key], kind): script for (key, kind), script in plan.changes.items()})
-        text, counts = assets.replace_prefixes(text, prefixes)
+        scripts = {(nodes[key], kind): script for (key, kind), script in plan.changes.items()}
+        content, counts = assets.replace_prefixes(self._rewriter.rewritten(scripts), prefixes)
         plan.warnings += [f"No address starts with {prefix}" for prefix, count in counts.items() if not count]
         changed = [nodes[key].brief() | {"kind": kind} for key, kind in list(plan.changes)[:_MAX_LISTED]]
         report = {"changedTotal": len(plan.changes), "changed": changed}
-        return text.encode(), report | ({"addressesReplaced": counts} if prefixes else {})
+        return content, report | ({"addressesReplaced": counts} if prefixes else {})
