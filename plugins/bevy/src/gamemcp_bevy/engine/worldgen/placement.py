@@ -46,6 +46,8 @@ _CLUMP_PITCH = {"medium": 2.3, "decorative": 0.95}
 """Metres between the plants of a clump."""
 _CLUMP_SIZE = {"medium": 15.0, "decorative": 6.0}
 _HOUSE_BUILDS = 32
+_SETBACKS = np.arange(2, 4.6, 0.2)
+"""Metres from the end of a lane to the middle of its house. The first that fits is taken."""
 _WAY_THROUGH = 1.6
 """Metres that furniture leaves free across a room."""
 _NUDGES = [(r * math.sin(a), r * math.cos(a)) for r in np.arange(1, 13) for a in np.arange(12) * math.tau / 12]
@@ -148,10 +150,13 @@ class Filler:
         width, depth = self._region.bounds.size
         quota = round(density * width * depth / layer.spacing**2) if layer.on_streets else math.inf
         builds: deque[int] = deque(maxlen=_HOUSE_BUILDS - 8)  # Of the latest houses, which the next is not to repeat.
+        latest = None
         for spot in self._spots_for(layer, density):
             if quota <= 0:
                 return
             slot = f"{layer.name}{int(spot.number)}"
+            if slot == latest:
+                continue
             prop = self._prop(layer.kind(spot.kind), int(spot.variant * VARIANTS))
             while prop.kind == "house" and prop.variant in builds:
                 prop = self._prop("house", prop.variant + 1)
@@ -164,7 +169,7 @@ class Filler:
                 and self._site.is_free(plot, low=layer.tier == "decorative")
             )
             if slot in self._skipped:
-                quota -= 1
+                quota, latest = quota - 1, slot
                 builds.append(prop.variant)
                 if fits:  # It was deleted or moved, and no neighbour is to take its place.
                     self._site.take(plot)
@@ -173,7 +178,7 @@ class Filler:
                     continue
                 standing = _standing(spot.x, spot.height, spot.z, spot.yaw, scale)
                 footpath, paved = footpath_to(self._site, model, standing, (spot.verge, spot.bearing)) or (None, [])
-                quota -= 1
+                quota, latest = quota - 1, slot
                 builds.append(prop.variant)
                 for taken in (plot, *paved):
                     self._site.take(taken)
@@ -262,11 +267,11 @@ class Filler:
         for end, heading, half_width in self._site.dead_ends():
             if self._region.bounds.holds(*end):
                 # Its number is that of its side, so that it keeps it when the region moves.
-                slots = np.array([-1 - round(math.atan2(*heading) / math.tau * 8) % 8])
-                luck = _luck(seed, slots)
-                radius = model_of(self._prop("house", int(luck[1][0] * VARIANTS))).foot_radius
-                points, yaw = (end + heading * (radius + half_width + 0.2))[None], np.degrees([math.atan2(*-heading)])
-                yield from _spots(slots, points, self._site.survey(points), yaw, luck, np.arange(1))
+                slots = np.full(len(_SETBACKS), -1 - round(math.atan2(*heading) / math.tau * 8) % 8)
+                points = end + np.outer(half_width + _SETBACKS, heading)
+                yaw = np.full(len(slots), math.degrees(math.atan2(*-heading)))
+                order = np.arange(len(slots))
+                yield from _spots(slots, points, self._site.survey(points), yaw, _luck(seed, slots), order)
 
     def _along_streets(self, layer: Layer) -> Iterator[_Spot]:
         """Many more places than are needed, the best first."""

@@ -22,7 +22,7 @@ _STEP = 2.5
 _MOST_POINTS = 400
 _VERGE = 0.5
 _SHORTEST_LANE = 5
-_ROOM_FOR_A_HOUSE = 7.5
+_ROOM_FOR_A_HOUSE = 8
 _TO_THE_CAMERA = (0.38, 0.88)
 _COMPASS = {"north": (0, -1), "east": (1, 0), "south": (0, 1), "west": (-1, 0)}
 
