@@ -6,7 +6,7 @@ from contextlib import suppress
 import anyio
 import pytest
 
-from gamemcp import Game, JsonLinesBridge, ToolError
+from gamemcp import Game, JsonLinesBridge, NextAction, ToolError
 from gamemcp.testing import FakeGame, connect
 from tests.core.test_discovery import plugin_of
 from tests.support import eventually, free_port
@@ -141,3 +141,12 @@ async def test_a_thousand_calls_under_faults(serve):
         else:
             assert reply.value["code"] != "internal_error"
             assert reply.value.get("executed") is not False or number not in ran
+
+
+async def test_a_games_refusal_keeps_its_next_actions(serve):
+    def move():
+        raise ToolError("in_check", "Mind the king.", next_actions=[NextAction("chess_hint", "Ask.", {"script": ""})])
+
+    async with FakeGame({"move": move}) as game, serve(settings={"chess.port": game.port}) as client:
+        (action,) = (await client.fails("chess_ask", method="move"))["nextActions"]
+    assert action == {"tool": "chess_hint", "arguments": {"script": ""}, "reason": "Ask."}

@@ -10,7 +10,7 @@ import anyio
 from anyio.abc import SocketStream
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from gamemcp._base.errors import CauseClass, ToolError
+from gamemcp._base.errors import CauseClass, NextAction, ToolError
 from gamemcp._base.results import encode_json
 from gamemcp._transport.bridge import Bridge
 
@@ -148,9 +148,15 @@ def _line(message: Mapping[str, Any]) -> bytes:
 def _game_error(error: Any) -> ToolError:
     fields = dict(error) if isinstance(error, dict) else {"message": error}
     cause = fields.pop("causeClass", None)
+    actions = fields.pop("nextActions", None)
     return ToolError(
         str(fields.pop("code", "game_error")),
         str(fields.pop("message", "The game refused the call without saying why.")),
         cause=cause if cause in typing.get_args(CauseClass) else "game",
+        next_actions=[
+            NextAction(str(action["tool"]), str(action.get("reason", "")), action.get("arguments") or {})
+            for action in (actions if isinstance(actions, list) else ())
+            if isinstance(action, dict) and "tool" in action and isinstance(action.get("arguments") or {}, dict)
+        ],
         details=fields,
     )
