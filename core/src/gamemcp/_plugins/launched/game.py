@@ -150,7 +150,9 @@ class LaunchedGame(Game):
         if error.code not in _LINK_FAILURES:
             return error
         # The call's deadline may be close, and even an unexplained failure says more than that deadline would.
-        with anyio.move_on_at(anyio.current_effective_deadline() - _DEADLINE_MARGIN):
+        # A near one is also kept out: Windows' timer ticks every 16 ms, and may ring for both at once.
+        deadline = anyio.current_effective_deadline() - _DEADLINE_MARGIN
+        with anyio.move_on_at(deadline, shield=deadline < anyio.current_time() + 1):
             if error.code == "connection_lost":
                 self._health.stalled = False
             elif not (error.code == "timeout" and self._health.stalled):
