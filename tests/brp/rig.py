@@ -17,6 +17,8 @@ from tests.support import ROOT, Rig, free_port
 EXAMPLE = ROOT / "docs/examples/bevy_game"
 STAND_IN = Path(__file__).with_name("stand_in")
 STAND_IN_CARGO = json.dumps([sys.executable, "-S", str(STAND_IN / "cargo.py")])
+# On Windows a virtual environment's python.exe is only a launcher, and suspending that would stall nothing.
+PYTHON = getattr(sys, "_base_executable", sys.executable)
 REAL = os.environ.get("COIN_RUN")
 # For a Coin Run that was built on another Bevy.
 REAL_VERSION = int(os.environ.get("COIN_RUN_BEVY", 18))
@@ -53,7 +55,7 @@ def running_game(folder, *arguments, version=None, program=REAL):
     """With no program, or for another version than the program's, it is the stand-in."""
     is_real = program and version in (None, REAL_VERSION)
     version = REAL_VERSION if is_real else version or 18
-    command = [program] if is_real else [sys.executable, "-S", STAND_IN / "coin_run.py", f"--bevy={version}"]
+    command = [program] if is_real else [PYTHON, "-S", STAND_IN / "coin_run.py", f"--bevy={version}"]
     port, log = free_port(), folder / "game.log"
     with log.open("wb") as output:
         env = os.environ | {"GAME_BRIDGE_PORT": str(port)}

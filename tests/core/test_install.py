@@ -137,7 +137,7 @@ def test_print_writes_nothing_and_warnings_are_given(install, user):
     done = install("vscode", "--print", "--only", "old", more={"WSL_DISTRO_NAME": "Debian"})
     assert json.loads(done.stdout)["servers"]["gamemcp"]["type"] == "stdio"
     assert "Warning: old: This Python cannot draw." in done.stderr
-    assert '"command": "py.exe"' in done.stderr
+    assert ('"command": "py.exe"' in done.stderr) == (sys.platform == "linux")
     assert install("vscode", "--only", "chess", "--allow", "chess.unsave").returncode == 2
     assert list(user.iterdir()) == []
 

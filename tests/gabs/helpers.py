@@ -3,14 +3,17 @@
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from gamemcp import testing
 from gamemcp.processes import Process
 from gamemcp_gabs.launch.ports import has_listener
-from tests.support import ROOT, eventually, need, run_cli
+from tests.support import ROOT, eventually, run_cli
 
 STAND_IN = Path(__file__).with_name("stand_in.py")
 LANTERN = ROOT / "docs/examples/gabp_game/lantern.py"
@@ -18,6 +21,11 @@ LANTERN = ROOT / "docs/examples/gabp_game/lantern.py"
 PYTHON = str(Path(getattr(sys, "_base_executable", sys.executable)).resolve())
 GAME = {"gameId": "demo"}
 POSIX = sys.platform != "win32"
+
+
+def posix_only(what):
+    if not POSIX:
+        pytest.skip(f"needs {what}, which Windows lacks")
 
 
 def next_tools(result):
@@ -64,20 +72,30 @@ class Site:
 
     def unique_program(self):
         """Python under a name that no other process has. Nothing else may be looked for, or ended, by name."""
-        need(sys.platform == "linux", "a system where a process is named after the link that started it")
+        if sys.platform == "win32":
+            (folder := self.folder / f"g{secrets.token_hex(7)}").mkdir()
+            for library in Path(PYTHON).parent.glob("*.dll"):
+                if library.name.startswith(("python", "vcruntime")):
+                    shutil.copy(library, folder)
+            (folder / "pyvenv.cfg").write_text(f"home = {Path(PYTHON).parent}\n", encoding="utf-8")
+            return Path(shutil.copy(PYTHON, folder / f"{folder.name}.exe"))
+        if sys.platform != "linux":
+            pytest.skip("needs a system where a process is named after the link that started it")
         link = self.folder / f"g{secrets.token_hex(7)}"
         link.symlink_to(PYTHON)
         return link
 
     def script(self, path, text):
-        need(POSIX, "a POSIX shell")
+        posix_only("a POSIX shell")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"#!/bin/sh\n{text}\n", encoding="utf-8")
         path.chmod(0o755)
         return path
 
     def run(self, command, env=None):
-        self._children.append(child := subprocess.Popen(command, env=os.environ | (env or {})))
+        # As a game that the user starts has, a console of its own.
+        flags = 0 if POSIX else subprocess.CREATE_NO_WINDOW
+        self._children.append(child := subprocess.Popen(command, env=os.environ | (env or {}), creationflags=flags))
         return child
 
     async def run_by_hand(self, *flags, program=PYTHON, port=None, token=None):

@@ -12,8 +12,8 @@ from click.testing import CliRunner
 from gamemcp._cli import gamemcp
 from gamemcp_gabs.cli import editing
 from gamemcp_gabs.lifecycle import arrival
-from tests.gabs.helpers import GAME, POSIX, PYTHON, hook, install_steam_app, is_alive
-from tests.support import free_port, need
+from tests.gabs.helpers import GAME, PYTHON, hook, install_steam_app, is_alive, posix_only
+from tests.support import free_port
 
 
 @pytest.fixture
@@ -159,7 +159,7 @@ async def test_attach_needs_no_entry(site, client, run):
 
 
 def test_the_commands_print_no_secret_and_keep_their_files_private(site, run):
-    need(POSIX, "file modes")
+    posix_only("file modes")
     assert "games add" in run("setup", "gabs")
     stop = hook("pass", env={"RCON_PASSWORD": "sesame3"})
     site.configure("+sv_password", "sesame1", env={"API_KEY": "sesame2"}, lifecycle={"stop": stop})

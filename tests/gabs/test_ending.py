@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.gabs.helpers import GAME, PYTHON, STAND_IN, install_steam_app, is_alive, status_becomes
+from tests.gabs.helpers import GAME, PYTHON, STAND_IN, install_steam_app, is_alive, posix_only, status_becomes
 from tests.support import eventually
 
 pytestmark = pytest.mark.anyio
@@ -63,6 +63,7 @@ async def test_a_stop_asks_the_game_first_and_names_what_stays(site):
 
 
 async def test_a_namesake_from_another_folder_is_not_the_game(site):
+    posix_only("the program sleep")
     program = site.unique_program()
     (site.folder / "other").mkdir()
     namesake = shutil.copy(SLEEP, site.folder / "other" / program.name)
@@ -94,6 +95,7 @@ async def test_a_game_that_we_did_not_start_needs_a_grant(site, client):
 
 @pytest.mark.parametrize("mode", ["SteamAppId", "DirectPath"])
 async def test_a_store_that_the_launch_opened_is_spared_with_its_other_games(site, client, monkeypatch, mode):
+    posix_only("a POSIX shell")
     program = site.unique_program()
     (steam := site.folder / "steam").symlink_to("/bin/sh")
     library = f"{game(site, program)} --ours & {game(site)} --hold-bridge & echo $$ > '{site.folder}/store'; wait"
@@ -109,6 +111,7 @@ async def test_a_store_that_the_launch_opened_is_spared_with_its_other_games(sit
 
 
 async def test_a_running_steams_answer_to_our_launch_is_ours_but_not_a_later_start_by_hand(site, monkeypatch):
+    posix_only("the program sleep")
     name = site.unique_program().name
     program = shutil.copy(SLEEP, install_steam_app(site) / name)
     (site.folder / "other").mkdir()

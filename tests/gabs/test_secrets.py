@@ -9,8 +9,8 @@ import pytest
 from gamemcp_gabs.config import secrets
 from gamemcp_gabs.config.model import LaunchInput
 from gamemcp_gabs.lifecycle import inspection
-from tests.gabs.helpers import GAME, POSIX, hook, status_becomes
-from tests.support import http_server, need
+from tests.gabs.helpers import GAME, hook, posix_only, status_becomes
+from tests.support import http_server
 
 pytestmark = pytest.mark.anyio
 
@@ -120,7 +120,7 @@ async def test_a_hook_gets_none_of_our_keys_and_tells_none_of_its_own(site, conf
 
 
 async def test_files_are_private_and_the_log_is_capped(site, client):
-    need(POSIX, "file modes")
+    posix_only("file modes")
     script = "import sys; sys.stdout.write(('x' * 99 + '\\n') * 150_000); sys.exit('last')"
     site.configure(args=["-S", "-c", script], env=ENV)
     assert (await client.fails("games_start", GAME))["outputTail"].endswith("last")

@@ -7,8 +7,8 @@ import socket
 import anyio
 import pytest
 
-from tests.gabs.helpers import GAME, POSIX, hook, is_alive, next_tools, status_becomes
-from tests.support import eventually, free_port, need
+from tests.gabs.helpers import GAME, hook, is_alive, next_tools, posix_only, status_becomes
+from tests.support import eventually, free_port
 
 pytestmark = pytest.mark.anyio
 
@@ -166,7 +166,7 @@ async def test_an_edit_resets_only_the_profiles_that_it_changes(site, client):
 
 
 async def test_what_the_system_refuses(site, client):
-    need(POSIX, "POSIX")
+    posix_only("POSIX processes")
     broken = site.folder / "broken"
     broken.write_bytes(b"\x7fELF and no more")
     broken.chmod(0o755)

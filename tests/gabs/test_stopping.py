@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 from gamemcp.processes import Process
-from tests.gabs.helpers import GAME, POSIX, PYTHON, hook, is_alive, next_tools, status_becomes
-from tests.support import eventually, free_port, need
+from tests.gabs.helpers import GAME, POSIX, PYTHON, hook, is_alive, next_tools, posix_only, status_becomes
+from tests.support import eventually, free_port
 
 pytestmark = pytest.mark.anyio
 
@@ -33,7 +33,7 @@ def file_hooks(site):
 
 
 async def test_a_game_that_ignores_the_request_is_not_killed_unasked(site):
-    need(POSIX, "SIGTERM")
+    posix_only("SIGTERM")
     site.configure("--ignore-term")
     async with site.server({"gabs.stop_verify_seconds": 0.3}) as client:
         pid = (await client.ok("games_start", GAME))["pid"]
@@ -49,7 +49,7 @@ async def test_a_game_that_ignores_the_request_is_not_killed_unasked(site):
 
 async def test_a_launcher_that_cannot_be_asked_to_quit_does_not_fail_the_stop(site, client, monkeypatch):
     """On Windows, taskkill refuses a console launcher. It ends with its game all the same."""
-    need(POSIX, "SIGTERM")
+    posix_only("SIGTERM")
     site.configure("--relaunch-as", PYTHON, "--stay")
     await client.ok("games_start", GAME)
     game, terminate = (await site.launched())["pid"], Process.terminate
@@ -132,7 +132,7 @@ async def test_an_outside_process_is_found_by_name_but_never_guessed_among_sever
     assert (await granted.ok("games_status", GAME))["status"] == "running"
     assert (await granted.fails("games_start", GAME))["code"] == "external_instance_detected"
     assert (await granted.ok("games_stop", GAME))["code"] == "terminated"
-    assert first.wait(30) == -signal.SIGTERM
+    assert first.wait(30) == -signal.SIGTERM or not POSIX
 
 
 async def test_a_reused_pid_is_not_the_game_and_is_not_signalled(site):
@@ -178,7 +178,7 @@ async def test_a_claim_that_cannot_be_read_blocks_starts_and_is_kept(site, conne
 
 @pytest.mark.parametrize(("spawn_state", "expected"), [("preflight", "stopped"), ("spawning", "running")])
 async def test_a_start_whose_server_died_is_recovered(site, spawn_state, expected):
-    need(POSIX, "POSIX")
+    posix_only("POSIX processes")
     site.configure()
     async with site.server() as client:
         pid = (await client.ok("games_start", GAME))["pid"]

@@ -13,8 +13,7 @@ import anyio
 import pytest
 
 from gamemcp_gabs.state.records import Claim, EndpointCache, Exit, History, Lease
-from tests.gabs.helpers import GAME, POSIX
-from tests.support import need
+from tests.gabs.helpers import GAME, posix_only
 
 STORED = Path(__file__).with_name("stored")
 WRITER = """
@@ -104,7 +103,7 @@ def test_writers_that_are_killed_lose_nothing_that_they_acknowledged(site):
 
 @pytest.mark.anyio
 async def test_a_full_disk_changes_nothing_and_starts_nothing(site, connected):
-    need(POSIX, "RLIMIT_FSIZE")
+    posix_only("RLIMIT_FSIZE")
     await connected.ok("games_stop", GAME)
     before = [path.read_bytes() for path in (site.config_file, site.state_file("history.json"))]
     for arguments in (["add", "new", "--description", "x" * 600], ["start", "demo"]):

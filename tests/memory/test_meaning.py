@@ -77,6 +77,7 @@ def downloading_from(site, home, notes):
     """A server of its own, since the hub's client reads its address when it is imported."""
     (notes / "MEMORY.md").write_text("\n\n".join(NOTES))
     settings = [f"--set=memory.workspace={notes}", "--set=memory.embedding_wait_seconds=200"]
+    settings.append("--set=job_after_seconds=200")
     return spawn(home, "--only", "memory", *settings, env={"HF_ENDPOINT": site.url, "HF_HOME": str(home / "hub")})
 
 

@@ -20,6 +20,16 @@ SKIPPED = {
     "Wine's os.symlink makes nothing": [
         "core/test_grants.py::test_writing_outside_the_workspace_needs_a_grant_also_through_a_link",
     ],
+    "Wine does not say which process owns a socket": [
+        "gabs/test_cli.py::test_attach_needs_no_entry",
+        "gabs/test_stopping.py::test_a_game_that_gabs_started_is_not_started_twice",
+    ],
+    "Wine accepts connections more slowly than this game makes them": [
+        "tts/test_execute.py::test_another_scripts_errors_and_chatter_neither_fail_nor_prolong_a_call",
+    ],
+    "a soak, which takes minutes under Wine": [
+        "gabs/test_faults.py::test_a_thousand_calls_through_kills_restarts_stalls_and_garbage",
+    ],
     "Wine lets root replace a read-only file": [
         "core/test_windows.py::*[[]read-only]",
     ],
