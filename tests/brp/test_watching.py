@@ -59,7 +59,7 @@ async def test_a_value_that_comes_back_is_reported_again(client):
 
 
 async def test_the_manuals_scenario_waits_for_a_change(client):
-    block = re.search("```toml\n(.*?)```", (ROOT / "docs/brp.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    block = re.search("```toml\n(.*?)```", (ROOT / "docs/brp/README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
     watch, wait = tomllib.loads(block)["steps"]
     change = {"tool": "brp_set", "arguments": {"resource": "Score", "path": "points", "value": 5}}
     await client.ok("games_batch", steps=[watch, change, wait])

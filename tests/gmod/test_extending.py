@@ -156,7 +156,7 @@ async def test_saving_and_deleting_a_tool_file_changes_the_tools(game_dir, play,
 
 
 async def test_the_manuals_example_works(game_dir, play):
-    (example,) = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/gmod-addon.md").read_text(encoding="utf-8"), re.DOTALL)
+    (example,) = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/gmod/addon.md").read_text(encoding="utf-8"), re.DOTALL)
     write(game_dir / "addons/mine/lua/mcp/functions/sh_heal.lua", example)
     async with play() as (engine, client):
         engine.console("mcp_allow_healing 1")

@@ -24,7 +24,7 @@ _TASKS_REMEMBERED = 256
 _GENERATION_SECONDS = 1_800
 _NO_SERVER = (
     "No text-to-3D server is configured, and game-mcp includes none. Run a model such as TripoSG or Hunyuan3D behind "
-    "the five HTTP routes in game-mcp's docs/bevy-worldgen.md, and set bevy.asset_server_url to its address. Until "
+    "the five HTTP routes in game-mcp's docs/bevy/worldgen.md, and set bevy.asset_server_url to its address. Until "
     "then, use gen_load_gltf for a model file or gen_spawn_batch for shapes."
 )
 

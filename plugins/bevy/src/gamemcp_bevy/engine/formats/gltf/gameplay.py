@@ -1,4 +1,4 @@
-"""What an export says in `extras`, for every kind of component alike. docs/bevy-gltf.md describes the format."""
+"""What an export says in `extras`, for every kind of component alike. docs/bevy/gltf.md describes the format."""
 
 from collections.abc import Iterable
 
