@@ -151,9 +151,9 @@ async def test_the_manuals_bridge_and_config_work(site, client):
     def example(page, language):
         return (ROOT / "docs" / page).read_text(encoding="utf-8").split(f"```{language}\n")[1].partition("```")[0]
 
-    site.config_file.write_text(example("gabs-config.md", "json"))
+    site.config_file.write_text(example("gabs/config.md", "json"))
     assert list((await client.ok("games_show", gameId="colony"))["launchInputs"]) == ["save"]
-    site.write({"demo": {"target": sys.executable, "args": ["-c", example("gabs-bridge.md", "python")]}})
+    site.write({"demo": {"target": sys.executable, "args": ["-c", example("gabs/bridge.md", "python")]}})
     try:
         await client.ok("games_start", GAME)
         assert await client.ok("demo_player_heal") == {"health": 15}
