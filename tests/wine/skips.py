@@ -22,6 +22,7 @@ SKIPPED = {
     ],
     "Wine does not say which process owns a socket": [
         "gabs/test_cli.py::test_attach_needs_no_entry",
+        "gabs/test_starting.py::test_a_game_behind_a_launcher_is_followed_without_its_name*",
         "gabs/test_stopping.py::test_a_game_that_gabs_started_is_not_started_twice",
     ],
     "Wine accepts connections more slowly than this game makes them": [
