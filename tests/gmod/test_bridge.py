@@ -50,6 +50,8 @@ async def test_the_addon_answers_any_host_that_follows_the_protocol(game_dir):
         "result": {"ok": False, "error": "unknown function: nothing"},
     }
     assert ping.pop("boot_id")
+    # There only once the addon has noticed this host.
+    ping.pop("held_setting", None)
     assert ping == {
         "ok": True,
         "enabled": True,

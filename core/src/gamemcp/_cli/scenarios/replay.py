@@ -20,7 +20,8 @@ from gamemcp._cli.shared import with_runtime
 from gamemcp._jobs.call import Call
 from gamemcp._runtime.replies import take_events
 
-_RUNNING = ("connected", "running", "starting", "unresponsive")
+_RUNNING = ("connected", "running", "starting")
+_UNCERTAIN = ("unresponsive", "unknown")
 _JOB_TOOLS = ("job_collect", "job_cancel", "job_list")
 
 
@@ -52,12 +53,19 @@ class _StartedGames:
         arguments: Mapping[str, Any],
         proceed: Callable[[], Awaitable[Result]],
     ) -> Result:
-        if ctx.tool_name == "games_start" or "launch" in tool.tags:
-            with suppress(ToolError):
-                game = ctx.game if "launch" in tool.tags else await server.games.find_now(arguments["gameId"])
-                if (await server.games.ask(game, "status", seconds=8))["status"] not in _RUNNING:
-                    self.games[game] = None
-        return await proceed()
+        game, before = ctx.game, "unknown"
+        if ctx.tool_name != "games_start" and "launch" not in tool.tags:
+            return await proceed()
+        with suppress(ToolError):
+            game = game if "launch" in tool.tags else await server.games.find_now(arguments["gameId"])
+            before = (await server.games.ask(game, "status", seconds=8))["status"]
+        if before not in (*_RUNNING, *_UNCERTAIN):
+            self.games[game] = None
+        result = await proceed()
+        # Windows is slow to say that nothing listens, which can look like a stalled game. That one would not start.
+        if before == "unresponsive" and not result.is_error:
+            self.games[game] = None
+        return result
 
 
 def replay(scenario: Scenario, options: Options, scratch: Path | None, folder: Path) -> Replay:
