@@ -1,6 +1,5 @@
 """Playing and looking, with tts.write and without tts.unsafe."""
 
-import base64
 import io
 import json
 
@@ -44,9 +43,9 @@ async def play(client, action, **arguments):
 
 
 async def picture(client, **arguments):
-    reply = await client.mcp.call_tool("tts_view_table", arguments)
-    text, image = sorted(reply.content, key=lambda part: part.type, reverse=True)
-    shown, pixels = json.loads(text.text), Image.open(io.BytesIO(base64.b64decode(image.data))).convert("RGB")
+    reply = await client.call("tts_view_table", arguments)
+    (image,) = reply.media
+    shown, pixels = reply.value, Image.open(io.BytesIO(image.data)).convert("RGB")
     scale = (pixels.width - 56) / (shown["x"][1] - shown["x"][0])
     return shown, lambda x, z: pixels.getpixel((44 + (x - shown["x"][0]) * scale, 34 + (shown["z"][1] - z) * scale))
 
