@@ -23,6 +23,8 @@ class CallWrapper:
     function: Callable[..., Awaitable[Result]]
     parameters: Sequence[str]
     offered: Mapping[str, Any]
+    # The built-in one asks plugins only through the guard, and a timer for it would slow every call.
+    is_built_in: bool
     suspended_until: float = -math.inf
 
 
@@ -35,6 +37,7 @@ async def run_wrapped(
     wrapper, inner = wrappers[0], wrappers[1:]
     if (now := anyio.current_time()) < wrapper.suspended_until:
         return await run_wrapped(inner, guard, call, run)
+    seconds = math.inf if wrapper.is_built_in else SECONDS
     started = False
     result: Result | None = None
 
@@ -47,14 +50,14 @@ async def run_wrapped(
             result = await run_wrapped(inner, guard, call, run)
             return result
         finally:
-            scope.deadline = anyio.current_time() + SECONDS
+            scope.deadline = anyio.current_time() + seconds
 
     offered = {**wrapper.offered, **call, "proceed": proceed}
-    error: BaseException = TimeoutError(f"no answer within {SECONDS:g} s")
     try:
-        with anyio.CancelScope(deadline=now + SECONDS) as scope:
+        with anyio.CancelScope(deadline=now + seconds) as scope:
             answer: Result = _is_result(await wrapper.function(*(offered[name] for name in wrapper.parameters)))
             return answer
+        raise TimeoutError(f"no answer within {seconds:g} s")
     except (Exception, SystemExit) as caught:
         if isinstance(error := sole_exception(caught), ToolError):
             return failure(error)

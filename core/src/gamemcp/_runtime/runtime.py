@@ -175,7 +175,12 @@ class Runtime:
         own_paths = [self.config_file, *(plugin.code_path for plugin in self.plugins.all if plugin.code_path)]
         read_only = self.options.read_only
         wrappers = [
-            CallWrapper(f"gamemcp_call in plugin {name}", *hook, {"host": self._hosts[name], "server": self.server})
+            CallWrapper(
+                f"gamemcp_call in plugin {name}",
+                *hook,
+                {"host": self._hosts[name], "server": self.server},
+                name == CORE_ID,
+            )
             for plugin in self.plugins.working
             if (hook := self.plugins.hook(plugin, "gamemcp_call")) and (name := plugin.name)
         ]
