@@ -38,6 +38,17 @@ async def test_real_saves_are_built_again_byte_for_byte(offline):
             assert await built(offline, path=str(path), folder=name) == path.read_bytes()
 
 
+async def test_an_old_script_is_replaced_whole_whatever_quotes_and_backslashes_it_ends_in(offline, tmp_path):
+    olds = [None, "", *(start + "\\" * count + end for start in ("", '"') for count in range(4) for end in ("", '"'))]
+
+    def save(scripts):
+        return {"ObjectStates": [piece(f"{n:06}", "Card", LuaScript=lua) for n, lua in enumerate(scripts)]}
+
+    scripts = [{"guid": f"ObjectStates/{n}", "lua": "x = 1"} for n in range(len(olds))]
+    content = await built(offline, path=stored(tmp_path, save(olds)), scripts=scripts)
+    assert content == json.dumps(save(["x = 1"] * len(olds)), indent=2).encode()
+
+
 async def test_every_script_of_a_real_save_is_pulled_and_an_edit_reaches_its_own_object(offline):
     path = str(shared_data("tts-saves/extractor-tests.json"))
     pulled = await offline.ok("tts_pull_scripts", path=path)

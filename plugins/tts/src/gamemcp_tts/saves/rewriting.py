@@ -13,7 +13,9 @@ from gamemcp_tts.scripts.parts import Kind
 
 # A quote inside a string is escaped, so only a key looks like this.
 _KEY = re.compile(rb'"(?<!\\")(LuaScript|XmlUI|Name|ObjectStates)"\s*:\s*')
-_STRING_OR_WORD = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[\w.+-]+')
+_WORD = re.compile(rb"[\w.+-]+")
+# Any quote but the commonly escaped: after one backslash, or after three where Lua has escaped it too.
+_MAY_CLOSE = re.compile(rb'"(?<![^\\]\\")(?<![^\\]\\{3}")')
 
 
 class Rewriter:
@@ -44,8 +46,8 @@ class Rewriter:
         value = json.dumps(script, ensure_ascii=script.isascii())
         place = node.data.get(f"@{key}")
         found = _KEY.match(self._content, place) if isinstance(place, int) else None
-        if found and (old := _STRING_OR_WORD.match(self._content, found.end())):
-            return old.start(), old.end(), value
+        if found and (end := _end_of_value(self._content, found.end())):
+            return found.end(), end, value
         place = node.data.get("@Name" if node.parent else "@ObjectStates")
         if key in node.data or not isinstance(place, int):
             message = f"The object {node.path} is not written as the game writes one. Load and save it in the game."
@@ -57,3 +59,17 @@ class Rewriter:
 
 def _with_place(key: re.Match[bytes]) -> bytes:
     return b'"@%b":%d,%b' % (key[1], key.start(), key[0])
+
+
+def _end_of_value(content: bytes, start: int) -> int | None:
+    """Of a string or a word. The parser has checked every character, so this only goes from quote to quote."""
+    if not content.startswith(b'"', start):
+        word = _WORD.match(content, start)
+        return word.end() if word else None
+    for quote in _MAY_CLOSE.finditer(content, start + 1):
+        before = content[start : quote.start()]
+        backslashes = len(before) - len(before.rstrip(b"\\"))
+        if backslashes % 2 == 0:
+            return quote.end()
+        start = quote.end()
+    return None
