@@ -4,6 +4,7 @@ import math
 
 import rapier3d as rapier
 
+from gamemcp_bevy.engine.geometry.solidity import lineage
 from gamemcp_bevy.engine.geometry.transforms import Triple
 from gamemcp_bevy.engine.sim import vectors
 from gamemcp_bevy.engine.sim.capsule import SOLIDS, Capsule
@@ -13,11 +14,13 @@ from gamemcp_bevy.engine.sim.physics import Layer, looking_for
 from gamemcp_bevy.engine.sim.stage import Stage
 from gamemcp_bevy.engine.sim.vectors import DOWN, UP, ZERO
 from gamemcp_bevy.engine.world import Transform
+from gamemcp_bevy.engine.world.components.interactions import Door
 from gamemcp_bevy.engine.world.components.models import Model
 
 _PUSHING_KILOGRAMS = 70.0
 _TURN_PER_STEP = 0.25
 _FAR = 10_000.0
+_WAYS_OUT = [(math.cos(turn * math.tau / 16), 0.0, math.sin(turn * math.tau / 16)) for turn in range(16)]
 
 
 class Character(Capsule):
@@ -71,6 +74,8 @@ class Character(Capsule):
 
     def move(self, walking: Triple, acceleration: Triple) -> None:
         self._walked = walking
+        if self.blocker:
+            self._give_way_to_doors()
         super().move(walking, acceleration)
         physics, walls = self._physics, self._walls
         if walls and physics.loose:
@@ -80,6 +85,20 @@ class Character(Capsule):
             )  # fmt: skip
         self._body.set_next_kinematic_translation(vectors.raised(self.position, -self._origin))
         self._show()
+
+    def _give_way_to_doors(self) -> None:
+        """A door that has swung into it pushes it aside: from inside a solid, Rapier would let it go nowhere."""
+        physics, world = self._physics, self._stage.world
+        inside = (world.entities.get(spot.entity) for spot in physics.overlapping(self.shape, self.position, SOLIDS))
+        if not any(holder.get(Door) for entity in inside if entity for holder in lineage(world, entity)):
+            return
+        # By less than its own width, so never through a wall.
+        for tenths in range(1, 20):
+            for way in _WAYS_OUT:
+                place = vectors.plus(self.position, vectors.scaled(way, self.radius * tenths / 10))
+                if not physics.overlapping(self.shape, place, SOLIDS):
+                    self.position = place
+                    return
 
     def _show(self) -> None:
         position = vectors.raised(self.position, -self._origin)
