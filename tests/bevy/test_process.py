@@ -80,7 +80,7 @@ def test_the_demo_draws_a_castle(home, tmp_path):
     assert "--overwrite" in run_cli(home, "demo", "--output", "mine.png", cwd=tmp_path).stderr
     assert (tmp_path / "mine.png").read_text() == "mine"
     done = run_cli(home, "demo", cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
+    assert (done.returncode, "not listed" in done.stderr) == (0, False), done.stderr
     path = (tmp_path / "castle.png").resolve()
     assert done.stdout.strip() == str(path)
     picture = pixels(path.read_bytes())

@@ -38,6 +38,8 @@ async def _build_castle(output: Path, overwrite: bool, scratch: str) -> tuple[bo
 
     # A slow renderer must not turn the screenshot into a background job.
     options = ["--only=bevy", "--allow=bevy.write", "--set=bevy.headless=true", "--set=job_after_seconds=600"]
+    # The SDK's client warns of each call to a tool that is not listed.
+    options.append("--tools=bevy")
     server = StdioServerParameters(
         command=sys.executable, args=["-m", "gamemcp", "serve", *options], env=dict(os.environ)
     )
