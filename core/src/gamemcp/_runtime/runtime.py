@@ -71,7 +71,7 @@ class Runtime:
         self.listing: Listing[Game]
 
     async def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
-        """Call a tool as `gamemcp call` does: through every gate, waiting to the end, with no limit on size."""
+        """Call a tool through every gate, with no limit on size. It waits for the call, but for no job it starts."""
         return await self.dispatcher.call(name, arguments, Call("cli"))
 
     def game(self, game_id: str) -> Game:
