@@ -16,6 +16,7 @@ from pathlib import Path
 
 from lupa import lua52
 
+from tests.lua_runtimes import keep_python_objects
 from tests.sbox.csharp.toolchain import Dotnet
 
 HERE = Path(__file__).parent
@@ -59,6 +60,7 @@ class StockLua:
 
     def __init__(self):
         self._lua = lua52.LuaRuntime(attribute_handlers=(self._read, write_member), register_eval=False)
+        keep_python_objects(self._lua)
         self._sandbox = self._lua.execute((HERE / "sandbox.lua").read_text(encoding="utf-8"))
 
     def new_script(self, game_globals):

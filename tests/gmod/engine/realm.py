@@ -11,6 +11,7 @@ from pathlib import Path
 from lupa.luajit21 import LuaRuntime
 
 from tests.gmod.engine.console import BLOCKED, ConVar
+from tests.lua_runtimes import keep_python_objects
 
 API_FILE = Path(__file__).resolve().parents[4] / "shared" / "data" / "gmod-api.json"
 SOURCES = (
@@ -77,6 +78,7 @@ class Realm:
     def __init__(self, game, files, player=None, *, guest=False):
         self.player = player
         self._lua = LuaRuntime(encoding=None, register_eval=False, register_builtins=False, unpack_returned_tuples=True)
+        keep_python_objects(self._lua)
         console = game.console_state
         own = self.own_convars = {}
 
