@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gamemcp import ToolError
 from gamemcp._cli.clients import commented_json
 from gamemcp._cli.clients.entries import ServerList
 from gamemcp._cli.clients.known import CLIENTS
@@ -174,3 +175,49 @@ def test_a_byte_order_mark_is_dropped_even_where_the_entry_is_current(tmp_path):
     for command in ("python", "another"):
         updated = ServerList(tmp_path / "config.json", "mcpServers", text).with_entry({"command": command})
         assert json.loads(updated)["mcpServers"] == {"other": {}, "gamemcp": {"command": command}}
+
+
+@pytest.mark.parametrize(
+    "servers",
+    [
+        'mcp_servers.other.command = "x"\n',
+        'mcp_servers.gamemcp.command = "x"\n',
+        'mcp_servers = { other = { command = "x" } }\n',
+        '[mcp_servers]\ngamemcp.command = "x"\n',
+        '[mcp_servers.gamemcp.env]\nA = "b"\n\n# Mine.\n[mcp_servers.other]\n',
+    ],
+)
+def test_toml_in_any_layout_keeps_the_settings_and_comments_below_the_entry(tmp_path, servers):
+    path, fields = tmp_path / "config.toml", {"command": "python", "env": {"A": "c"}}
+    text = f'{servers}model = "mine"\n'
+    expected = tomllib.loads(text)
+    expected["mcp_servers"]["gamemcp"] = fields
+    added = ServerList(path, "mcp_servers", text).with_entry(fields)
+    assert tomllib.loads(added) == expected
+    removed = ServerList(path, "mcp_servers", added).without_entry()
+    del expected["mcp_servers"]["gamemcp"]
+    assert {"mcp_servers": {}} | tomllib.loads(removed) == expected
+    assert removed.count("# Mine.") == text.count("# Mine.")
+
+
+def test_options_that_the_user_added_survive_a_second_install(tmp_path):
+    arguments = ["-m", "gamemcp", "serve", "--allow", "a.b", "--read-only", "--only=c", "--set", "d=1"]
+    servers = ServerList(tmp_path / "mcp.json", "servers", json.dumps({"servers": {"gamemcp": {"args": arguments}}}))
+    entry = json.loads(servers.with_entry({"args": ["serve", "--only", "e"]}))["servers"]["gamemcp"]
+    assert entry["args"] == ["serve", "--only", "e", "--read-only", "--set", "d=1"]
+
+
+def test_a_file_of_comments_alone_gets_the_entry(tmp_path):
+    text = ServerList(tmp_path / "mcp.json", "servers", "// Mine.").with_entry({"command": "x"})
+    assert text.startswith("// Mine.\n")
+    assert commented_json.loads(text) == {"servers": {"gamemcp": {"command": "x"}}}
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [('{"env": "x"}', "env of gamemcp"), ('{"url": "x"}', "at a URL"), ('{}, "gamemcp": {}', "by hand")],
+)
+def test_an_entry_that_cannot_be_edited_is_refused_with_the_cause(tmp_path, entry, cause):
+    path, text = tmp_path / "mcp.json", f'{{"servers": {{"gamemcp": {entry}}}}}'
+    with pytest.raises(ToolError, match=cause):
+        ServerList(path, "servers", ServerList(path, "servers", text).with_entry({"command": "x"})).without_entry()

@@ -28,6 +28,14 @@ def loads(text: str) -> Any:
     return json.loads(_plain(text))
 
 
+def with_document(text: str) -> str:
+    """A text that is blank or all comments gets an empty object."""
+    if _plain(text).strip():
+        return text
+    newline, _ = _layout(text)
+    return f"{text.rstrip()}{newline}{{}}{newline}".lstrip()
+
+
 def with_value(text: str, path: Sequence[str], value: Any) -> str:
     """Set the member at `path`, making the objects on the way. Those that exist must be objects."""
     plain = _plain(text)
