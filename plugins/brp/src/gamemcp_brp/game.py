@@ -99,10 +99,10 @@ class BevyGame(LaunchedGame):
         return result | ({"current": dict(started.current)} if size(started.current) < PAGE_BYTES else {})
 
     def in_use(self) -> bool:
-        from gamemcp_brp.manifests import bevy_was_fetched, find_project
+        from gamemcp_brp.manifests import bevy_was_fetched, is_in_project
 
         is_set_up = self.settings.project is not None or self.url != DEFAULT_URL
-        return self._number == 1 and (is_set_up or find_project(Path.cwd()) is not None or bevy_was_fetched())
+        return self._number == 1 and (is_set_up or bevy_was_fetched() or is_in_project(Path.cwd()))
 
     def summary(self) -> Mapping[str, Any]:
         return {"url": self.url}

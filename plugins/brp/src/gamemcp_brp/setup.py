@@ -35,6 +35,13 @@ def set_up(settings: BrpSettings, user: Setup) -> None:
 
 
 def examine(settings: BrpSettings) -> list[Check]:
+    try:
+        return _project_checks(settings)
+    except ToolError as error:
+        return [Check("project", "fail", error.message, "Mend that, or the setting brp.project.")]
+
+
+def _project_checks(settings: BrpSettings) -> list[Check]:
     if settings.project is None:
         if (folder := find_project(Path.cwd())) is None:
             detail = "None is set, so games_start cannot build. A running game can still be reached."
@@ -43,10 +50,7 @@ def examine(settings: BrpSettings) -> list[Check]:
             Check("project", "warn", f"{folder} is not set yet.", "Run: gamemcp setup brp"),
             *_source_checks(folder),
         ]
-    try:
-        project = load_project(settings)
-    except ToolError as error:
-        return [Check("project", "fail", error.message, "Mend that, or the setting brp.project.")]
+    project = load_project(settings)
     names = ", ".join(target.name for target in project.runnable[:10]) or "nothing"
     return [Check("project", "ok", f"{project.folder} can run {names}"), *_source_checks(project.folder)]
 
