@@ -176,6 +176,10 @@ class _Checker:
     def _with_suggestion(self, row: dict[str, Any]) -> dict[str, Any]:
         if "name" not in row or "exists_in" in row:
             return row
+        if not row["name"].isprintable():
+            return row | {
+                "note": f"{row['name']!r} has an invisible character, such as a no-break space. Type it again."
+            }
         inventory, name = self._inventories[row["missing_in"][0]], row["name"]
         root, _, field = name.partition(".")
         methods = inventory.methods | inventory.panel_methods

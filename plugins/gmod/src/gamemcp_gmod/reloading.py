@@ -12,6 +12,7 @@ from gamemcp_gmod.definitions import Realm
 from gamemcp_gmod.glua.facts import BOTH, CLIENT, SERVER, Realms
 from gamemcp_gmod.glua.finding import find_project
 from gamemcp_gmod.glua.project import Project, kind_of
+from gamemcp_gmod.glua.reader import NOT_TEXT
 from gamemcp_gmod.source_files import add_files
 from gamemcp_gmod.wire import objects_in
 
@@ -127,6 +128,10 @@ def _targets(game: Connection, hello: dict[str, Any]) -> list[_Target]:
 
 
 async def _check(game: Connection, project: Project, checksums: dict[str, str]) -> None:
+    for name in sorted(checksums):
+        if (problem := project.sources[name].facts.problem) and problem[1] == NOT_TEXT:
+            message = f"{name}: {NOT_TEXT}. Nothing was reloaded."
+            raise ToolError("syntax_error", message, executed=False, details={"file": project.paths[name], "line": 1})
     try:
         await game.call("server", "_reload_files", {"checksums": checksums}, timeout=_RELOAD_SECONDS)
     except ToolError as error:

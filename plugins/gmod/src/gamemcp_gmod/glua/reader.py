@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gamemcp_gmod.glua import callbacks
 from gamemcp_gmod.glua.facts import BOTH, CLIENT, NOWHERE, SERVER, Facts, Include, Name, Realms, Use
 from gamemcp_gmod.glua.tokens import Token, tokenize
 
@@ -13,18 +14,7 @@ _BLOCK_ENDS = frozenset(["end", "else", "elseif", "until", "eof"])
 _OPERATORS = frozenset(["+", "-", "*", "/", "%", "^", "..", "<", ">", "<=", ">=", "==", "~="])
 _TESTS = re.compile(r"IsValid|is[a-z]+|type|TypeID")
 _MAKES_ACCESSORS = frozenset(["AccessorFunc", "NetworkVar", "NetworkVarElement", "DTVar"])
-# Hooks and methods that shared files define without a guard, since the engine calls them in one realm only.
-_CLIENT_CALLBACK = re.compile(
-    r"Draw|Paint|HUD|Render|CPanel|ToolMenu|SpawnMenu|CalcView|CreateMove|ViewModelPosition|MouseSensitivity|Scoreboard"
-)
-_SERVER_CALLBACK = re.compile(
-    r"^(Use|OnTakeDamage|SpawnFunction|PhysicsCollide|(Start|End)?Touch|KeyValue|AcceptInput|Equip|OnDrop"
-    r"|EntityTakeDamage|Player(Spawn\w*|InitialSpawn|Death|Say|Loadout|Disconnected|Use))$"
-)
-_SHARED_CALLBACK = re.compile(
-    r"Initialize|InitPostEntity|Think|Tick|SetupDataTables|OnRemove|PrimaryAttack|SecondaryAttack|Reload|Deploy"
-    r"|Holster|LeftClick|RightClick|Move|SetupMove|StartCommand|OnEntityCreated|EntityRemoved|KeyPress"
-)
+NOT_TEXT = "the file is UTF-16 or binary, which the game cannot run. Save it again as UTF-8"
 
 
 class _UnreadableError(Exception):
@@ -59,7 +49,7 @@ def read(source: str) -> Facts:
         reader.block()
         reader.expect("eof")
     except _UnreadableError as error:
-        reader.facts.problem = (reader.token.line, str(error))
+        reader.facts.problem = (reader.token.line, NOT_TEXT if "\0" in source else str(error))
     except RecursionError:
         reader.facts.problem = (reader.token.line, "it is nested too deeply")
     return reader.facts
@@ -87,7 +77,7 @@ class _Reader:
 
     def expect(self, kind: str) -> Token:
         if self.token.kind != kind:
-            raise _UnreadableError(f"expected {kind}, found '{self.token.text[:40]}'")
+            raise _UnreadableError(f"expected {kind}, found {self.token.text[:40]!r}")
         return self.advance()
 
     def _peek(self) -> str:
@@ -215,14 +205,10 @@ class _Reader:
         while not self.accept(")"):
             if not (self.accept("...") or self.accept(",")):
                 names.append(self.expect("name").text)
-        realms = self._realms
-        if realms == BOTH and _CLIENT_CALLBACK.search(callback):
-            realms = CLIENT
-        elif realms == BOTH and _SERVER_CALLBACK.search(callback):
-            realms = SERVER
+        realms = callbacks.likely_realms(callback) if self._realms == BOTH else self._realms
         guessed = realms != self._realms
         with self._inside(realms, names):
-            self._certain = self._certain and not guessed and _SHARED_CALLBACK.fullmatch(callback) is not None
+            self._certain = self._certain and not guessed and callbacks.is_called_in_both_realms(callback)
             self.block()
         self.expect("end")
 

@@ -16,12 +16,14 @@ _TOKEN = re.compile(
       (?P<space> \s+ | --\[(?P<level>=*)\[ .*? (?:\](?P=level)\]|\Z) | (?:--|//)[^\n]* | /\* .*? (?:\*/|\Z) )
     | (?P<name> [A-Za-z_\x80-\U0010ffff] [\w\x80-\U0010ffff]* )
     | (?P<number> 0[xX][\w.]*(?:(?<=[pP])[+-]\d+)? | \.?\d[\w.]*(?:(?<=[eE])[+-]\d+)? )
-    | (?P<string> "(?:\\\r\n|\\z\s*|\\.|[^"\\\n])*+"? | '(?:\\\r\n|\\z\s*|\\.|[^'\\\n])*+'? )
+    | (?P<string> "(?:\\z\s*|\\.|[^"\\\n])*+"? | '(?:\\z\s*|\\.|[^'\\\n])*+'? )
     | (?P<long> \[(?P<depth>=*)\[ (?P<inside>.*?) (?:\](?P=depth)\]|\Z) )
     | (?P<mark> \.\.\.? | [=~!<>]= | && | \|\| | :: | . )
     """,
-    re.VERBOSE | re.DOTALL,
+    # To LuaJIT every character beyond ASCII is a letter, a no-break space too.
+    re.VERBOSE | re.DOTALL | re.ASCII,
 )
+_LINE_END = re.compile(r"\r\n?|\n\r?")
 
 
 class Token(NamedTuple):
@@ -34,7 +36,7 @@ class Token(NamedTuple):
 
 def tokenize(source: str) -> list[Token]:
     tokens, line = [], 1
-    for match in _TOKEN.finditer(source):
+    for match in _TOKEN.finditer(_LINE_END.sub("\n", source) if "\r" in source else source):
         kind, text = match.lastgroup, match[0]
         if kind == "name":
             tokens.append(Token(text if text in KEYWORDS else "name", text, line))
