@@ -1,6 +1,7 @@
 """Finds the note that a caller quotes, and words the file without it."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
@@ -8,7 +9,8 @@ from typing import NamedTuple
 from gamemcp import NextAction, ToolError
 
 _PLACES_SHOWN = 8
-_GAP = re.compile(r"(?:[ \t]*\r?\n)*")
+_LINE_END = re.compile(r"\r\n?|\n")
+_GAP = re.compile(r"(?:[ \t]*(?:\r\n?|\n))*")
 
 
 class Place(NamedTuple):
@@ -48,21 +50,31 @@ def find(texts: Mapping[str, str], quote: str, at: str) -> Place:
 def replaced(text: str, place: Place, new: str) -> str:
     before, after = text[: place.start], text[place.end :]
     if new:
-        return before + re.sub(r"\r?\n", "\r\n" if "\r\n" in text else "\n", new) + after
+        return before + _LINE_END.sub(line_end_of(text), new) + after
     gap = _GAP.match(after)
-    opening = before.removeprefix("\ufeff")
+    opening = _LINE_END.sub("\n", before.removeprefix("\ufeff")[-4:])
     if gap and gap.end() and (not opening or opening.endswith("\n")):
         # Whole lines go with their line end, and a whole paragraph with the blank lines after it.
-        is_paragraph = not opening or opening.endswith(("\n\n", "\n\r\n"))
-        after = after[gap.end() :] if is_paragraph else after.partition("\n")[2]
+        is_paragraph = not opening or opening.endswith("\n\n")
+        after = after[gap.end() :] if is_paragraph else _LINE_END.split(after, 1)[1]
     return before + after
+
+
+def line_end_of(text: str) -> str:
+    return next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
 
 
 def _places(name: str, text: str, quote: str) -> Iterator[Place]:
     # Search results show a note on one line, so any white space matches any other.
-    pattern = re.compile(r"\s+".join(map(re.escape, quote.split())))
+    pattern = re.compile(r"\s+".join(map(_with_either_accents, quote.split())))
     line, counted = 1, 0
     for match in pattern.finditer(text):
-        line += text.count("\n", counted, match.start())
+        line += len(_LINE_END.findall(text, counted, match.start()))
         counted = match.start()
         yield Place(name, line, *match.span())
+
+
+def _with_either_accents(word: str) -> str:
+    """A pattern for the word whether its accents are part of their letters or, as macOS may store them, apart."""
+    forms = dict.fromkeys([unicodedata.normalize("NFD", word), word, unicodedata.normalize("NFC", word)])
+    return f"(?:{'|'.join(map(re.escape, forms))})"

@@ -191,9 +191,9 @@ def _append(path: Path, name: str, content: str, title: str) -> None:
         tail = _exact_text(path, name)[-4096:]
         lead = f"{title}\n\n" if title else ""
         if size:
-            lead = "\n" if tail.endswith("\n") else "\n\n"
+            lead = "\n" if tail.endswith(("\n", "\r")) else "\n\n"
         text = lead + content.replace("\r\n", "\n").rstrip("\n") + "\n"
-        data = text.replace("\n", "\r\n" if "\r\n" in tail else "\n").encode()
+        data = text.replace("\n", corrections.line_end_of(tail)).encode()
         _check_size(name, size + len(data))
         try:
             while data:

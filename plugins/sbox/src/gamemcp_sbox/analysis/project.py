@@ -1,5 +1,6 @@
 """A project's files, and what they hold."""
 
+import io
 import json
 import re
 from contextlib import suppress
@@ -86,6 +87,8 @@ def _read_facts(path: Path) -> Facts | ToolError | None:
     try:
         has_objects = path.name.lower().endswith(layout.SUFFIXES)
         document = documents.read_scene(path) if has_objects else documents.read_resource(path)
+        if document is None and path.suffix.lower() == ".sbproj":
+            return documents.invalid(path, "does not start as a JSON object does. Remove what stands before its {.")
         if document is None:
             return None
         with documents.blaming(path):
@@ -96,7 +99,7 @@ def _read_facts(path: Path) -> Facts | ToolError | None:
 
 def _read_text(path: Path) -> Text:
     content = read_start(path, _MAX_TEXT_BYTES)
-    return Text(content.decode(json.detect_encoding(content), "replace"))
+    return Text(io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "replace").read())
 
 
 class Contents:

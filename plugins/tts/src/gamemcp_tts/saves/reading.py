@@ -103,7 +103,7 @@ def parse(content: bytes, path: Path) -> dict[str, Any]:
     except RecursionError:
         raise ToolError("save_invalid", f"{path} is nested more deeply than any save. Give another file.") from None
     except ValueError as error:
-        message = f"{path} is not valid JSON: {error}. If the game is still writing it, try again."
+        message = f"{path} is not valid JSON: {error}. Mend it or, if the game is still writing it, try again."
         raise ToolError("save_invalid", message) from None
     if not isinstance(data, dict) or not isinstance(data.get("ObjectStates"), list):
         raise ToolError("save_invalid", f"{path} has no ObjectStates, so it is not a save, mod or Saved Object.")

@@ -101,7 +101,8 @@ def normalised(text: str) -> str:
     if not text.isascii():
         text = text.lstrip("\ufeff").encode(errors="replace").decode()
     if "\r" in text:
-        text = text.replace("\r\n", "\n")
+        # To the game a lone CR ends no line, so it is taken for a line end only in a text that has no other.
+        text = text.replace("\r\n" if "\n" in text else "\r", "\n")
     return _LINE_END.sub("\n", text) if "\r" in text else text
 
 
