@@ -18,6 +18,7 @@ MAX_ID_BYTES = 80
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _PLACEHOLDER = re.compile(r"\$\{[^{}]*\}")
+_ESCAPED_DRIVE_PATH = re.compile(r"\b[A-Za-z]:[\b\f\n\r\t]")
 _LONGEST_STATUS_HOOK = 60
 _KEYS_OF_TYPE = {"string": {"enum", "max_length", "pattern"}, "integer": {"minimum", "maximum"}, "boolean": set()}
 
@@ -80,6 +81,10 @@ def entry_warnings(game_id: str, entry: Entry) -> list[str]:
     hooks = entry.lifecycle
     if not entry.target and entry.attach is None:
         warnings.append(f"{path}target is empty, so the game cannot be started.")
+    # "C:\temp\run.bat" is valid JSON, but holds a tab and a carriage return.
+    for key, texts in {"target": [entry.target], "workingDir": [entry.working_dir], "args": entry.args}.items():
+        if any(_ESCAPED_DRIVE_PATH.search(text) for text in texts):
+            warnings.append(f"{path}{key} has a backslash that was read as an escape. Write each twice, or use /.")
     if entry.opens_url and not entry.stop_process_name and not (hooks.status and (hooks.stop or hooks.kill)):
         warnings.append(
             f"{path}stopProcessName is missing, so a {entry.launch_mode} game can be neither seen nor stopped. "
