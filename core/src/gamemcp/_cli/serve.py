@@ -1,15 +1,12 @@
 """`gamemcp serve`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import anyio
 import rich_click as click
-from pydantic import BaseModel
 
 from gamemcp._base.standard_streams import diverted_stdout
 from gamemcp._cli.shared import CommandWithPluginOptions, runtime_options
 from gamemcp._runtime.options import Options
+from gamemcp._server.deferred_models import built_on_first_use
 
 
 @click.command(cls=CommandWithPluginOptions)
@@ -28,23 +25,13 @@ def serve(options: Options, http: str | None, connect: str | None, no_token: boo
         raise click.UsageError("--no-token goes with --http.")
     address = None if http is None else _parse_address(http)
     with diverted_stdout() as stdout:
-        with _models_built_on_first_use():
+        with built_on_first_use():
             from gamemcp._server import serve as server
 
         if connect is None:
             anyio.run(lambda: server.serve(options, address, stdout, no_token=no_token))
         else:
             anyio.run(server.relay, connect, stdout)
-
-
-@contextmanager
-def _models_built_on_first_use() -> Iterator[None]:
-    """The MCP SDK builds hundreds of models as it is imported, and a server uses a dozen."""
-    BaseModel.model_config["defer_build"] = True
-    try:
-        yield
-    finally:
-        del BaseModel.model_config["defer_build"]
 
 
 def _parse_address(text: str) -> tuple[str, int]:
