@@ -166,3 +166,12 @@ def test_a_report_does_not_replace_the_users_page(home, tmp_path):
     (file := tmp_path / "a.toml").write_text("[[steps]]\ntool = 'games_list'")
     done = run_cli(home, "run", file, "--only", "", "--report", page)
     assert (done.returncode, page.read_text()) == (2, "mine")
+
+
+def test_a_junit_report_does_not_replace_a_scenario(home, tmp_path):
+    text = 'version = 1\n[[steps]]\ntool = "games_list"\n'
+    for name in ("a.toml", "b.toml"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    done = run_cli(home, "run", "--only", "", "--junit", tmp_path / "a.toml", tmp_path / "b.toml")
+    assert (done.returncode, "is not such a report" in done.stderr) == (2, True)
+    assert (tmp_path / "a.toml").read_text(encoding="utf-8") == text

@@ -12,8 +12,8 @@ import rich_click as click
 from gamemcp import files
 from gamemcp._base.errors import config_error
 from gamemcp._base.folders import Folders
-from gamemcp._cli.scenarios.html_report import event_line, html_report, is_report
-from gamemcp._cli.scenarios.junit import junit_report
+from gamemcp._cli.scenarios.html_report import HTML_MARK, event_line, html_report
+from gamemcp._cli.scenarios.junit import JUNIT_MARK, junit_report
 from gamemcp._cli.scenarios.reading import read_scenario
 from gamemcp._cli.scenarios.replay import Replay, replay
 from gamemcp._cli.shared import CommandWithPluginOptions, runtime_options
@@ -39,8 +39,10 @@ def run(
     A folder stands for the .toml files in it. Each scenario gets a server and a scratch workspace of its own.
     """
     scenarios = [(path, read_scenario(path)) for given in paths for path in _files_meant(given)]
-    if report is not None and report.exists() and not is_report(report):
-        raise config_error(f"{report} exists, and is not a report of gamemcp run. Choose another name.")
+    if junit is not None and report is not None and junit.resolve() == report.resolve():
+        raise config_error("--junit and --report name the same file. Give each its own.")
+    _check_replaceable(junit, JUNIT_MARK)
+    _check_replaceable(report, HTML_MARK)
     replays = []
     for path, scenario in scenarios:
         click.echo(f"{click.style(scenario.name, bold=True)} ({path})")
@@ -53,6 +55,15 @@ def run(
     failed = sum(one.failed for one in replays)
     click.secho(f"{len(replays) - failed} passed, {failed} failed", fg="red" if failed else "green", bold=True)
     sys.exit(1 if failed else 0)
+
+
+def _check_replaceable(path: Path | None, mark: bytes) -> None:
+    """An earlier report has `mark` near its start. `--junit *.toml` must not cost the first scenario."""
+    if path is not None and path.is_file():
+        with path.open("rb") as stream:
+            start = stream.read(200)
+        if start and mark not in start:
+            raise config_error(f"{path} exists, and is not such a report. Choose another name.")
 
 
 def _new_scratch() -> Path:

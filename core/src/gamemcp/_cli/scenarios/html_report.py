@@ -4,13 +4,13 @@ import base64
 import json
 from collections.abc import Sequence
 from html import escape
-from pathlib import Path
 from typing import Any
 
 from gamemcp._base.results import Media, as_plain_json
 from gamemcp._builtin.scenarios.runner import Outcome
 from gamemcp._cli.scenarios.replay import Replay
 
+HTML_MARK = b'content="gamemcp run"'
 _SHOWN_CHARACTERS = 20_000
 _MARKS = {"passed": "✓", "failed": "✗", "skipped": "–"}
 _HEAD = """<!doctype html>
@@ -31,11 +31,6 @@ pre, td { font: 13px/1.4 ui-monospace, monospace; white-space: pre-wrap; overflo
 tr.failed { background: #d73a4922 } img { display: block; max-width: 100%; margin: .5rem 0 }
 </style>
 """
-
-
-def is_report(path: Path) -> bool:
-    with path.open("rb") as page:
-        return b'content="gamemcp run"' in page.read(200)
 
 
 def html_report(replays: Sequence[Replay]) -> str:

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from gamemcp._builtin.scenarios.runner import Outcome
 
+JUNIT_MARK = b"<testsuites"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
