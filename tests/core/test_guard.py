@@ -6,7 +6,7 @@ import threading
 import anyio
 import pytest
 
-from gamemcp import Game, GameSource, Resource, Result, Tool, ToolError, hookimpl, tool
+from gamemcp import Game, GameSource, Options, Resource, Result, Tool, ToolError, hookimpl, open_runtime, tool
 from gamemcp._cli import shared
 from gamemcp._plugins import call_wrappers, games, guard, loading
 from gamemcp._plugins.hooks import Hooks
@@ -199,7 +199,7 @@ async def test_a_broken_wrapper_is_passed_over_and_the_call_runs_once(serve, fau
         assert "gamemcp_call in plugin bad" in str((await client.ok("games_status"))["problems"])
 
 
-async def test_installing_a_plugin_never_takes_a_name(serve):
+async def test_installing_a_plugin_never_takes_a_name(serve, home, tmp_path):
     old = plugin_of([named("old", "old_search", "gen_cube", keep_names=True)])
     thieves = {
         "aaa": plugin_of([named("aaa", "old_search", "gen_cube", keep_names=True), named("old", "search")]),
@@ -212,6 +212,9 @@ async def test_installing_a_plugin_never_takes_a_name(serve):
         pass
     async with serve(plugins={**thieves, "old": old}) as client:
         assert [await client.ok(name) for name in ("old_search", "gen_cube", "aaa_gen_cube")] == ["old", "old", "aaa"]
+    replaying = Options(home=home, only=[], plugins={**thieves, "old": old}, scratch=tmp_path / "scratch")
+    async with open_runtime(replaying) as runtime:
+        assert (await runtime.call("gen_cube")).value == "old"
 
 
 async def test_an_import_that_hangs_costs_only_its_plugin(serve, tmp_path, monkeypatch):

@@ -1,12 +1,12 @@
 """Calls that run in the background."""
 
+import asyncio
 import secrets
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
 import anyio
-from anyio.abc import TaskGroup
 
 from gamemcp._base.errors import NextAction, ToolError
 from gamemcp._base.results import Result, failure
@@ -26,7 +26,7 @@ class Job:
         ended: The `time.monotonic()` of that moment.
     """
 
-    def __init__(self, tool_name: str, call: Call) -> None:
+    def __init__(self, tool_name: str, call: Call, work: Callable[[], Awaitable[Result]]) -> None:
         self.id = ""
         self.result: Result | None = None
         self._tool_name = tool_name
@@ -35,7 +35,8 @@ class Job:
         self.ended: float | None = None
         self._cancelled = False
         self._scope = anyio.CancelScope()
-        self._done = anyio.Event()
+        # Every MCP call is one, and a task of anyio's, with an event to wait on, is a tenth of a call's cost.
+        self.task = asyncio.create_task(self._run(work))
 
     @property
     def status(self) -> Literal["running", "finished", "failed", "cancelled"]:
@@ -72,12 +73,13 @@ class Job:
 
     async def wait(self, seconds: float) -> Result | None:
         """Its result, or None if it is still running after `seconds`."""
+        # One that answers from memory ends in its first turn, and needs no timer.
+        await asyncio.sleep(0)
         if self.result is None:
-            with anyio.move_on_after(seconds):
-                await self._done.wait()
+            await asyncio.wait([self.task], timeout=seconds)
         return self.result
 
-    async def run(self, work: Callable[[], Awaitable[Result]]) -> None:
+    async def _run(self, work: Callable[[], Awaitable[Result]]) -> None:
         try:
             with self._scope:
                 self.result = await work()
@@ -87,19 +89,26 @@ class Job:
                 message = f"{self._tool_name} was cancelled. It may have partly run: check before repeating it."
                 self.result = failure(ToolError("cancelled", message, cause="state", executed="unknown"))
             self.ended = time.monotonic()
-            self._done.set()
 
 
 class Jobs:
-    def __init__(self, group: TaskGroup) -> None:
-        self._group = group
+    def __init__(self) -> None:
+        self._running: set[Job] = set()
         self._jobs: dict[str, Job] = {}
 
     def launch(self, tool_name: str, call: Call, work: Callable[[], Awaitable[Result]]) -> Job:
         """Run `work` where it can outlive its caller. It has no id until it is published."""
-        job = Job(tool_name, call)
-        self._group.start_soon(job.run, work)
+        job = Job(tool_name, call, work)
+        self._running.add(job)
+        job.task.add_done_callback(lambda _: self._running.remove(job))
         return job
+
+    async def close(self) -> None:
+        """Cancel them all, and wait until they have ended."""
+        while self._running:
+            for job in self._running:
+                job.cancel()
+            await asyncio.wait([job.task for job in self._running])
 
     def publish(self, job: Job) -> None:
         # Random, so that an id kept from before a restart cannot name another call.

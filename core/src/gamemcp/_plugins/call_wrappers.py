@@ -23,9 +23,13 @@ class CallWrapper:
     function: Callable[..., Awaitable[Result]]
     parameters: Sequence[str]
     offered: Mapping[str, Any]
-    # The built-in one asks plugins only through the guard, and a timer for it would slow every call.
+    # The built-in one asks plugins only through the guard, and guarding it too would slow every call.
     is_built_in: bool
     suspended_until: float = -math.inf
+
+    def begin(self, call: Mapping[str, Any], proceed: Callable[[], Awaitable[Result]]) -> Awaitable[Result]:
+        offered = {**self.offered, **call, "proceed": proceed}
+        return self.function(*[offered[name] for name in self.parameters])
 
 
 async def run_wrapped(
@@ -35,9 +39,10 @@ async def run_wrapped(
     if not wrappers:
         return await run()
     wrapper, inner = wrappers[0], wrappers[1:]
+    if wrapper.is_built_in:
+        return await wrapper.begin(call, lambda: run_wrapped(inner, guard, call, run))
     if (now := anyio.current_time()) < wrapper.suspended_until:
         return await run_wrapped(inner, guard, call, run)
-    seconds = math.inf if wrapper.is_built_in else SECONDS
     started = False
     result: Result | None = None
 
@@ -50,14 +55,13 @@ async def run_wrapped(
             result = await run_wrapped(inner, guard, call, run)
             return result
         finally:
-            scope.deadline = anyio.current_time() + seconds
+            scope.deadline = anyio.current_time() + SECONDS
 
-    offered = {**wrapper.offered, **call, "proceed": proceed}
     try:
-        with anyio.CancelScope(deadline=now + seconds) as scope:
-            answer: Result = _is_result(await wrapper.function(*(offered[name] for name in wrapper.parameters)))
+        with anyio.CancelScope(deadline=now + SECONDS) as scope:
+            answer: Result = _is_result(await wrapper.begin(call, proceed))
             return answer
-        raise TimeoutError(f"no answer within {seconds:g} s")
+        raise TimeoutError(f"no answer within {SECONDS:g} s")
     except (Exception, SystemExit) as caught:
         if isinstance(error := sole_exception(caught), ToolError):
             return failure(error)

@@ -64,7 +64,7 @@ class Runtime:
         self._seniority: dict[str, tuple[int, float]] = {}
         tools = ServedTools(games, self._seniority.__getitem__, SearchAids(self.guard, self.ask_plugins))
         long_results = LongResults(self.settings.max_result_bytes)
-        self.server = Server(games, tools, Jobs(group), long_results, self._problems, self._instructions)
+        self.server = Server(games, tools, Jobs(), long_results, self._problems, self._instructions)
         self._hosts: dict[str, Host[Any]] = {}
         self._warnings: list[str] = []
         self.dispatcher: Dispatcher
@@ -103,7 +103,9 @@ class Runtime:
     async def start(self) -> None:
         """`open_runtime` calls this."""
         await self.plugins.load(self.options.only, self.options.plugins)
-        arrival = first_seen(self._state / "plugins.json", self.plugins.installed) | {CORE_ID: 0}
+        # A scenario must find each tool under the name that it has in the user's server.
+        record, store = self.folders.state / "plugins.json", self.options.scratch is None
+        arrival = first_seen(record, self.plugins.installed, store=store) | {CORE_ID: 0}
         self._seniority |= {plugin.name: (arrival[plugin.name], plugin.installed_at) for plugin in self.plugins.all}
         declared = await self._declared_games()
         self.dispatcher = self._make_dispatcher()
@@ -239,6 +241,7 @@ async def open_runtime(options: Options | None = None) -> AsyncIterator[Runtime]
                 finally:
                     with anyio.CancelScope(shield=True):
                         await runtime.server.games.close()
+                        await runtime.server.jobs.close()
                     group.cancel_scope.cancel()
     except BaseExceptionGroup as errors:
         error = sole_exception(errors)
