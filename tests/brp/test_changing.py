@@ -123,6 +123,20 @@ async def test_resources_and_events(client):
     assert (await client.ok("brp_remove", resource="ClearColor"))["previous"] == red
 
 
+@pytest.mark.parametrize("game", [19], indirect=True)
+async def test_a_message(client):
+    assert await client.ok("brp_send", event="Hurt", value={"amount": 5}) == {"sent": "Hurt", "as": "message"}
+    assert "Hurt lacks amount" in (await client.fails("brp_send", event="Hurt"))["message"]
+    refusal = await client.fails("brp_send", event="Score", value={"points": 1})
+    assert refusal["executed"] is False
+    assert "not reflectable" in refusal["message"]
+    assert await value(client, "Player", "Health", "current") == 75
+
+
+async def test_before_messages_can_be_sent_the_refusal_names_the_version(client):
+    assert "Bevy 0.19" in (await client.fails("brp_send", event="Score", value={"points": 1}))["message"]
+
+
 async def test_a_write_whose_answer_is_lost_is_not_sent_again(serve, game):
     with proxy_to(game) as proxy:
         async with serve(proxy.settings) as client:

@@ -14,7 +14,20 @@ import threading
 import time
 from pathlib import Path
 
-from reflection import CLOCK, GLOBAL, NODE, PRIMARY, SCREENSHOT, SPRITE, TRANSFORM, UI_TRANSFORM, WINDOW, Panic, Refused
+from reflection import (
+    CLOCK,
+    GLOBAL,
+    NODE,
+    PRIMARY,
+    SCREENSHOT,
+    SPRITE,
+    TRANSFORM,
+    UI_TRANSFORM,
+    WINDOW,
+    Panic,
+    Refused,
+    deserialize,
+)
 from remote import Remote
 
 FRAME = 0.01
@@ -79,9 +92,12 @@ class CoinRun(Remote):
             health["current"] = min(health["max"], health["current"] + value["amount"])
 
     def write_message(self, message, value=None):
+        if message == "coin_run::Hurt":
+            return self.on_event(message, {"amount": -deserialize(self.types, message, value)["amount"]})
         if not message.startswith(("bevy_input::", "bevy_window::event::")):
             raise Refused(-23501, f"Message `{message}` is not reflectable")
         print("input", json.dumps([message.rpartition("::")[2], value]), flush=True)
+        return None
 
     def extras_input(self, name, params):
         print("input", json.dumps([name, params]), flush=True)

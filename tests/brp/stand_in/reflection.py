@@ -58,6 +58,8 @@ def types_of(version):
         "coin_run::Team": ("TupleStruct", "u8", "Component"),
         "coin_run::Score": ("Struct", {"points": "u32"}, "Resource"),
         "coin_run::Heal": ("Struct", {"amount": "u32"}, "Event" if version >= 18 else ""),
+        # Not in the example, whose Bevy is too old. No schema says that a type is a message.
+        **({"coin_run::Hurt": ("Struct", {"amount": "u32"}, "")} if version >= 19 else {}),
     }
 
 

@@ -44,6 +44,8 @@ async def serve_http(
             cleanup.callback(for_relays.unlink, missing_ok=True)
         config = uvicorn.Config(
             _Application(server, host, token),
+            # Not "auto", which would depend on what plugins have installed.
+            http="h11",
             log_level="warning",
             access_log=False,
             timeout_graceful_shutdown=1,

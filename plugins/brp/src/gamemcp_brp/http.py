@@ -1,16 +1,15 @@
 """HTTP connections to the game.
 
-It is h11 on bare sockets: a full client costs more per request than a few frames leave for dozens of them.
+It is httptools on bare sockets: a full client costs more per request than a few frames leave for dozens of them.
 """
 
 import contextlib
-import functools
 import json
 from collections.abc import AsyncIterator
 from typing import Any
 
 import anyio
-import h11
+import httptools
 from anyio.abc import SocketStream
 
 from gamemcp import Endpoint, ToolError
@@ -20,51 +19,78 @@ MAX_ANSWER_BYTES = 256 * 2**20
 # Bevy closes a connection that has been idle for 30 s.
 IDLE_SECONDS = 10
 _READ_BYTES = 2**20
+_MAX_HEAD_BYTES = 2**16
 
 
 class NotBrpError(Exception):
     """What answered does not speak the protocol."""
 
 
+class _Answer:
+    """What has arrived of one answer. The parser calls the `on_` methods."""
+
+    def __init__(self) -> None:
+        self.status: int | None = None
+        self.body = bytearray()
+        self.is_complete = False
+        self.keeps_connection = False
+        self._parser = httptools.HttpResponseParser(self)
+
+    def feed(self, data: bytes) -> None:
+        try:
+            self._parser.feed_data(data)
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+            raise NotBrpError("its answer is not HTTP") from None
+
+    def on_headers_complete(self) -> None:
+        self.status = self._parser.get_status_code()
+        self.keeps_connection = self._parser.should_keep_alive()
+
+    def on_body(self, data: bytes) -> None:
+        self.body += data
+
+    def on_message_complete(self) -> None:
+        self.is_complete = True
+
+
 class Connection:
     def __init__(self, stream: SocketStream, endpoint: Endpoint) -> None:
         self._stream = stream
-        self._host = f"[{endpoint.host}]" if ":" in endpoint.host else endpoint.host
-        self._state = h11.Connection(h11.CLIENT)
+        host = f"[{endpoint.host}]" if ":" in endpoint.host else endpoint.host
+        self._head = b"POST / HTTP/1.1\r\nHost: %b\r\nContent-Type: application/json\r\n" % host.encode()
+        self._answer = _Answer()
 
     async def send(self, body: bytes) -> None:
         """Post a request, and wait for the head of its answer."""
-        if self._state.our_state is h11.DONE:
-            self._state.start_next_cycle()
-        events = (_head(self._host, len(body)), h11.Data(body), h11.EndOfMessage())
-        await self._stream.send(b"".join(self._state.send(event) or b"" for event in events))
-        first = await self._stream.receive(_READ_BYTES)
-        # h11 would wait for the end of a head that another protocol's greeting never has.
-        if not b"HTTP/".startswith(first[:5]):
-            raise NotBrpError("its answer is not HTTP")
-        self._state.receive_data(first)
-        head = await self._next_event()
-        if not isinstance(head, h11.Response) or head.status_code != 200:
-            raise NotBrpError(f"it answered with HTTP status {getattr(head, 'status_code', 'none')}")
+        self._answer = answer = _Answer()
+        await self._stream.send(b"%bContent-Length: %d\r\n\r\n%b" % (self._head, len(body), body))
+        received = 0
+        while answer.status is None:
+            if received > _MAX_HEAD_BYTES:
+                raise NotBrpError("the head of its answer does not end")
+            received += await self._receive()
+        if answer.status != 200:
+            raise NotBrpError(f"it answered with HTTP status {answer.status}")
 
     async def body(self) -> bytearray:
-        body = bytearray()
-        while isinstance(event := await self._next_event(), h11.Data):
-            body += event.data
-            _check_size(body)
+        while not self._answer.is_complete:
+            await self._receive()
+        body, self._answer.body = self._answer.body, bytearray()
         return body
 
     async def messages(self) -> AsyncIterator[bytes]:
         """The messages of a watch, until the game ends it."""
-        waiting = bytearray()
-        while isinstance(event := await self._next_event(), h11.Data):
-            waiting += event.data
-            _check_size(waiting)
-            if b"\n" in event.data:
-                *lines, waiting = waiting.split(b"\n")
+        answer, searched = self._answer, 0
+        while True:
+            if answer.body.find(b"\n", searched) >= 0:
+                *lines, answer.body = answer.body.split(b"\n")
                 for line in lines:
                     if line.startswith(b"data:"):
                         yield bytes(line[len(b"data:") :])
+            if answer.is_complete:
+                return
+            searched = len(answer.body)
+            await self._receive()
 
     async def closed(self) -> None:
         """Wait, between requests, until the game closes the connection."""
@@ -73,18 +99,16 @@ class Connection:
 
     @property
     def is_reusable(self) -> bool:
-        return self._state.our_state is h11.DONE and self._state.their_state is h11.DONE
+        return self._answer.is_complete and self._answer.keeps_connection
 
     async def close(self) -> None:
         await anyio.aclose_forcefully(self._stream)
 
-    async def _next_event(self) -> Any:
-        try:
-            while (event := self._state.next_event()) is h11.NEED_DATA:
-                self._state.receive_data(await self._stream.receive(_READ_BYTES))
-        except h11.RemoteProtocolError:
-            raise NotBrpError("its answer is not HTTP") from None
-        return event
+    async def _receive(self) -> int:
+        data = await self._stream.receive(_READ_BYTES)
+        self._answer.feed(data)
+        _check_size(self._answer.body)
+        return len(data)
 
 
 @contextlib.asynccontextmanager
@@ -137,12 +161,6 @@ def decode(body: bytes | bytearray) -> dict[str, Any]:
     if not isinstance(answer, dict) or not ("result" in answer or isinstance(answer.get("error"), dict)):
         raise NotBrpError("its answer is not JSON-RPC")
     return answer
-
-
-@functools.lru_cache(maxsize=256)
-def _head(host: str, length: int) -> h11.Request:
-    headers = [("Host", host), ("Content-Type", "application/json"), ("Content-Length", str(length))]
-    return h11.Request(method="POST", target="/", headers=headers)
 
 
 def _check_size(body: bytearray) -> None:

@@ -15,7 +15,7 @@ def endpoint_of(url: str) -> Endpoint:
     parts = urlsplit(url)
     if parts.scheme != "http" or not parts.hostname or parts.username or parts.path not in ("", "/"):
         raise ValueError(f"give a port, or an address such as {DEFAULT_URL}")
-    return Endpoint(parts.hostname, parts.port or DEFAULT_PORT)
+    return Endpoint(parts.hostname.encode("idna").decode(), parts.port or DEFAULT_PORT)
 
 
 def _whole_url(given: Any) -> str:
