@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from gamemcp._cli.setup import _Terminal
 from tests.core import chess
 from tests.support import run_cli
 
@@ -66,6 +67,32 @@ def test_setup_stores_settings_keeps_comments_and_only_offers_grants(cli, home):
     assert "# mine" in text
     assert tomllib.loads(text) == {"chess": {"board": "ice"}, "go": {"found": "shelf", "size": 9}}
     assert json.loads((home / "grants.json").read_text())["allow"] == ["go.write"]
+
+
+@pytest.mark.parametrize("key", ["go.names", "chess.names", "names"])
+@pytest.mark.parametrize("value", [{"a": "b", "c": {"d": 1}}, "text", ["x"]])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "go.size = 9\nmax_result_bytes = 40000\n",
+        "go = { size = 9 }\nmax_result_bytes = 40000",
+        "go.size = 9\nchess.port = 1\ngo.found = 'x'\n[maze]\nsize = 2",
+        "[go.names]\nold = 1\n[chess]\nport = 1\n[go]\nsize = 9\n",
+    ],
+)
+def test_saving_a_setting_moves_no_other(tmp_path, text, key, value):
+    (path := tmp_path / "config.toml").write_text(text, encoding="utf-8")
+    _Terminal(path, yes=True).save(key, value)
+    wanted = tomllib.loads(text)
+    table, _, name = key.rpartition(".")
+    (wanted.setdefault(table, {}) if table else wanted)[name] = value
+    assert tomllib.loads(path.read_text(encoding="utf-8")) == wanted
+
+
+def test_a_no_break_space_in_the_config_is_named(cli, home):
+    home.mkdir()
+    (home / "config.toml").write_text("version =\N{NO-BREAK SPACE}1\n", encoding="utf-8")
+    assert "line 1 has a no-break space" in cli("tools").stderr
 
 
 def test_allow_names_a_misspelt_capability_and_stores_nothing(cli, home):

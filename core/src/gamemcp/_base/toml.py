@@ -31,6 +31,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         number = int(place[1]) if place else len(lines)
         if "\\" in lines[number - 1]:
             raise config_error(_backslash_advice(path, number, lines[number - 1])) from None
+        if "\N{NO-BREAK SPACE}" in lines[number - 1]:
+            raise config_error(f"{path}, line {number} has a no-break space. Type the line's spaces again.") from None
         raise config_error(f"{path} is not valid TOML: {error}.") from None
     # "C:\new\tools" is valid TOML, but holds a newline and a tab.
     for number, line in enumerate(lines, 1):

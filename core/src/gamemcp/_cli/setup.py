@@ -39,6 +39,10 @@ class _Terminal:
         table, _, name = key.rpartition(".")
         if isinstance(value, SecretStr):
             value = value.get_secret_value()
+        if isinstance(value, dict):
+            # Under a heading of its own, put among dotted keys, it would take in the keys that follow.
+            (inline := tomlkit.inline_table()).update(value)
+            value = inline
         (document.setdefault(table, {}) if table else document)[name] = str(value) if isinstance(value, Path) else value
         files.write_atomic(path, tomlkit.dumps(document), private=True)
         click.echo(f"Saved {key} in {self._config_file}")
