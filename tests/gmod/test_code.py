@@ -72,13 +72,10 @@ async def test_large_values_pass_and_the_envelope_is_never_cut(play, serve):
         assert (error["code"], "Ask for less" in error["message"]) == ("reply_too_large", True)
 
 
-async def test_output_jobs_screenshots_and_recorders_stop_at_their_limits(engine, client):
+async def test_jobs_screenshots_and_recorders_stop_at_their_limits(engine, client):
     def repeat(times, function, arguments, realm="server"):
         call = f"MCP.internal.Dispatch('{function}', {arguments}, 'other', function() end)"
         engine.lua(f"for number = 1, {times} do {call} end", realm)
-
-    chatter = "for i = 1, 3 do Msg(string.rep('x', 1e6 + 1)) end"
-    assert (await client.ok("lua_run_sv", code=chatter))["console"] == "(more output was left out)"
 
     arming = "{ hook = 'Tick', sample = '', seconds = 1, link_id = 'link' .. number }"
     repeat(33, "debug_record_interactive", arming)

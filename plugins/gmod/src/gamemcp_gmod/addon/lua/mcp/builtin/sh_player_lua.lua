@@ -4,16 +4,16 @@ local core = MCP.internal
 local ANSWER_SECONDS = 10
 
 if CLIENT then
-    core.Listen("run_lua", function(request)
+    core.Listen("run_lua", function(request, _, code)
         local call = { output = core.NewOutput() }
-        local compiled = CompileString(request.code, "code", false)
+        local compiled = CompileString(code, "code", false)
         local answer = { ok = false, error = compiled }
         local wasOverhearing = core.SetOverhearing(true)
         if isfunction(compiled) then answer = select(2, core.Within(call, core.RunLua, compiled)) end
         core.SetOverhearing(wasOverhearing)
         answer.token = request.token
         if not core.Send("lua_result", core.AddOutput(answer, call.output)) then
-            local problem = "It ran, but its result and output are over " .. core.MAX_MESSAGE_BYTES .. " bytes."
+            local problem = "It ran, but its result and output are over " .. core.MAX_MESSAGE_BYTES .. " bytes as JSON."
             core.Send("lua_result", { token = request.token, error = problem })
         end
     end)
@@ -52,7 +52,7 @@ if SERVER then
         local target, token = targetOf(args), core.NewHandle("question")
         local identity, question = MCP.player.Identity(target), { target = target }
         core.CodeArg(args, "code")
-        if not core.Send("run_lua", { code = args.code, token = token }, target) then
+        if not core.Send("run_lua", { token = token }, target, args.code) then
             core.Refuse("code is over the %d bytes that a net message holds.", core.MAX_MESSAGE_BYTES)
         end
         asked[token] = question

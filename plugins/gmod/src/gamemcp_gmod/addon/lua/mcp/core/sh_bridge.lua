@@ -10,6 +10,7 @@ local LEAST_GAP = 0.004
 -- What is left of a burst waits for the next frame, so that the game stays playable.
 local FRAME_BUDGET = 0.05
 local SMALL_ANSWER_BYTES = 32768
+local MAX_ANSWER_BYTES = 64 * 1024 * 1024
 
 local idleGap =
     CreateConVar("mcp_poll_interval", "0.25", FCVAR_ARCHIVE, "Seconds between polls while no host is active.")
@@ -35,6 +36,16 @@ local function sessionOf(request) return string.match(request.id, "^(.-)__") or 
 -- While the requests of one file are served, their small answers gather here for one file too.
 local gathered
 
+--- One that the host would refuse is not put together: that could freeze the game, or use up its memory.
+local function answerText(id, result)
+    local text = json.Encode({ id = id, result = result }, MAX_ANSWER_BYTES)
+    if text then return text end
+    local problem = "It ran, but its result is over " .. MAX_ANSWER_BYTES .. " bytes. Ask for less."
+    local refusal = { ok = false, code = "reply_too_large", error = problem }
+    refusal._mcp_passive, refusal._mcp_dropped = result._mcp_passive, result._mcp_dropped
+    return json.Encode({ id = id, result = refusal })
+end
+
 local function serve(request)
     local session = sessionOf(request)
     core.MeetHost(session)
@@ -43,7 +54,7 @@ local function serve(request)
         result._mcp_passive, result._mcp_dropped = events[1] and events, lost > 0 and lost or nil
         -- So that a host knows of a tool as soon as the call that added it returns.
         if core.manifestDue then writeManifest() end
-        local text = json.Encode({ id = request.id, result = result })
+        local text = answerText(request.id, result)
         if gathered and gathered.session == session and #text <= SMALL_ANSWER_BYTES then
             gathered.name, gathered[#gathered + 1] = gathered.name or request.id, text
         else

@@ -63,8 +63,9 @@ end
 local function keepForCall(list, text)
     local call = core.currentCall
     if not call or call.done then return false end
+    local room = MAX_CALL_OUTPUT - call.output.bytes
     call.output.bytes = call.output.bytes + #text
-    if call.output.bytes <= MAX_CALL_OUTPUT then table.insert(call.output[list], text) end
+    if room > 0 then table.insert(call.output[list], string.sub(text, 1, room)) end
     return true
 end
 

@@ -7,9 +7,15 @@ local MAX_JOBS = 1000
 core.jobs = core.jobs or {}
 
 function core.CheckRoomForJob()
-    if table.Count(core.jobs) >= MAX_JOBS then
-        core.Unable("too_many_jobs", "%d jobs are waiting. Collect or cancel some first.", MAX_JOBS)
+    if table.Count(core.jobs) < MAX_JOBS then return end
+    -- A cancelled job has no result to lose.
+    for id, job in pairs(core.jobs) do
+        if job.status == "cancelled" then
+            core.jobs[id] = nil
+            return
+        end
     end
+    core.Unable("too_many_jobs", "%d jobs are waiting. Collect or cancel some first.", MAX_JOBS)
 end
 
 --- Turns a call that is under way into a job, and gives the answer that says so.

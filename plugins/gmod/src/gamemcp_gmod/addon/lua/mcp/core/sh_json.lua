@@ -43,9 +43,15 @@ local function numberText(value)
     return tonumber(short) == value and short or string.format("%.17g", value)
 end
 
+--- Only text counts against `parts.room`, since only text is unbounded. Once that is used up, none is copied.
+local function writeText(text, parts)
+    local quoted = #text <= parts.room and quote(text) or text
+    parts.room, parts[#parts + 1] = parts.room - #quoted, quoted
+end
+
 local function write(value, parts)
     if isstring(value) then
-        parts[#parts + 1] = quote(value)
+        writeText(value, parts)
     elseif isnumber(value) then
         parts[#parts + 1] = numberText(value)
     elseif not istable(value) then
@@ -62,18 +68,23 @@ local function write(value, parts)
         table.sort(keys)
         parts[#parts + 1] = "{"
         for index, key in ipairs(keys) do
-            parts[#parts + 1] = (index > 1 and "," or "") .. quote(key) .. ":"
+            if index > 1 then parts[#parts + 1] = "," end
+            writeText(key, parts)
+            parts[#parts + 1] = ":"
             write(value[key], parts)
         end
         parts[#parts + 1] = "}"
     end
 end
 
---- Takes only plain data with string keys, as MCP.util.Serialize gives it.
-function json.Encode(value)
-    local parts = {}
+--- Takes only plain data with string keys, as MCP.util.Serialize gives it. Gives nil if it would pass `limit` bytes.
+function json.Encode(value, limit)
+    limit = limit or math.huge
+    local parts = { room = limit }
     write(value, parts)
-    return table.concat(parts)
+    if parts.room < 0 then return nil end
+    local text = table.concat(parts)
+    return #text <= limit and text or nil
 end
 
 local function readCodePoint(text, at)

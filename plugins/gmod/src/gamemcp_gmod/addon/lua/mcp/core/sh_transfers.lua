@@ -42,8 +42,8 @@ end
 
 --- Takes plain data. Returns false, sending nothing, if it is too large.
 function core.Transfer(content, receiver)
-    local peer, text = receiver or CHANNEL, core.json.Encode(content)
-    if #text > core.MAX_TRANSFER_BYTES then return false end
+    local peer, text = receiver or CHANNEL, core.json.Encode(content, core.MAX_TRANSFER_BYTES)
+    if not text then return false end
     -- A client that was still loading never saw the first piece.
     if outgoing[peer] and SysTime() - outgoing[peer].sentAt < STALLED_SECONDS then
         table.insert(outgoing[peer], text)
