@@ -66,7 +66,10 @@ class TtsBridge(Bridge):
 
     async def run_link(self, ready: Callable[[], None]) -> None:
         self.links += 1
-        await self.route.run(ready)
+        try:
+            await self.route.run(ready)
+        except* wire.TooLargeError:
+            raise ToolError("reply_too_large", f"{wire.TOO_LARGE}.", cause="game") from None
 
     async def send(self, request_id: Any, method: str, params: Mapping[str, Any]) -> None:
         request: _Request = params["request"]
@@ -167,6 +170,11 @@ class TtsBridge(Bridge):
                 self.resolve(request_id, frame.get("returnValue"))
             case {"type": "event", "payload": {"messageID": int()} as message}:
                 self._on_event(dict(message))
+            case {"type": "error", "message": wire.TOO_LARGE, "requestId": int(request_id)}:
+                self.reject(request_id, _too_large("It ran. Ask for less."))
+            case {"type": "error", "message": wire.TOO_LARGE}:
+                for request in self._waiting(ToGame.GET_SCRIPTS, ToGame.SAVE_AND_PLAY):
+                    self.reject(request.id, _too_large("It holds all the mod's scripts. Use the tts_save_ tools."))
             case {"type": "error", "message": str(text), "requestId": int(request_id)} if request_id in self._requests:
                 self._refuse(self._requests[request_id], text)
             case {"type": "error", "message": str(text)} if text.startswith("command") and "requestId" not in frame:
@@ -203,6 +211,10 @@ class TtsBridge(Bridge):
             closed = ToolError("game_not_running", message, cause="environment", next_actions=[_START])
             error = self.request_failed(closed, may_have_run=False)
         self.reject(request.id, error)
+
+
+def _too_large(advice: str) -> ToolError:
+    return ToolError("reply_too_large", f"{wire.TOO_LARGE}. {advice}", cause="game", executed="unknown")
 
 
 def _crashed() -> ToolError:

@@ -56,8 +56,11 @@ class Gateway:
                 await anyio.sleep(0.01)
 
     async def _hear_game(self, stream: SocketStream) -> None:
-        if (message := await wire.receive_from_game(stream)) is not None:
-            self.hub.dispatch(message)
+        try:
+            if (message := await wire.receive_from_game(stream)) is not None:
+                self.hub.dispatch(message)
+        except wire.TooLargeError as error:
+            self.hub.report_too_large(error.address)
 
     async def _serve_client(self, stream: SocketStream) -> None:
         await _Connection(stream, self.hub, self.released.set).serve(self._hello)
@@ -82,7 +85,7 @@ class _Connection:
             group.start_soon(self._write)
             group.start_soon(self._forward, queued)
             try:
-                with queue, self._outbox, self._reading:
+                with queue, self._outbox, self._reading, contextlib.suppress(wire.TooLargeError):
                     await self._read(queue)
             finally:
                 self._hub.leave(self._client)

@@ -79,6 +79,16 @@ class Hub:
         for client in audience:
             client.deliver(event)
 
+    def report_too_large(self, address: Message) -> None:
+        """Tell those who wait for a message that was thrown away."""
+        error = {"type": "error", "message": wire.TOO_LARGE}
+        if address.get("messageID") == FromGame.LOADED:
+            for client in self._audience(FromGame.LOADED, address):
+                client.deliver(error)
+        elif address.get("returnID") in self._pending:
+            client, request_id = self._pending.pop(address["returnID"])
+            client.deliver(error | {"requestId": request_id})
+
     async def _execute(self, client: Client, frame: Message) -> None:
         if client not in self.clients:
             raise ValueError("Not registered")

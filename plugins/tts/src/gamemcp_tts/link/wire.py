@@ -8,6 +8,7 @@ from enum import IntEnum
 from typing import Any
 
 import anyio
+import pydantic_core
 from anyio.abc import ByteReceiveStream, SocketStream
 
 Message = dict[str, Any]
@@ -18,10 +19,14 @@ TAG_PREFIX = re.compile(r"<@([A-Z][A-Z0-9_]{0,31})@>")
 # In a gateway's hello and at the start of a clientId, it says that the other side knows our additions.
 OUR_NAME = "game-mcp"
 MAX_MESSAGE_BYTES = 256 * 1024 * 1024
+TOO_LARGE = f"The game's answer is over {MAX_MESSAGE_BYTES >> 20} MB, which is the limit"
 STREAM_ERRORS = (OSError, anyio.BrokenResourceError, anyio.ClosedResourceError)
 _SEND_SECONDS = 10
 _RECEIVE_SECONDS = 60
 _PIECE_BYTES = 1024 * 1024
+# The numbers that say what a message is lie at one of its ends. Within a string, these quotes would be escaped.
+_END_BYTES = 200
+_ADDRESS = re.compile(rb'"(messageID|returnID)"\s*:\s*(\d{1,18})')
 
 
 class FromGame(IntEnum):
@@ -42,6 +47,14 @@ class ToGame(IntEnum):
     EXECUTE = 3
 
 
+class TooLargeError(Exception):
+    """A message was thrown away for its size. `address` has its messageID and returnID, as far as they were seen."""
+
+    def __init__(self, ends: bytes = b"") -> None:
+        super().__init__(TOO_LARGE)
+        self.address = {name.decode(): int(number) for name, number in _ADDRESS.findall(ends)}
+
+
 def encode(message: Mapping[str, Any]) -> bytes:
     """One line of pure ASCII, which no reader can split in the middle of a character."""
     return json.dumps(message, separators=(",", ":")).encode() + b"\n"
@@ -50,10 +63,18 @@ def encode(message: Mapping[str, Any]) -> bytes:
 def decode(data: bytes | bytearray) -> Message | None:
     """None for anything but a JSON object."""
     try:
-        message = json.loads(data.decode("utf-8-sig", errors="replace"), strict=False)
+        message = _json(data)
     except (ValueError, RecursionError):
         return None
     return message if isinstance(message, dict) else None
+
+
+def _json(data: bytes | bytearray) -> Any:
+    try:
+        # From the bytes: as text, one emoji anywhere would make all of it four times as large.
+        return pydantic_core.from_json(data, cache_strings="keys")
+    except ValueError:
+        return json.loads(data.decode("utf-8-sig", errors="replace"), strict=False)
 
 
 def text_of(message: Mapping[str, Any], key: str) -> str:
@@ -80,24 +101,27 @@ async def send_to_game(host: str, port: int, message: Mapping[str, Any]) -> None
 
 
 async def receive_from_game(stream: ByteReceiveStream) -> Message | None:
-    """The message of one connection. None if it is empty, garbled, too long or never finished."""
+    """The message of one connection. None if it is empty, garbled or never finished. Raises TooLargeError."""
     data = bytearray()
+    is_too_large = False
     with anyio.move_on_after(_RECEIVE_SECONDS):
         while piece := await _next_piece(stream):
             data += piece
-            if len(data) > MAX_MESSAGE_BYTES:
-                return None
+            if is_too_large := is_too_large or len(data) > MAX_MESSAGE_BYTES:
+                del data[_END_BYTES:-_END_BYTES]
+    if is_too_large:
+        raise TooLargeError(bytes(data))
     return decode(data)
 
 
 async def lines(stream: ByteReceiveStream) -> AsyncIterator[bytearray]:
-    """The lines that are not blank, until the connection ends or a line is too long."""
+    """The lines that are not blank, until the connection ends. Raises TooLargeError."""
     line = bytearray()
     while piece := await _next_piece(stream):
         continuation, *beginnings = piece.split(b"\n")
         line += continuation
         if len(line) > MAX_MESSAGE_BYTES:
-            return
+            raise TooLargeError
         for beginning in beginnings:
             if line.strip():
                 yield line

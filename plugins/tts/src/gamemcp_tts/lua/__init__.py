@@ -15,6 +15,7 @@ from gamemcp_tts.link.wire import GLOBAL, Message
 # The caller's code starts on line 1, and ahead of our locals, so it keeps its line numbers and sees none of them.
 OPENING = "local function chunk(print, sendExternalMessage, self, Wait, __answer_later, ...) "
 _LONG = 200
+_DECODER = json.JSONDecoder(strict=False)
 _NOT_IN_LONG_STRINGS = re.compile(r"[\x00-\x1f]|\]=====")
 _NEEDS_ESCAPE = re.compile(r'[\x00-\x1f\x7f"\\]')
 
@@ -53,7 +54,8 @@ class Chunk:
         if not isinstance(returned, str) or not returned.startswith(self.token):
             return None
         try:
-            answer = json.loads(returned.removeprefix(self.token), strict=False)
+            # In place: a copy of a whole table's text can take a gigabyte.
+            answer, _ = _DECODER.raw_decode(returned, len(self.token))
         except (ValueError, RecursionError):
             return None
         match answer:
