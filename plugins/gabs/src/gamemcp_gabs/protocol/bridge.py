@@ -191,7 +191,7 @@ class GabpBridge(Bridge):
     def _receive(self, message: wire.Message) -> None:
         if (problem := wire.departure(message)) and len(self.departures) < _MOST_DEPARTURES:
             self.departures.add(problem)
-        too_deep = is_too_deep(message)
+        too_deep = any(map(is_too_deep, message.values()))
         if not too_deep:
             self.screen(message)
         if message["type"] == "event":
