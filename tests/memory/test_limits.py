@@ -70,8 +70,9 @@ async def test_a_small_reply_that_unpacks_to_a_gigabyte(serve, site, tool):
             assert (await client.fails(tool, arguments))["code"] == "reply_too_large"
 
 
-async def test_a_page_with_very_many_elements_comes_as_plain_text(serve, site):
-    links = '<p><a href="/x">word</a></p>' * (readable.MAX_ELEMENTS_SIFTED // 2)
+@pytest.mark.parametrize("pair", ['<p><a href="/x">word</a></p>', "<p>word<br>"])
+async def test_a_page_with_very_many_elements_comes_as_plain_text(serve, site, pair):
+    links = pair * (readable.MAX_ELEMENTS_SIFTED // 2)
     html = f"<html><body><script>evil()</script><h1>Index</h1>{links}</body></html>"
     site.pages["/"] = Page(html, headers={"Content-Type": "text/html"})
     async with serve(["memory.private_network"]) as client:

@@ -26,7 +26,8 @@ def readable_text(body: bytes, content_type: str, charset: str | None, url: str)
     import trafilatura
 
     page = body if text is None else text
-    if plain.count("</") > MAX_ELEMENTS_SIFTED:
+    # By their start tags, since <br>, <p> and <li> need no end tag.
+    if plain.count("<") - plain.count("</") > MAX_ELEMENTS_SIFTED:
         return trafilatura.html2txt(page)
     main = trafilatura.extract(page, url=url, output_format="markdown", include_links=True, favor_recall=True)
     return main or trafilatura.html2txt(page)
