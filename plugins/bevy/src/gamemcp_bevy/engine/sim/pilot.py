@@ -10,10 +10,11 @@ import numpy as np
 from gamemcp import ToolError
 from gamemcp_bevy.engine.geometry.navigation.routes import route_across, route_between
 from gamemcp_bevy.engine.geometry.solidity import lineage
-from gamemcp_bevy.engine.geometry.transforms import Triple, triple
+from gamemcp_bevy.engine.geometry.transforms import Triple
 from gamemcp_bevy.engine.sim import vectors
 from gamemcp_bevy.engine.sim.avatar import Avatar
-from gamemcp_bevy.engine.sim.capsule import SOLIDS
+from gamemcp_bevy.engine.sim.destination import CLOSE_METRES, Destination
+from gamemcp_bevy.engine.sim.failure import StepFailedError
 from gamemcp_bevy.engine.sim.ledger import STEP_SECONDS
 from gamemcp_bevy.engine.sim.planning.breaks import find_break
 from gamemcp_bevy.engine.sim.planning.goals import goals_for, point_goal
@@ -22,28 +23,19 @@ from gamemcp_bevy.engine.sim.planning.leaps import Flight, Leap
 from gamemcp_bevy.engine.sim.planning.planner import Plan, Planner
 from gamemcp_bevy.engine.sim.planning.rides import Ride, leap_through
 from gamemcp_bevy.engine.sim.planning.ways import GOAL, Hop, Ways
-from gamemcp_bevy.engine.sim.vectors import DOWN, UP, ZERO
-from gamemcp_bevy.engine.sim.zones import click_reach, hears_collisions
+from gamemcp_bevy.engine.sim.vectors import ZERO
 from gamemcp_bevy.engine.world import Entity
 from gamemcp_bevy.engine.world.components.characters import Npc
-from gamemcp_bevy.engine.world.components.interactions import Collectible, Door, Teleporter
+from gamemcp_bevy.engine.world.components.interactions import Door
 from gamemcp_bevy.shared.tools.interactions import DOOR_STATE
 
-_CLOSE_METRES = 0.1
-_ARMS_LENGTH = 1.2
 _PATIENCE_STEPS = 45
 _SIDESTEP_STEPS = 10
 _VIEW_TURN_PER_STEP = 0.1
-_SKY_METRES = 10_000.0
 _MOST_SIDESTEPS = 4
 _MOST_SURPRISES = 12
 """How often a leap may end elsewhere than planned."""
 _STEPS_BETWEEN_LOOKS = 6
-
-
-class StepFailedError(Exception):
-    def __init__(self, problem: str, reason: str, **facts: Any) -> None:
-        self.facts = {"problem": problem, "reason": reason, **facts}
 
 
 class _StuckError(Exception):
@@ -57,30 +49,20 @@ class Pilot:
         findings: What to add to a failure: where the way breaks, or by how much a jump missed.
     """
 
-    def __init__(
-        self, planner: Planner, avatar: Avatar, entity: Entity | None, point: tuple[float, ...] | None
-    ) -> None:
+    def __init__(self, planner: Planner, avatar: Avatar, destination: Destination) -> None:
         self.findings: dict[str, Any] = {}
-        self._planner, self._play, self._avatar, self._entity = planner, planner.play, avatar, entity
-        self._stage = planner.play.stage
-        self._point = self._on_ground(point) if point else ZERO
-        self._used_before = self._times_used()
+        self._planner, self._play, self._stage = planner, planner.play, planner.play.stage
+        self._avatar, self._destination = avatar, destination
         self._problem: str | None = None
         self._jammed: list[str] = []
-        self._has_touched = False
-        self._goal_seen: tuple[int, Triple] | None = None
 
     @property
     def goal(self) -> Triple:
-        if self._entity is None or self._entity.name not in self._stage.world.entities:
-            return self._point
-        if self._goal_seen is None or self._stage.ledger.steps - self._goal_seen[0] > 5:
-            self._goal_seen = (self._stage.ledger.steps, triple(self._stage.box(self._entity.name)[:3, 3]))
-        return self._goal_seen[1]
+        return self._destination.position
 
     def walk(self, *, over_doors: bool = False) -> Iterator[None]:
         sidesteps = surprises = 0
-        while not self._has_arrived():
+        while not self._destination.has_arrived():
             try:
                 if not (yield from self._travel(over_doors)) and (surprises := surprises + 1) > _MOST_SURPRISES:
                     raise StepFailedError("stuck", "Its jumps keep ending elsewhere than it planned.")
@@ -103,36 +85,23 @@ class Pilot:
         avatar.jumps, highest = True, avatar.feet[1]
         while avatar.jumps or not avatar.grounded:
             if aimed:
-                self._steer(avatar.position if self._times_used() > self._used_before else self.goal)
+                self._steer(avatar.position if self._destination.was_used() else self.goal)
                 highest = max(highest, avatar.feet[1])
-                self._measure_miss(highest)
+                self.findings = self._destination.miss(highest) or self.findings
             yield
-        if aimed and not self._has_arrived() and not self._stands_on_it():
+        if aimed and not self._destination.has_arrived() and not self._destination.stands_on_it():
             short = vectors.ground_distance(avatar.position, self.goal)
-            raise StepFailedError("missed", f"It landed {short:.1f} m from the goal{self._height_gap()}.")
-
-    def _measure_miss(self, highest: float) -> None:
-        """For as long as it could still get there: what is missing, to the edge of the goal."""
-        avatar, entity = self._avatar, self._entity
-        edge = needed = self._point
-        if entity and entity.name in self._stage.world.entities:
-            is_landed_on = self._stage.physics.has_solids(entity.name)
-            edge = self._stage.nearest_point(entity.name, vectors.raised(avatar.feet, _SKY_METRES * is_landed_on))
-            needed = edge if is_landed_on else vectors.raised(edge, -avatar.height)
-        if avatar.feet[1] >= min(needed[1], highest):
-            short, low = max(vectors.ground_distance(avatar.feet, edge) - avatar.radius, 0), max(needed[1] - highest, 0)
-            words = [f"{metres:.1f} m {how}" for metres, how in ((short, "short"), (low, "too low")) if metres >= 0.05]
-            self.findings = {"short_by": round(short, 2), "too_low_by": round(low, 2)}
-            self.findings["reason"] = f"The jump was {' and '.join(words)}." if words else ""
+            raise StepFailedError("missed", f"It landed {short:.1f} m from the goal{self._destination.height_gap()}.")
 
     def _travel(self, over_doors: bool) -> Generator[None, None, bool]:
         """Make a plan and follow it. Returns False if a leap did not end as planned."""
-        avatar, entity = self._avatar, self._entity and self._stage.world.entities.get(self._entity.name)
+        avatar, wanted = self._avatar, self._destination.entity
+        entity = wanted and self._stage.world.entities.get(wanted.name)
         while not avatar.grounded and avatar.has_ground_at(avatar.feet, 0.5) and avatar.velocity[1] <= 0:
             if avatar.steps_in_air > _PATIENCE_STEPS:
                 break
             yield
-        goals = goals_for(self._stage, entity) if entity else [point_goal(self._point)]
+        goals = goals_for(self._stage, entity) if entity else [point_goal(self._destination.point)]
         in_the_way = (door for door in self._jammed if self._stage.ledger.state(door, DOOR_STATE))
         shut = (*self._planner.shut_doors(), *in_the_way)
         plan = self._planner.plan(goals, shut, over_doors=over_doors)
@@ -160,7 +129,7 @@ class Pilot:
     def _take(self, plan: Plan, hops: list[Hop]) -> Generator[None, None, bool]:
         avatar, ways = self._avatar, plan.ways
         for hop in hops:
-            if self._has_arrived():
+            if self._destination.has_arrived():
                 break
             if hop.source in ways.portals:
                 continue
@@ -173,8 +142,8 @@ class Pilot:
                     return False
                 touched = yield from self._leap(hop.leap)
                 if hop.target == GOAL:
-                    self._has_touched = touched and not self._is_used_up()
-                    return self._has_arrived()
+                    self._destination.has_touched = touched and not self._destination.is_used_up()
+                    return self._destination.has_arrived()
             elif hop.spot is not None:
                 yield from self._finish(plan, hop.spot)
             else:
@@ -191,7 +160,7 @@ class Pilot:
             spot = next(other for other in by_distance.tolist() if ways.can_use_from(other, goal))
         corners = self._corners(ways, ways.grid.point_of(spot))
         if goal.is_outer:
-            self._has_touched = yield from self._follow(corners, to_the_goal=False)
+            self._destination.has_touched = yield from self._follow(corners, to_the_goal=False)
         else:
             if corners and vectors.ground_distance(corners[-1], self.goal) < ways.grid.layout.cell_size:
                 corners.pop()
@@ -251,14 +220,14 @@ class Pilot:
     def _be_carried(self, plan: Plan, place: int) -> Iterator[None]:
         platform = plan.ways.platforms[place]
         for _ in range(round(2 * platform.cycle / STEP_SECONDS) + _PATIENCE_STEPS):
-            if self._has_arrived() or self._avatar.ground in plan.goal.own:
-                self._has_touched = True
+            if self._destination.has_arrived() or self._avatar.ground in plan.goal.own:
+                self._destination.has_touched = True
                 return
             avatar, now = self._avatar, self._play.behavior_seconds
             if avatar.grounded and (
                 leap := leap_through(platform, avatar.feet, plan.goal, now, plan.ways.ability, plan.ways.avoided)
             ):
-                self._has_touched = (yield from self._leap(leap)) and not self._is_used_up()
+                self._destination.has_touched = (yield from self._leap(leap)) and not self._destination.is_used_up()
                 return
             self._steer(platform.place_nearest(self.goal, now, avatar.radius))
             yield
@@ -268,11 +237,11 @@ class Pilot:
         """Returns True at the last point, and False if it has arrived or needs a new plan."""
         avatar, arrivals, planned_goal = self._avatar, self._avatar.arrivals, self.goal
         nearest, waited = math.inf, 0
-        while not self._has_arrived() and avatar.arrivals == arrivals:
+        while not self._destination.has_arrived() and avatar.arrivals == arrivals:
             has_moved = math.dist(self.goal, planned_goal) > max(2, math.dist(avatar.position, self.goal) / 2)
             if points and to_the_goal and has_moved:
                 break
-            while points and vectors.ground_distance(avatar.position, points[0]) < _CLOSE_METRES:
+            while points and vectors.ground_distance(avatar.position, points[0]) < CLOSE_METRES:
                 points.popleft()
                 nearest = math.inf
             if not (points or to_the_goal):
@@ -310,55 +279,6 @@ class Pilot:
         if vectors.ground_distance(avatar.position, towards) > 0.3:
             avatar.view = vectors.turned(avatar.view, vectors.heading(avatar.direction), _VIEW_TURN_PER_STEP)
 
-    def _is_used_up(self) -> bool:
-        """Whether the ledger, and not a sum, says that it has been reached."""
-        return self._entity is not None and bool(self._entity.get(Collectible) or self._entity.get(Teleporter))
-
-    def _has_arrived(self) -> bool:
-        avatar, entity = self._avatar, self._entity
-        if entity is None:
-            return vectors.ground_distance(avatar.position, self._point) < 2 * _CLOSE_METRES and not self._height_gap()
-        if self._has_touched or self._times_used() > self._used_before:
-            return True
-        if not (current := self._stage.world.entities.get(entity.name)) or not self._stage.is_on(current):
-            if self._stage.ledger.has(entity.name) or self._goal_seen is not None:
-                return True
-            raise StepFailedError("gone", f"{entity.name!r} is disabled or destroyed.")
-        if entity.get(Collectible) or entity.get(Teleporter):
-            return False
-        if avatar.blocker and self._belongs(avatar.blocker):
-            return True
-        reach = click_reach(self._stage.world, entity)
-        if (reach or entity.get(Npc) or entity.get(Door)) and not hears_collisions(entity):
-            is_near = self._play.encounters.distance(avatar, entity.name) < min(_ARMS_LENGTH, reach or math.inf)
-            return is_near and (not reach or self._play.encounters.why_not_clickable(avatar, entity) is None)
-        return vectors.ground_distance(avatar.position, self.goal) < 2 * _CLOSE_METRES and not self._height_gap()
-
-    def _times_used(self) -> int:
-        count, entity = self._stage.ledger.count, self._entity
-        return count("collected", entity.name) + count("teleported", entity.name) if entity else 0
-
-    def _belongs(self, name: str) -> bool:
-        world = self._stage.world
-        line = lineage(world, world.entities[name]) if name in world.entities else ()
-        return self._entity is not None and any(holder.name == self._entity.name for holder in line)
-
-    def _stands_on_it(self) -> bool:
-        if self._entity is None:
-            return vectors.ground_distance(self._avatar.position, self._point) < 1 and not self._height_gap()
-        return any(
-            spot.kind in ("solid", "area") and self._belongs(spot.entity) for spot in self._play.encounters.occupied
-        )
-
-    def _height_gap(self) -> str:
-        """Nothing if the goal is level with some part of the player, or nearly."""
-        avatar = self._avatar
-        goal = self._stage.nearest_point(self._entity.name, avatar.position) if self._entity else self._point
-        gap = goal[1] - avatar.feet[1]
-        return (
-            "" if -1.2 < gap < avatar.height + 0.3 else f", which is {abs(gap):.1f} m {'above' if gap > 0 else 'below'}"
-        )
-
     def _obstacle(self) -> Entity | None:
         """What is in the way or, if that is part of a door, the door."""
         world = self._stage.world
@@ -384,18 +304,8 @@ class Pilot:
             return StepFailedError(
                 "stuck", f"Stopped by {obstacle.name!r}. {self._problem or ''}".strip(), blocked_by=obstacle.name
             )
-        if self._entity and not self._stage.world.is_shown(self._entity):
-            return StepFailedError("stuck", f"{self._entity.name!r} is hidden, and does nothing until it is enabled.")
+        if (entity := self._destination.entity) and not self._stage.world.is_shown(entity):
+            return StepFailedError("stuck", f"{entity.name!r} is hidden, and does nothing until it is enabled.")
         return StepFailedError(
-            "stuck", f"It gets no nearer to the goal{self._height_gap()}. {self._problem or ''}".strip()
+            "stuck", f"It gets no nearer to the goal{self._destination.height_gap()}. {self._problem or ''}".strip()
         )
-
-    def _on_ground(self, point: tuple[float, ...]) -> Triple:
-        """A point without a height, or under all ground, means the ground there."""
-        x, z, physics = point[0], point[-1], self._stage.physics
-        if len(point) == 2:
-            top = physics.cast((x, _SKY_METRES, z), DOWN, 2 * _SKY_METRES, SOLIDS)
-            return x, _SKY_METRES - top.distance if top else self._avatar.feet[1], z
-        given = (x, point[1], z)
-        above = None if self._avatar.has_ground_at(given) else physics.cast(given, UP, _SKY_METRES, SOLIDS)
-        return vectors.raised(given, above.distance) if above else given

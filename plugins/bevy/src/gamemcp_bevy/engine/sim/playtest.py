@@ -1,6 +1,7 @@
 """Runs a script against a simulation, as fast as it can, and reports what happened."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -9,9 +10,11 @@ from gamemcp_bevy.engine.geometry.transforms import Triple, degrees_of
 from gamemcp_bevy.engine.sim import vectors
 from gamemcp_bevy.engine.sim.avatar import Avatar
 from gamemcp_bevy.engine.sim.controls import control
+from gamemcp_bevy.engine.sim.destination import Destination
+from gamemcp_bevy.engine.sim.failure import StepFailedError
 from gamemcp_bevy.engine.sim.frame import Input
 from gamemcp_bevy.engine.sim.ledger import STEP_SECONDS
-from gamemcp_bevy.engine.sim.pilot import Pilot, StepFailedError
+from gamemcp_bevy.engine.sim.pilot import Pilot
 from gamemcp_bevy.engine.sim.planning.planner import Planner
 from gamemcp_bevy.engine.sim.shapes import pose_of
 from gamemcp_bevy.engine.sim.simulation import Simulation
@@ -85,7 +88,7 @@ class Playtest:
         entity = play.stage.world.entities.get(step.entity or "")
         if step.entity and entity is None:
             raise StepFailedError("gone", f"There is no {step.entity!r} in this world.")
-        pilot = Pilot(self.planner, avatar, entity, step.position) if avatar else None
+        pilot = Pilot(self.planner, avatar, Destination(play, avatar, entity, step.position)) if avatar else None
         try:
             for _ in self._moves(step, pilot, entity):
                 if step.action in _DEFAULT_SECONDS and play.ledger.seconds - started >= limit:
@@ -193,8 +196,8 @@ class Playtest:
         speech = self.play.talk.speech
         if speech is None:
             raise StepFailedError("no_such_choice", "No dialogue is open. Walk to the NPC and click it first.")
-        choices = [text.casefold() for text in speech.choices or ["Close"]]
-        wanted = wanted.strip().casefold()
+        choices = [_folded(text) for text in speech.choices or ["Close"]]
+        wanted = _folded(wanted)
         numbered = list(enumerate(choices, 1))
         matches = [n for n, text in numbered if wanted in (str(n), text)] or [
             n for n, text in numbered if wanted in text
@@ -224,3 +227,8 @@ class Playtest:
         if body := stage.physics.loose.get(name):
             seen["velocity"] = vectors.rounded(body.linvel.to_tuple())
         return seen if stage.world.is_shown(entity) else seen | {"visible": False}
+
+
+def _folded(text: str) -> str:
+    """The same however its letter case, accents and spaces were typed."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from gamemcp_bevy.engine.sim.pilot import StepFailedError
+from gamemcp_bevy.engine.sim.failure import StepFailedError
 from gamemcp_bevy.engine.sim.planning.goals import goals_for
 from gamemcp_bevy.engine.sim.planning.hazards import moves
 from gamemcp_bevy.engine.sim.playtest import Playtest
