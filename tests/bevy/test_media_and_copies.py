@@ -76,7 +76,7 @@ async def test_dimensions_change_and_the_others_stay(bevy):
 
 @pytest.mark.parametrize("suffix", ["wav", "ogg", "mp3", "flac"])
 def test_sound_files_keep_their_pitch_and_length(tmp_path, suffix):
-    samples = decode(tone_file(tmp_path / f"a.{suffix}", 700).read_bytes(), "a")
+    samples = np.concatenate(list(decode(tone_file(tmp_path / f"a.{suffix}", 700).read_bytes(), "a")))
     assert len(samples) == pytest.approx(44_100, rel=0.1)
     assert np.abs(np.fft.rfft(samples)).argmax() * 44_100 / len(samples) == pytest.approx(700, abs=3)
 

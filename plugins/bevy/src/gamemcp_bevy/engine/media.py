@@ -65,7 +65,8 @@ def _store_sound(call: Call, path: str) -> str:
     except ToolError as error:
         raise ToolError(error.code, f"{error.message} The built-in sounds are {', '.join(CUE_NAMES)}.") from error
     data = read_bytes(file, MAX_SOUND_BYTES)
-    decode(data, str(file))
+    for _ in decode(data, str(file)):  # To its end, where the damage may be.
+        pass
     return call.world.assets.add(data, file.suffix if file.suffix.lower() in SOUND_SUFFIXES else "snd")
 
 

@@ -56,6 +56,8 @@ def wav(*channels: ArrayLike) -> bytes:
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
         file.setparams((len(channels), 2, RATE, 0, "NONE", ""))
-        frames = np.stack(np.broadcast_arrays(*channels), axis=1)
-        file.writeframes((np.clip(frames, -1, 1) * 32767).astype(np.int16).tobytes())
+        whole = np.broadcast_arrays(*channels)
+        for start in range(0, len(whole[0]), RATE):
+            frames = np.stack([channel[start : start + RATE] for channel in whole], axis=1)
+            file.writeframes((np.clip(frames, -1, 1) * 32767).astype(np.int16).tobytes())
     return buffer.getvalue()

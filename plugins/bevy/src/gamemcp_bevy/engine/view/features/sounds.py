@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from pybevy.assets import AssetServer
 from pybevy.audio import AudioPlayer, AudioSink, PlaybackSettings, Volume
 from pybevy.ecs import Entity
@@ -153,7 +154,7 @@ class Sounds(Feature):
         if isinstance(source, str):
             return cue_samples(source), cue_samples(source)
         if isinstance(source, _File):
-            samples = decode(self.scene.world.assets.read(source.asset), source.asset)
+            samples = np.concatenate(list(decode(self.scene.world.assets.read(source.asset), source.asset)))
             return samples, samples
         sound, is_ambient = source
         left = synthesise(sound)
