@@ -97,7 +97,7 @@ def with_indices(indices):
 
 BAD_FILES = {
     "empty": (b"", "neither a GLB"),
-    "cut short": (pack_glb(poster(), b"")[:200], "cut short"),
+    "cut short": (pack_glb(poster(), [])[:200], "cut short"),
     "a pointer": (b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
     "old": (broken(asset={"version": "1.0"}), "only 2.x"),
     "index": (with_indices([0, 1, 9]), "index 9 is out of range for 4 vertices"),

@@ -1,7 +1,9 @@
 """Reading files that a user hands over, and staying inside the folder that they came in."""
 
+import math
+import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path, PureWindowsPath
 
@@ -31,12 +33,29 @@ def within(folder: Path, relative: str) -> Path:
     raise ToolError("path_outside", f"{relative[:200]!r} leads outside {folder}. Move what it names into that folder.")
 
 
+def file_named(folder: Path, relative: str) -> Path:
+    """As `within`, but in any letter case or form of accents, as on the system where the name may have been written."""
+    path = within(folder, relative)
+    with suppress(OSError, ValueError):  # There is none, or there are several.
+        if not path.exists():
+            found = top = folder.resolve()
+            for part in path.relative_to(top).parts:
+                [found] = [other for other in found.iterdir() if _folded(other.name) == _folded(part)]
+            return within(top, str(found.relative_to(top)))
+    return path
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
+
+
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         if not path.is_file():
             raise ToolError("file_not_found", f"There is no file {path}.")
         if (size := path.stat().st_size) > limit:
-            raise ToolError("too_large", f"{path} has {size >> 20:,} MB, and the limit is {limit >> 20} MB.")
+            message = f"{path} has {math.ceil(size / 2**20):,} MB, and the limit is {limit >> 20} MB."
+            raise ToolError("too_large", message)
         _files_read.get({})[path] = None
         return path.read_bytes()
     except OSError as error:

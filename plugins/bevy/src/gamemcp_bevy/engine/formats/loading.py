@@ -101,9 +101,8 @@ def load_world(file: Path, assets: AssetStore) -> Loaded:
 
 
 def load_model(file: Path, assets: AssetStore, *, segment: bool = False) -> Imported:
-    data = read_bytes(file)
     with _naming(file):
-        return import_gltf(data, assets, folder=file.parent, segment=segment)
+        return import_gltf(read_bytes(file), assets, folder=file.parent, segment=segment)
 
 
 def holds_gameplay(file: Path) -> bool:
@@ -125,6 +124,8 @@ def _naming(file: Path) -> Iterator[None]:
     try:
         yield
     except ToolError as error:
+        if error.message.startswith(str(file)):
+            raise
         raise ToolError(error.code, f"{file}: {error.message}", cause=error.cause) from error
 
 

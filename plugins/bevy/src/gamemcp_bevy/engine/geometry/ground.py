@@ -10,7 +10,7 @@ from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh
 from gamemcp_bevy.engine.geometry.plumb import crossings
 from gamemcp_bevy.engine.geometry.primitives import primitive
 from gamemcp_bevy.engine.geometry.relief import terrain_mesh
-from gamemcp_bevy.engine.geometry.transforms import transform_points, world_matrix
+from gamemcp_bevy.engine.geometry.transforms import transform_points, triangle_corners, world_matrix
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.components.landscape import Terrain, Water
 
@@ -56,17 +56,17 @@ def topmost(meshes: Iterable[tuple[str, Mesh, Floats]], xz: ArrayLike, below: Ar
     height, normal = np.full(len(points), -np.inf), np.tile((0.0, 1.0, 0.0), (len(points), 1))
     owner = np.full(len(points), None)
     for name, mesh, matrix in meshes:
-        vertices = transform_points(matrix, mesh.positions)
-        covered = (points >= vertices.min(axis=0)[::2]) & (points <= vertices.max(axis=0)[::2])
+        box = transform_points(matrix, mesh.box)[:, ::2]
+        covered = (points >= box.min(axis=0) - 1e-9) & (points <= box.max(axis=0) + 1e-9)
         if not len(asked := np.flatnonzero(covered.all(axis=1))):
             continue
-        corners = vertices[mesh.triangles]
-        hits = crossings(corners, points[asked])
-        line = asked[hits.line]
-        allowed = hits.height <= ceiling[line]
-        np.maximum.at(height, line[allowed], hits.height[allowed])
-        best = hits.height == height[line]
-        a, b, c = corners[hits.triangle[best]].transpose(1, 0, 2)
-        normal[line[best]], owner[line[best]] = np.cross(b - a, c - a), name
+        for corners in triangle_corners(mesh, matrix):
+            hits = crossings(corners, points[asked])
+            line = asked[hits.line]
+            allowed = hits.height <= ceiling[line]
+            np.maximum.at(height, line[allowed], hits.height[allowed])
+            best = hits.height == height[line]
+            a, b, c = corners[hits.triangle[best]].transpose(1, 0, 2)
+            normal[line[best]], owner[line[best]] = np.cross(b - a, c - a), name
     normal *= np.sign(normal[:, 1:2]) / np.linalg.norm(normal, axis=1, keepdims=True)
     return Ground(np.where(np.isinf(height), np.nan, height), normal, owner.tolist())

@@ -1,6 +1,8 @@
 """Triangle meshes."""
 
 import hashlib
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+
+ROWS_AT_ONCE = 250_000
+"""Of vertices or triangles: the working arrays for a whole model would be many times its size."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +38,18 @@ class Mesh:
         """The same for meshes with equal contents."""
         digest = hashlib.blake2b(digest_size=16)
         for array in (self.positions, self.triangles, self.normals, self.uvs, self.colors):
-            digest.update(b"-" if array is None else str(array.shape).encode() + array.tobytes())
+            digest.update(b"-" if array is None else str(array.shape).encode())
+            digest.update(b"" if array is None else array.ravel().data)
         return digest.hexdigest()
+
+    @cached_property
+    def box(self) -> Floats:
+        """The eight corners of the box around it."""
+        return np.array(list(itertools.product(*((axis.min(), axis.max()) for axis in self.positions.T))), np.float64)
+
+
+def row_batches(count: int) -> Iterator[slice]:
+    return (slice(start, start + ROWS_AT_ONCE) for start in range(0, count, ROWS_AT_ONCE))
 
 
 def make_mesh(
@@ -50,7 +65,7 @@ def make_mesh(
         ValueError: With a message fit for the user.
     """
     points = _attribute("vertices", positions, 3, None)
-    indices = np.asarray(triangles, dtype=np.int64).ravel()
+    indices = np.asarray(triangles).ravel()
     if not len(indices) or len(indices) % 3:
         raise ValueError(f"a mesh needs three indices per triangle, and there are {len(indices)}")
     if len(outside := indices[(indices < 0) | (indices >= len(points))]):
@@ -58,14 +73,11 @@ def make_mesh(
     faces = indices.astype(np.uint32).reshape(-1, 3)
     faces.flags.writeable = False
     if normals is None:
-        normals = _smooth_normals(points.astype(np.float64), faces)
-    directions = _attribute("normals", normals, 3, len(points)).astype(np.float64)
-    lengths = np.linalg.norm(directions, axis=1, keepdims=True)
-    unit = np.where(lengths > 0, directions / np.maximum(lengths, 1e-30), (0.0, 1.0, 0.0))
+        normals = _smooth_normals(points, faces)
     return Mesh(
         points,
         faces,
-        _attribute("normals", unit, 3, len(points)),
+        _of_unit_length(_attribute("normals", normals, 3, len(points))),
         None if uvs is None else _attribute("uvs", uvs, 2, len(points)),
         None if colors is None else _attribute("colors", colors, 4, len(points)),
     )
@@ -101,9 +113,21 @@ def _attribute(name: str, values: ArrayLike, width: int, count: int | None) -> N
     return array
 
 
-def _smooth_normals(points: Floats, faces: NDArray[np.uint32]) -> Floats:
-    a, b, c = (points[faces[:, corner]] for corner in range(3))
-    by_area = np.repeat(np.cross(b - a, c - a), 3, axis=0)
-    sums = np.stack([np.bincount(faces.ravel(), axis, len(points)) for axis in by_area.T], axis=1)
-    normals: Floats = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-30)
-    return normals
+def _of_unit_length(normals: NDArray[np.float32]) -> NDArray[np.float32]:
+    unit = np.empty_like(normals)
+    for some in row_batches(len(normals)):
+        directions = normals[some].astype(np.float64)
+        lengths = np.linalg.norm(directions, axis=1, keepdims=True)
+        unit[some] = np.where(lengths > 0, directions / np.maximum(lengths, 1e-30), (0.0, 1.0, 0.0))
+    unit.flags.writeable = False
+    return unit
+
+
+def _smooth_normals(points: NDArray[np.float32], faces: NDArray[np.uint32]) -> Floats:
+    sums = np.zeros((3, len(points)))
+    for some in row_batches(len(faces)):
+        a, b, c = (points[corner].astype(np.float64) for corner in faces[some].T)
+        for total, by_area in zip(sums, np.cross(b - a, c - a).T, strict=True):
+            np.add.at(total, faces[some].ravel(), np.repeat(by_area, 3))
+    sums /= np.maximum(np.linalg.norm(sums, axis=0), 1e-30)
+    return sums.T

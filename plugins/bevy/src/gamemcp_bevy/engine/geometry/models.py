@@ -1,5 +1,6 @@
 """Between parts and the `Model` components that store them."""
 
+import io
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from weakref import WeakValueDictionary
@@ -20,12 +21,12 @@ _meshes: WeakValueDictionary[tuple[str, MeshRange], Mesh] = WeakValueDictionary(
 
 def store_models(assets: AssetStore, groups: Sequence[Sequence[Part]]) -> list[Model]:
     """A model, still without its file, for each group. They share a geometry asset, which holds equal meshes once."""
-    packed = bytearray()
+    packed = io.BytesIO()
     ranges: dict[str, MeshRange] = {}
     for mesh in (part.mesh for group in groups for part in group):
         if mesh.key not in ranges:
             ranges[mesh.key] = _pack(mesh, packed)
-    geometry = assets.add(bytes(packed), "bin")
+    geometry = assets.add(packed.getvalue(), "bin")
 
     sides = {both: Material(double_sided=both) for both in (False, True)}
 
@@ -51,10 +52,10 @@ def fitted(assets: AssetStore, model: Model, height: float, *, feet: float = 0, 
     assert model.file is not None
     undo = inverse(matrix_of(model.file.placement))
     matrices = [undo @ matrix_of(part.transform) for part in model.parts]
-    heights = [
-        transform_points(m, p.mesh.positions)[:, 1] for p, m in zip(restore_parts(assets, model), matrices, strict=True)
-    ]
-    low, high = min(map(np.min, heights)), max(map(np.max, heights))
+    placed = zip(restore_parts(assets, model), matrices, strict=True)
+    heights = (transform_points(matrix, part.mesh.positions)[:, 1] for part, matrix in placed)
+    ends = np.array([(some.min(), some.max()) for some in heights])
+    low, high = ends.min(), ends.max()
     scale = scale_for(height, float(high - low))
     placement = Transform(position=(0, feet - float(low) * scale, 0), rotation_degrees=(0, turn, 0), scale=(scale,) * 3)
     moved = (transform_of(matrix_of(placement) @ matrix) for matrix in matrices)
@@ -73,10 +74,10 @@ def shared_texture(assets: AssetStore, asset_id: str) -> bytes:
     return assets.read(asset_id)
 
 
-def _pack(mesh: Mesh, packed: bytearray) -> MeshRange:
-    offset = len(packed)
-    packed += mesh.triangles.astype("<u4").tobytes()
-    packed += mesh.positions.astype("<f4").tobytes() + mesh.normals.astype("<f4").tobytes()
+def _pack(mesh: Mesh, packed: io.BytesIO) -> MeshRange:
+    offset = packed.tell()
+    for array, kind in ((mesh.triangles, "<u4"), (mesh.positions, "<f4"), (mesh.normals, "<f4")):
+        packed.write(np.ascontiguousarray(array, kind).data)
     return MeshRange(offset=offset, triangles=len(mesh.triangles), vertices=len(mesh.positions))
 
 

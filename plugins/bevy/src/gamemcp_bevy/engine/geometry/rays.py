@@ -1,7 +1,7 @@
 """What a ray meets among the shown, solid parts of a world, as the document places them."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 from gamemcp_bevy.engine.geometry.bounds import entity_bounds, placed_parts
 from gamemcp_bevy.engine.geometry.ground import Ground, topmost
 from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh
-from gamemcp_bevy.engine.geometry.transforms import Triple, transform_points, triple
+from gamemcp_bevy.engine.geometry.transforms import Triple, transform_points, triangle_corners, triple
 from gamemcp_bevy.engine.world import Entity, World
 
 Filter = Callable[[Entity], bool]
 _TOLERANCE = 1e-7
 _FEW_TRIANGLES = 200
+_MOST_TRIANGLES_KEPT = 1_000_000
 
 
 class Hit(NamedTuple):
@@ -54,25 +55,37 @@ class Solids:
     def cast(self, origin: ArrayLike, direction: ArrayLike, max_distance: float = math.inf) -> Hit | None:
         start, heading = np.asarray(origin, dtype=np.float64), np.asarray(direction, dtype=np.float64)
         heading = heading / math.hypot(*heading)
-        pace = np.where(np.abs(heading) < 1e-12, 1e-12, heading)
-        to_low, to_high = (self._low - 1e-4 - start) / pace, (self._high + 1e-4 - start) / pace
-        enters = np.minimum(to_low, to_high).max(axis=1, initial=0)
-        crossed = np.flatnonzero(enters <= np.maximum(to_low, to_high).min(axis=1))
+        enters = _distances_to_boxes(self._low, self._high, start, heading)
+        crossed = np.flatnonzero(np.isfinite(enters))
         nearest = None
         for index in crossed[np.argsort(enters[crossed])].tolist():
             if enters[index] > max_distance:
                 break
-            for corners in self._triangles(index):
+            for corners in self._triangles(index, start, heading):
                 hit = _first_hit(self._entities[index].name, corners, start, heading)
                 if hit and hit.distance <= max_distance:
                     nearest, max_distance = hit, hit.distance
         return nearest
 
-    def _triangles(self, index: int) -> list[Floats]:
-        if index not in self._corners:
-            solids = _solids(self._world, self._entities[index])
-            self._corners[index] = [transform_points(m, mesh.positions)[mesh.triangles] for _, mesh, m in solids]
-        return self._corners[index]
+    def _triangles(self, index: int, start: Floats, heading: Floats) -> Iterable[Floats]:
+        """An entity's are kept for the next ray. Of one that has too many, only the parts in the way are given."""
+        if index in self._corners:
+            return self._corners[index]
+        parts = [(mesh, matrix) for _, mesh, matrix in _solids(self._world, self._entities[index])]
+        if sum(len(mesh.triangles) for mesh, _ in parts) <= _MOST_TRIANGLES_KEPT:
+            self._corners[index] = [corners for part in parts for corners in triangle_corners(*part)]
+            return self._corners[index]
+        boxes = np.array([transform_points(matrix, mesh.box) for mesh, matrix in parts])
+        crossed = np.isfinite(_distances_to_boxes(boxes.min(axis=1), boxes.max(axis=1), start, heading))
+        return (corners for number in np.flatnonzero(crossed) for corners in triangle_corners(*parts[number]))
+
+
+def _distances_to_boxes(low: Floats, high: Floats, start: Floats, heading: Floats) -> Floats:
+    """Infinite for those that the ray misses."""
+    pace = np.where(np.abs(heading) < 1e-12, 1e-12, heading)
+    to_low, to_high = (low - 1e-4 - start) / pace, (high + 1e-4 - start) / pace
+    enters = np.minimum(to_low, to_high).max(axis=1, initial=0)
+    return np.where(enters <= np.maximum(to_low, to_high).min(axis=1), enters, np.inf)
 
 
 def _boxes(world: World, only: Filter | None) -> tuple[list[Entity], Floats, Floats]:

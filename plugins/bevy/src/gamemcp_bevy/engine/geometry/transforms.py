@@ -1,12 +1,12 @@
 """Transforms as 4 x 4 matrices, which act on column vectors, and as xyzw quaternions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gamemcp_bevy.engine.geometry.mesh import Floats
+from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh, row_batches
 from gamemcp_bevy.engine.world import Entity, Transform, World
 
 Triple = tuple[float, float, float]
@@ -82,8 +82,15 @@ def inverse(matrix: Floats) -> Floats:
 
 
 def transform_points(matrix: Floats, points: ArrayLike) -> Floats:
-    moved: Floats = np.asarray(points, dtype=np.float64) @ matrix[:3, :3].T + matrix[:3, 3]
+    moved: Floats = np.asarray(points, dtype=np.float64) @ matrix[:3, :3].T
+    moved += matrix[:3, 3]
     return moved
+
+
+def triangle_corners(mesh: Mesh, matrix: Floats) -> Iterator[Floats]:
+    """Where a mesh's triangles lie (M x 3 x 3), a batch at a time."""
+    vertices = transform_points(matrix, mesh.positions)
+    return (vertices[mesh.triangles[some]] for some in row_batches(len(mesh.triangles)))
 
 
 def _rotation_rows(quaternion: Sequence[float]) -> list[Triple]:

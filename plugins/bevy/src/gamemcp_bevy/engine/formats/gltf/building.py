@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gamemcp import ToolError, __version__
 from gamemcp_bevy.engine.formats.files import MAX_FILE_BYTES
-from gamemcp_bevy.engine.formats.gltf.container import COMPONENT_TYPES, WIDTHS, Json, pack_glb
+from gamemcp_bevy.engine.formats.gltf.container import COMPONENT_TYPES, WIDTHS, Bytes, Json, pack_glb
 from gamemcp_bevy.engine.formats.gltf.primitives import TRIANGLES, Arrays, Primitive
 from gamemcp_bevy.engine.formats.images import media_type
 
@@ -33,7 +33,8 @@ class Builder:
         self.asset: Json = {"version": "2.0", "generator": f"game-mcp {__version__}"}
         self._indices: dict[tuple[str, Hashable], int] = {}
         self._digests: dict[int, tuple[NDArray[Any], bytes]] = {}
-        self._binary = bytearray()
+        self._binary: list[Bytes] = []
+        self._size = 0
 
     def add(self, kind: str, item: Json) -> int:
         self.items[kind].append(item)
@@ -49,17 +50,18 @@ class Builder:
         return self.shared(kind, json.dumps(item, sort_keys=True), lambda: item)
 
     def accessor(self, values: NDArray[Any], *, target: int | None = None, bounded: bool = False) -> int:
-        """Rows of numbers. They are stored as float32 unless they are uint16 or uint32."""
+        """Rows of numbers. They are stored as float32 unless they are uint16 or uint32, and must not change later."""
         if id(values) not in self._digests:
-            digest = hashlib.blake2b(f"{values.dtype}{values.shape}".encode() + values.tobytes()).digest()
-            self._digests[id(values)] = values, digest
+            digest = hashlib.blake2b(f"{values.dtype}{values.shape}".encode())
+            digest.update(_bytes_of(values))
+            self._digests[id(values)] = values, digest.digest()
 
         def accessor() -> Json:
-            data = values if values.dtype in (np.uint16, np.uint32) else values.astype("<f4")
+            data = values if values.dtype in (np.uint16, np.uint32) else values.astype("<f4", copy=False)
             if not len(data) or not np.isfinite(data).all():
                 raise ValueError("a list of numbers is empty, or holds one that is not finite")
             return {
-                "bufferView": self._view(data.tobytes(), {"target": target} if target else {}),
+                "bufferView": self._view(_bytes_of(data), {"target": target} if target else {}),
                 "componentType": _TYPE_CODES[data.dtype],
                 "type": _SHAPES[data.shape[1]],
                 "count": len(data),
@@ -72,7 +74,8 @@ class Builder:
         encoded: Json = {"attributes": self._attributes(primitive.attributes)}
         if primitive.indices is not None:
             kind = np.uint16 if len(primitive.positions) < 0xFFFF else np.uint32
-            encoded["indices"] = self.accessor(primitive.indices.astype(kind).reshape(-1, 1), target=_INDEX_DATA)
+            indices = primitive.indices.astype(kind, copy=False).reshape(-1, 1)
+            encoded["indices"] = self.accessor(indices, target=_INDEX_DATA)
         if primitive.mode != TRIANGLES:
             encoded["mode"] = primitive.mode
         if primitive.targets:
@@ -96,14 +99,14 @@ class Builder:
         return {"extensions": {WEBP: source}} if media_type(data) == "image/webp" else source
 
     def glb(self) -> bytes:
-        _check_size(len(data := pack_glb(self._tree({}), bytes(self._binary))))
+        _check_size(len(data := pack_glb(self._tree({}), self._binary)))
         return data
 
     def gltf(self, binary_name: str) -> tuple[bytes, bytes]:
         """The .gltf file, and the file of that name which it needs beside it."""
         text = json.dumps(self._tree({"uri": quote(binary_name)}), indent=1).encode()
         _check_size(len(text))
-        return text, bytes(self._binary)
+        return text, b"".join(self._binary)
 
     def _tree(self, buffer: Json) -> Json:
         tree: Json = {kind: items for kind, items in self.items.items() if items}
@@ -114,19 +117,25 @@ class Builder:
             tree["extensionsUsed"] = sorted(used)
         if WEBP in used:
             tree["extensionsRequired"] = [WEBP]
-        if self._binary:
-            tree["buffers"] = [{"byteLength": len(self._binary), **buffer}]
+        if self._size:
+            tree["buffers"] = [{"byteLength": self._size, **buffer}]
         return {"asset": self.asset, "scene": 0, **tree}
 
     def _attributes(self, arrays: Arrays) -> Json:
         return {name: self.accessor(a, target=_VERTEX_DATA, bounded=name == "POSITION") for name, a in arrays.items()}
 
-    def _view(self, data: bytes, more: Json) -> int:
-        self._binary += bytes(-len(self._binary) % 4)
-        view = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data), **more}
-        self._binary += data
-        _check_size(len(self._binary))
+    def _view(self, data: Bytes, more: Json) -> int:
+        padding = bytes(-self._size % 4)
+        view = {"buffer": 0, "byteOffset": self._size + len(padding), "byteLength": len(data), **more}
+        self._binary += [padding, data]
+        self._size += len(padding) + len(data)
+        _check_size(self._size)
         return self.add("bufferViews", view)
+
+
+def _bytes_of(values: NDArray[Any]) -> memoryview:
+    """Not a copy, unless the rows lie apart."""
+    return values.ravel().view(np.uint8).data
 
 
 def _check_size(size: int) -> None:

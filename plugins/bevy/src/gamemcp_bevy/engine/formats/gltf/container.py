@@ -3,7 +3,7 @@
 import base64
 import json
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from pydantic_core import from_json
 
 from gamemcp import ToolError
-from gamemcp_bevy.engine.formats.files import MAX_FILE_BYTES, read_bytes, within
+from gamemcp_bevy.engine.formats.files import MAX_FILE_BYTES, file_named, read_bytes
 from gamemcp_bevy.engine.formats.gltf.compression import MESHOPT, decode_meshopt
 
 Json = dict[str, Any]
+Bytes = bytes | memoryview
 
 OUR_EXTRAS = "gamemcp"
 """The key, in `extras`, of what an export says about gameplay."""
@@ -42,11 +43,14 @@ def refusing_malformed() -> Iterator[None]:
         raise ToolError("invalid_gltf", f"This is not a usable glTF model: {reason}. Export it again.") from error
 
 
-def pack_glb(tree: Json, binary: bytes) -> bytes:
+def pack_glb(tree: Json, binary: Sequence[Bytes]) -> bytes:
+    """The pieces of the binary chunk are copied only once, into the file."""
     text = json.dumps(tree, separators=(",", ":"), allow_nan=False).encode()
-    chunks = [(b"JSON", text + b" " * (-len(text) % 4)), (b"BIN\0", binary + bytes(-len(binary) % 4))]
-    body = b"".join(_CHUNK.pack(len(data), kind) + data for kind, data in chunks if data)
-    return _HEADER.pack(b"glTF", 2, _HEADER.size + len(body)) + body
+    text += b" " * (-len(text) % 4)
+    body: list[Bytes] = [_CHUNK.pack(len(text), b"JSON"), text]
+    if size := sum(map(len, binary)):
+        body += [_CHUNK.pack(size + -size % 4, b"BIN\0"), *binary, bytes(-size % 4)]
+    return b"".join([_HEADER.pack(b"glTF", 2, _HEADER.size + sum(map(len, body))), *body])
 
 
 class Container:
@@ -71,11 +75,13 @@ class Container:
             raise ValueError(f"it is neither a GLB file nor JSON ({error})") from error
         if not str(version := self.tree["asset"]["version"]).startswith("2."):
             raise ValueError(f"it is glTF {version}, and only 2.x is read")
+        if any(isinstance(accessor.get("count"), float) for accessor in self.tree.get("accessors", ())):
+            self.tree = _with_integers(self.tree)
 
     def item(self, kind: str, index: object) -> Json:
         items = self.tree.get(kind, [])
         if type(index) is not int or not 0 <= index < len(items):
-            raise ValueError(f"it refers to {kind}[{index}], which does not exist")
+            raise ValueError(f"it refers to {kind}[{index!r:.20}], which does not exist")
         found: Json = items[index]
         return found
 
@@ -160,7 +166,7 @@ class Container:
             return base64.b64decode(uri.partition(",")[2])
         if self._folder is None or "://" in uri:
             raise ToolError("path_outside", f"The model needs {uri[:200]!r}. Export it as one .glb file instead.")
-        data = read_bytes(within(self._folder, unquote(uri)))
+        data = read_bytes(file_named(self._folder, unquote(uri)))
         self._count(len(data))
         return data
 
@@ -175,11 +181,20 @@ def as_fractions(values: NDArray[Any]) -> NDArray[np.float32]:
     return np.asarray(np.maximum(values / np.iinfo(values.dtype).max, -1), np.float32)
 
 
-def _split_glb(data: bytes) -> tuple[bytes, bytes]:
+def _with_integers(value: Any) -> Any:
+    """glTF lets a count or an index be written as 3.0, which writers that know only one kind of number do."""
+    if isinstance(value, dict):
+        return {key: held if key == "extras" else _with_integers(held) for key, held in value.items()}
+    if isinstance(value, list):
+        return [_with_integers(held) for held in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**32 else value
+
+
+def _split_glb(data: bytes) -> tuple[bytes, Bytes]:
     if len(data) < _HEADER.size + _CHUNK.size or _HEADER.unpack_from(data)[2] > len(data):
         raise ValueError("it is cut short")
     if (version := _HEADER.unpack_from(data)[1]) != 2:
         raise ValueError(f"it is glTF {version}, and only 2.x is read")
     start = _HEADER.size + _CHUNK.size
     end = start + _CHUNK.unpack_from(data, _HEADER.size)[0]
-    return data[start:end], data[end + _CHUNK.size :]
+    return data[start:end], memoryview(data)[end + _CHUNK.size :]

@@ -157,7 +157,8 @@ class Copier:
             source = self.file.item("meshes", index)
             return _labels(source) | self._weights(source, index) | {"primitives": primitives}
 
-        return self._out.shared("meshes", (self, index, paint), mesh)
+        # With the copier in the key, a cycle would keep both files in memory until the next garbage collection.
+        return self._out.shared("meshes", (self.file, index, paint), mesh)
 
     def _variant(self, mapping: Json, paint: Material | None) -> Json:
         names = self.file.tree["extensions"][VARIANTS]["variants"]

@@ -67,6 +67,7 @@ def import_gltf(data: bytes, assets: AssetStore, *, folder: Path | None = None, 
     """Read a .glb or .gltf. It can take seconds and needs no lock. A bad file is a `ToolError`."""
     with refusing_malformed():
         kept, lost = kept_file(Container(data, folder))
+        del data  # A large model is then in memory once, unless the caller holds on to it.
         file = Container(kept, None)
         scene = read_scene(file)
         lights = [Entity(name, Transform(position=position)).having(light) for name, position, light in scene.lights]
@@ -79,15 +80,16 @@ def import_gltf(data: bytes, assets: AssetStore, *, folder: Path | None = None, 
         lost += [f"{kind} (pieces are rigid: load it without segment to keep them)" for kind in moving]
         lost += ["cameras"] * ("cameras" in file.tree)
         kept, pieces = cut(file, scene.objects)
+        asset, undrawn = assets.add(kept, "glb"), not_drawn(Container(kept, None))
+        del kept
         models = store_models(assets, [[_part(file, p) for p in piece.primitives] for piece in pieces])
-        asset = assets.add(kept, "glb")
         children = [
             Entity(piece.name, Transform(position=piece.middle)).having(
                 model.changed(file=KeptFile(asset=asset, scene=n, glows=_glows(file)))
             )
             for n, (piece, model) in enumerate(zip(pieces, models, strict=True))
         ]
-        return Imported(None, children + lights, lost, not_drawn(Container(kept, None)))
+        return Imported(None, children + lights, lost, undrawn)
 
 
 def models_of_nodes(file: Container, roots: dict[str, list[int]], assets: AssetStore) -> dict[str, Model]:
@@ -170,7 +172,7 @@ def _placed_parts(file: Container, objects: list[Object]) -> Iterator[Part]:
 def _part(file: Container, primitive: Primitive) -> Part:
     """What is measured and collided with. A line or a point is a triangle without area."""
     mode, rows = primitive.listed()
-    triangles = rows[:, np.minimum(np.arange(3), rows.shape[1] - 1)]
+    triangles = rows if mode == TRIANGLES else rows[:, np.minimum(np.arange(3), rows.shape[1] - 1)]
     material = {} if primitive.material is None else file.item("materials", primitive.material)
     mesh = make_mesh(primitive.positions, triangles, primitive.attributes.get("NORMAL"))
     return Part(mesh, Surface(double_sided=material.get("doubleSided", False)), solid=mode == TRIANGLES)

@@ -11,7 +11,7 @@ from gamemcp import ToolError
 from gamemcp_bevy.engine.formats.gltf.building import Builder
 from gamemcp_bevy.engine.formats.gltf.container import MAX_VERTICES, Container, too_large
 from gamemcp_bevy.engine.formats.gltf.copying import Copier
-from gamemcp_bevy.engine.formats.gltf.primitives import POINTS, SKINNING, Primitive
+from gamemcp_bevy.engine.formats.gltf.primitives import POINTS, SKINNING, TRIANGLES, Primitive
 from gamemcp_bevy.engine.formats.gltf.reading import Object
 from gamemcp_bevy.engine.geometry.transforms import Triple, triple
 
@@ -63,29 +63,39 @@ def _pieces(item: Object, room: int) -> Iterator[Piece]:
         points = np.concatenate([primitive.positions for primitive in group])
         middle = (points.min(axis=0) + points.max(axis=0)) / 2
         for primitive in group:
-            primitive.attributes["POSITION"] -= middle
+            centred = primitive.attributes | {"POSITION": primitive.positions - middle}
+            primitive.attributes.update({name: a.astype(np.float32, copy=False) for name, a in centred.items()})
         yield Piece(item.name if count == 1 else f"{item.name}_{number}", triple(middle), group)
 
 
 def _label_rows(primitives: list[Primitive]) -> list[NDArray[np.intp]]:
     """The piece of each triangle, line or point. Vertices in one place join, since a hard edge repeats them."""
-    points = np.concatenate([primitive.positions for primitive in primitives]).astype(np.float64)
-    cells = np.round((points - points.min(axis=0)) / max(np.ptp(points) * _WELD, 1e-30)).astype(np.int64)
-    _, welded = np.unique(cells @ (1 << 42, 1 << 21, 1), return_inverse=True)
-    starts = np.cumsum([0, *(len(primitive.positions) for primitive in primitives[:-1])])
+    welded = _welded(np.concatenate([primitive.positions for primitive in primitives], dtype=np.float64))
+    starts = np.cumsum([0, *(len(primitive.positions) for primitive in primitives[:-1])], dtype=np.uint32)
     links = [_as_triangles(*primitive.listed()) for primitive in primitives]
     corners = welded[np.concatenate([rows + start for rows, start in zip(links, starts, strict=True)])]
     # Union-find on whole arrays: hang each root under the lowest that shares a triangle with it, then flatten.
-    roots = np.arange(welded.max() + 1)
+    roots = np.arange(welded.max() + 1, dtype=np.uint32)
     while ((seen := roots[corners]) != (lowest := seen.min(axis=1, keepdims=True))).any():
-        np.minimum.at(roots, seen.ravel(), np.repeat(lowest, 3))
+        for corner in seen.T:
+            np.minimum.at(roots, corner, lowest[:, 0])
         while (roots != (above := roots[roots])).any():
             roots = above
-    _, labels = np.unique(roots[corners[:, 0]], return_inverse=True)
+    labels = np.searchsorted(np.unique(lowest), lowest[:, 0])
     return np.split(labels, np.cumsum([len(rows) for rows in links[:-1]], dtype=np.intp))
+
+
+def _welded(points: NDArray[np.float64]) -> NDArray[np.uint32]:
+    """A number for each point, the same for those in one place."""
+    side, cells = max(np.ptp(points) * _WELD, 1e-30), np.zeros(len(points), np.int64)
+    for axis in points.T:
+        cells = cells << 21 | np.round((axis - axis.min()) / side).astype(np.int64)
+    return np.searchsorted(np.unique(cells), cells).astype(np.uint32)
 
 
 def _as_triangles(mode: int, rows: NDArray[Any]) -> NDArray[Any]:
     """A cloud of points is one piece."""
+    if mode == TRIANGLES:
+        return rows
     first = np.full_like(rows, rows[0, 0]) if mode == POINTS else rows[:, :1]
     return np.column_stack([first, rows[:, rows.shape[1] // 2], rows[:, -1]])

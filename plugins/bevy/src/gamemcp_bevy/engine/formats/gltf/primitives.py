@@ -57,7 +57,7 @@ class Primitive:
 
     def selection(self, mode: int, rows: NDArray[Any], *, shares_vertices: bool = True) -> "Primitive":
         """Some of what `listed` gives, with only the vertices that those use."""
-        used, indices = np.unique(rows.ravel(), return_inverse=True) if shares_vertices else (rows.ravel(), None)
+        used, indices = _renumbered(rows.ravel(), len(self.positions)) if shares_vertices else (rows.ravel(), None)
         attributes, *targets = (
             {name: a[used] for name, a in arrays.items()} for arrays in (self.attributes, *self.targets)
         )
@@ -167,15 +167,26 @@ def unit_rows(rows: NDArray[Any]) -> NDArray[Any]:
     return np.where(lengths > 0, rows / np.maximum(lengths, 1e-30), np.eye(rows.shape[1])[-1]).astype(rows.dtype)
 
 
+def _renumbered(indices: NDArray[Any], vertices: int) -> tuple[NDArray[Any] | slice, NDArray[Any]]:
+    """Which vertices are used, and the indices among those. A whole mesh is neither sorted nor copied."""
+    if len(indices) < vertices:
+        return np.unique(indices, return_inverse=True)
+    is_used = np.zeros(vertices, bool)
+    is_used[indices] = True
+    return (slice(None), indices) if is_used.all() else (is_used, (is_used.cumsum(dtype=np.uint32) - 1)[indices])
+
+
 def _checked(name: str, values: NDArray[Any]) -> NDArray[Any]:
     kind = name.partition("_")[0]
     if values.shape[1] not in _WIDTHS.get(kind, [1, 2, 3, 4]):
         raise ValueError(f"{name[:50]} has {values.shape[1]} numbers for each vertex")
     if kind == "JOINTS":
         return values.astype(np.uint16)
-    values = np.array(values, np.float32)
+    values = np.ascontiguousarray(values, np.float32)
     if not np.isfinite(values).all():
         raise ValueError(f"{name[:50]} holds a number that is not finite")
-    if kind in ("NORMAL", "TANGENT"):
-        values[:, :3] = unit_rows(values[:, :3])
+    if kind == "NORMAL":
+        return unit_rows(values)
+    if kind == "TANGENT":
+        return np.column_stack([unit_rows(values[:, :3]), values[:, 3]])
     return values

@@ -23,8 +23,8 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_BLANK = re.compile(r"(?:\s++|//[^\n]*+|\#!\[[^]]*+])*+")
-_TEXT_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"|/(?:/[^\n]*+|\*.*?\*/)', re.DOTALL)
+_BLANK = re.compile(r"(?:\s++|//[^\r\n]*+|\#!\[[^]]*+])*+")
+_TEXT_OR_COMMENT = re.compile(r'"(?:[^"\\]++|\\.)*+"|/(?:/[^\r\n]*+|\*.*?\*/)', re.DOTALL)
 _DEPTH_CHANGES = bytes(1 if byte in b"([{" else 255 if byte in b")]}" else 0 for byte in range(256))
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,6})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from gamemcp import ToolError
-from gamemcp_bevy.engine.formats.files import read_bytes, read_text, within
+from gamemcp_bevy.engine.formats.files import file_named, read_bytes, read_text
 from gamemcp_bevy.engine.formats.gltf.importing import Imported, free_names, import_gltf
 from gamemcp_bevy.engine.formats.localgpt.ron import Named, count_structs, parse_ron
 from gamemcp_bevy.engine.geometry.transforms import matrix_of, triple
@@ -69,11 +69,11 @@ class _Reader:
         regions, count = dict.fromkeys(world.pop("region_files", ())), len(sources)
         for region in regions:
             with suppress(ToolError, *_MALFORMED):
-                count += count_structs(read_text(within(self._folder, region), MAX_RON_BYTES), "entities")
+                count += count_structs(read_text(file_named(self._folder, region), MAX_RON_BYTES), "entities")
         check_entity_count(count)
         for region in regions:
             with self._attempt(f"the region {region}"):
-                sources += _fields(_parse(within(self._folder, region)))["entities"]
+                sources += _fields(_parse(file_named(self._folder, region)))["entities"]
         check_entity_count(len(sources))
         entries = [_fields(source) for source in sources]
         names = [self._name(entry) for entry in entries]
@@ -200,7 +200,7 @@ class _Reader:
         return Emitters(items=(Emitter.model_validate(fields | {"radius": audio.get("radius", 10)}),))
 
     def _model(self, name: str, reference: Json) -> Component | None:
-        file = within(self._folder, reference["path"])
+        file = file_named(self._folder, reference["path"])
         if file not in self._models:
             self._models[file] = import_gltf(read_bytes(file), self._assets, folder=file.parent)
             self.lost += [f"{reference['path']}: {what}" for what in self._models[file].lost]
