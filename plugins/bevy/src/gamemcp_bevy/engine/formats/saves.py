@@ -19,7 +19,7 @@ from pydantic_core import to_json
 
 from gamemcp import NextAction, ToolError
 from gamemcp.files import FileCache, back_up, replace, write_atomic
-from gamemcp_bevy.engine.formats.files import noting_reads, read_bytes, read_text, within, writing
+from gamemcp_bevy.engine.formats.files import MAX_FILE_BYTES, noting_reads, read_bytes, read_text, within, writing
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.assets import ASSET_ID, AssetStore, asset_id_of
 from gamemcp_bevy.engine.world.components.appearance import Material, Shape
@@ -34,6 +34,7 @@ SKILL_FILE = "SKILL.md"
 EARLIER_SAVES_KEPT = 20
 _NOTES_MARK = "<!-- Saving rewrites the text above this line and keeps the text below it. -->"
 _LOCK_SECONDS = 120
+_CLOSING_BYTES = len(b"\n}\n")
 _IN_HISTORY = re.compile(r"world\.(\d+)\.json")
 _LEFT_BY_A_KILLED_SAVE = re.compile(
     r"\.+(world\.json\.new|(world\.(previous\.json|json\.new)|SKILL\.md)\.[0-9a-f]{8}\.tmp)"
@@ -101,7 +102,8 @@ def read_save(file: Path, assets: AssetStore) -> Patch:
     except (ValueError, RecursionError) as error:
         previous = folder / PREVIOUS_FILE
         advice = f" The save before it is {previous}." if file.name == WORLD_FILE and previous.exists() else ""
-        raise ToolError("invalid_world", f"{file} is not a valid world: {error}.{advice}") from error
+        reason = "it is empty" if not text or text.isspace() else error
+        raise ToolError("invalid_world", f"{file} is not a valid world: {reason}.{advice}") from error
     del text
     contents = from_document(document)
     copy_assets(contents, lambda asset_id: read_bytes(within(folder, f"assets/{asset_id}")), assets)
@@ -173,7 +175,8 @@ def _digest(data: bytes) -> str:
 
 def _summarise(data: bytes) -> Summary:
     try:
-        document = json.loads(data)
+        # Of the inner objects only the keys are kept, so that a large world is not built just to be counted.
+        document = json.loads(data, object_hook=lambda fields: fields if "format" in fields else dict.fromkeys(fields))
     except (ValueError, RecursionError):
         return Summary()
     if isinstance(document, dict) and document.get("format") == FORMAT and isinstance(document.get("entities"), dict):
@@ -211,6 +214,13 @@ def _encode(world: World, name: str, description: str) -> bytes:
                 out.write(to_json(value))
             else:
                 write(entities_as_json(world) if key == "entities" else value.items(), b"  ")
+            if out.tell() + _CLOSING_BYTES > MAX_FILE_BYTES:
+                raise ToolError(
+                    "too_large",
+                    f"This world would take over {MAX_FILE_BYTES >> 20} MB, the most that can be loaded, so nothing "
+                    "was saved. Delete some of its custom meshes, or bring them in with gen_load_gltf.",
+                    cause="state",
+                )
         out.write(b"\n" + indent + b"}")
 
     write({"name": name, "description": description, **to_document(world, with_entities=False)}.items(), b"")

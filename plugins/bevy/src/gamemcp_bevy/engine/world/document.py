@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from gamemcp import ToolError
 from gamemcp_bevy.engine.world.component import Component, Record, Singleton, Stored
@@ -76,6 +77,15 @@ def encode_patch(after: Patch, before: Patch) -> Json:
         },
         "singletons": {key: s and s.to_json() for key, s in sorted(after.singletons.items())},
     }
+
+
+def patch_as_text(after: Patch, before: Patch) -> Iterator[bytes]:
+    """The JSON of `encode_patch`, an entity at a time, so that a large world is never in memory twice."""
+    yield b'{"entities":{'
+    for number, (name, entity) in enumerate(sorted(after.entities.items())):
+        change = entity and _encode_entity(entity, before.entities.get(name) or Entity(name))
+        yield (b"," if number else b"") + to_json(name) + b":" + to_json(change)
+    yield b'},"singletons":%b}' % to_json(encode_patch(Patch(singletons=after.singletons), before)["singletons"])
 
 
 def decode_patch(data: object, before: Mapping[str, Entity], *, consume: bool = False) -> Patch:

@@ -6,11 +6,10 @@ survive a crash of any process, though not always a power cut.
 """
 
 import contextlib
-import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from io import FileIO
+from io import BytesIO, FileIO
 from pathlib import Path
 
 from pydantic_core import from_json, to_json
@@ -18,7 +17,7 @@ from pydantic_core import from_json, to_json
 from gamemcp import ToolError
 from gamemcp.files import write_atomic
 from gamemcp_bevy.engine.world.assets import AssetStore
-from gamemcp_bevy.engine.world.document import check_version, decode_patch, encode_patch
+from gamemcp_bevy.engine.world.document import check_version, decode_patch, patch_as_text
 from gamemcp_bevy.engine.world.step import Patch, Step
 from gamemcp_bevy.engine.world.world import World
 
@@ -73,7 +72,7 @@ def outline(folder: Path) -> Outline:
 
 
 def write_journal(path: Path, world: World) -> None:
-    write_atomic(path, b"".join(_history(world)))
+    write_atomic(path, _joined(_history(world)))
 
 
 def journal_failure(path: Path, error: OSError) -> ToolError:
@@ -97,7 +96,7 @@ class Journal:
         self._lines = math.inf  # Not known until it has been written anew.
 
     def record(self, change: Step | str) -> None:
-        line = _line(change)
+        line = _joined(_line(change))
         try:
             if self._size == 0:
                 self._compact(self._world)
@@ -152,18 +151,31 @@ def _lines_needed(world: World) -> int:
 def _history(world: World) -> Iterator[bytes]:
     """The shortest journal that gives a world with its undo and redo steps."""
     start = world.copy_at(0)
-    yield to_json({"version": VERSION, "world": start.id, "start": encode_patch(start.contents(), Patch())})
-    yield b"\n"
-    yield from map(_line, [*world.undo_steps, *reversed(world.redo_steps)])
-    yield _line("undo") * len(world.redo_steps)
+    yield from _line_with_patch({"version": VERSION, "world": start.id}, "start", start.contents(), Patch())
+    for step in (*world.undo_steps, *reversed(world.redo_steps)):
+        yield from _line(step)
+    for _ in world.redo_steps:
+        yield from _line("undo")
 
 
-def _line(change: Step | str) -> bytes:
+def _line(change: Step | str) -> Iterable[bytes]:
     if isinstance(change, str):
-        return to_json(change) + b"\n"
-    patch = encode_patch(change.after, change.before)
+        return [to_json(change), b"\n"]
     world = {"world": change.world_ids[1]} if change.world_ids else {}
-    return to_json({"label": change.label, "at": change.at, **world, "patch": patch}) + b"\n"
+    return _line_with_patch({"label": change.label, "at": change.at, **world}, "patch", change.after, change.before)
+
+
+def _line_with_patch(fields: dict[str, object], key: str, after: Patch, before: Patch) -> Iterator[bytes]:
+    yield to_json(fields).removesuffix(b"}") + b",%b:" % to_json(key)
+    yield from patch_as_text(after, before)
+    yield b"}\n"
+
+
+def _joined(pieces: Iterable[bytes]) -> bytes:
+    """`bytes.join` would hold all the pieces beside the whole."""
+    whole = BytesIO()
+    whole.writelines(pieces)
+    return whole.getvalue()
 
 
 def _replay(folder: Path) -> tuple[World, int]:
@@ -193,15 +205,15 @@ def _replay(folder: Path) -> tuple[World, int]:
 
 
 def _replay_line(world: World, line: bytes, *, is_header: bool) -> None:
-    entry = json.loads(line)
+    entry = from_json(line)
     if is_header:
         check_version(entry["version"], VERSION, "journal")
-        world.apply(decode_patch(entry["start"], {}))
+        world.apply(decode_patch(entry["start"], {}, consume=True))
         world.id = entry.get("world", world.id)
     elif isinstance(entry, str):
         {"undo": world.undo, "redo": world.redo, "reset": world.reset}[entry]()
     else:
-        after = decode_patch(entry["patch"], world.entities)
+        after = decode_patch(entry["patch"], world.entities, consume=True)
         before = Patch(
             {name: world.entities.get(name) for name in after.entities},
             {key: world.singletons.get(key) for key in after.singletons},
