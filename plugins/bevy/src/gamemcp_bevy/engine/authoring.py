@@ -77,9 +77,13 @@ def free_name(world: World, wanted: str) -> str:
 
 def extended(items: Iterable[T], item: T, what: str) -> tuple[T, ...]:
     """With one more at the end, unless it is there already: a call that is repeated adds nothing."""
-    result = tuple(dict.fromkeys([*items, item]))
-    if len(result) > MAX_PER_ENTITY:
-        raise ToolError("too_many", f"An entity can have {MAX_PER_ENTITY} {what}. Put more on another entity.")
+    return at_most(MAX_PER_ENTITY, dict.fromkeys([*items, item]), what)
+
+
+def at_most(limit: int, items: Iterable[T], what: str) -> tuple[T, ...]:
+    """What one entity is to hold."""
+    if len(result := tuple(items)) > limit:
+        raise ToolError("too_many", f"An entity can have {limit} {what}. Put more on another entity.")
     return result
 
 

@@ -111,7 +111,11 @@ class Link:
 
 
 def _describe(error: BaseException, method: str) -> Json:
-    if not isinstance(error, ToolError):
+    if isinstance(error, MemoryError):
+        logger.error("%s ran out of memory", method, exc_info=error)
+        message = "The engine ran out of memory. Close other programs, or try a smaller file, picture or world."
+        error = ToolError("out_of_memory", message, cause="environment")
+    elif not isinstance(error, ToolError):
         logger.error("%s failed", method, exc_info=error)
         message = f"{method} hit a bug in the engine ({type(error).__name__}: {error}). games_status names its log."
         error = ToolError("engine_error", message, cause="game")

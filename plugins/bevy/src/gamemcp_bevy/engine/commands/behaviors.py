@@ -3,6 +3,7 @@
 import itertools
 
 from gamemcp import ToolError
+from gamemcp_bevy.engine.authoring import at_most
 from gamemcp_bevy.engine.commands.inspection import page
 from gamemcp_bevy.engine.engine import Call
 from gamemcp_bevy.engine.registry import Json, command
@@ -18,7 +19,7 @@ from gamemcp_bevy.shared.tools.behaviors import (
     PauseBehaviors,
     RemoveBehavior,
 )
-from gamemcp_bevy.shared.values.behaviors import followed_entity
+from gamemcp_bevy.shared.values.behaviors import MAX_BEHAVIORS_PER_ENTITY, followed_entity
 
 
 def _by_id(entity: Entity) -> dict[str, NamedBehavior]:
@@ -35,7 +36,7 @@ def gen_add_behavior(call: Call, args: AddBehavior) -> Json:
         items = _by_id(entity)
         behavior_id = args.behavior_id or next(f"b{n}" for n in itertools.count(1) if f"b{n}" not in items)
         items[behavior_id] = NamedBehavior(id=behavior_id, behavior=args.behavior)
-        edit.put(entity.having(Behaviors(items=tuple(items.values()))))
+        edit.put(entity.having(Behaviors(items=at_most(MAX_BEHAVIORS_PER_ENTITY, items.values(), "behaviours"))))
     paused = call.world.singleton(BehaviorsPaused) is not None
     return {"entity": args.entity, "behavior_id": behavior_id, "behavior_count": len(items), "paused": paused}
 

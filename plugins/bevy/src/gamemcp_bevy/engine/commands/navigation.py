@@ -21,7 +21,7 @@ from gamemcp_bevy.engine.reachability import Reach, Way, ends_of, judged
 from gamemcp_bevy.engine.registry import Json, command, pictures
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.components.characters import Player
-from gamemcp_bevy.engine.world.components.navigation import Agent, AreaOverride, Connection, Navigation
+from gamemcp_bevy.engine.world.components.navigation import MAX_OVERRIDES, Agent, AreaOverride, Connection, Navigation
 from gamemcp_bevy.engine.worldgen.reach import (
     Goal,
     entity_goals,
@@ -129,6 +129,7 @@ def gen_edit_navmesh(call: Call, args: EditNavmesh) -> Json:
                 "connection_not_found", f"No connection ends within {args.radius:g} m of there. There are: {ends}."
             )
     elif args.connection_target is not None:
+        _check_count(len(stored.connections) + 1, "connections", "Remove some with remove_connection.")
         grid = grid_around(call.world, [args.position, args.connection_target])
         for end in (end for end in (args.position, args.connection_target) if grid.spot_at(end) is None):
             raise ToolError(
@@ -140,7 +141,9 @@ def gen_edit_navmesh(call: Call, args: EditNavmesh) -> Json:
     else:
         area = AreaOverride(position=args.position, radius=args.radius, walkable=args.action == "allow_area")
         replaced = area.changed(walkable=not area.walkable)
-        changed = stored.changed(areas=(*(other for other in stored.areas if other not in (area, replaced)), area))
+        areas = (*(other for other in stored.areas if other not in (area, replaced)), area)
+        _check_count(len(areas), "areas", "Undo some, and use fewer with a larger radius.")
+        changed = stored.changed(areas=areas)
     with call.world.edit(args.action.replace("_", " ")) as edit:
         edit.set(changed)
     return {
@@ -149,6 +152,11 @@ def gen_edit_navmesh(call: Call, args: EditNavmesh) -> Json:
         "connections": len(changed.connections),
         **noted(*notes),
     }
+
+
+def _check_count(count: int, what: str, advice: str) -> None:
+    if count > MAX_OVERRIDES:
+        raise ToolError("too_many", f"The grid can have {MAX_OVERRIDES:,} {what}. {advice}")
 
 
 def _checked_connections(

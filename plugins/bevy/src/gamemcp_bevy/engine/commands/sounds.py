@@ -5,6 +5,7 @@ from dataclasses import replace
 from gamemcp import ToolError, did_you_mean
 from gamemcp_bevy.engine.audio.mixing import gains_at, master_volume
 from gamemcp_bevy.engine.audio.synthesis import Sound
+from gamemcp_bevy.engine.authoring import at_most
 from gamemcp_bevy.engine.commands.entities import fields_for
 from gamemcp_bevy.engine.commands.inspection import page, rounded
 from gamemcp_bevy.engine.engine import Call
@@ -24,7 +25,7 @@ from gamemcp_bevy.shared.tools.sounds import (
     ModifyAudio,
     SetAmbience,
 )
-from gamemcp_bevy.shared.values.sounds import Recording
+from gamemcp_bevy.shared.values.sounds import MAX_EMITTERS_PER_ENTITY, Recording
 
 
 def _emitters(world: World) -> dict[str, tuple[Entity, Emitter]]:
@@ -42,7 +43,7 @@ def _attach(call: Call, edit: Transaction, entity: Entity, emitter: Emitter, sou
         entity = with_sound_files(call, edit, entity, [sound.path])
     held = entity.get(Emitters)
     items = {item.name: item for item in (held.items if held else ())} | {emitter.name: emitter}
-    edit.put(entity.having(Emitters(items=tuple(items.values()))))
+    edit.put(entity.having(Emitters(items=at_most(MAX_EMITTERS_PER_ENTITY, items.values(), "emitters"))))
 
 
 def _detach(edit: Transaction, entity: Entity, name: str) -> None:

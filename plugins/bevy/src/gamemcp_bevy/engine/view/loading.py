@@ -42,7 +42,7 @@ class Loading:
             return False
         if error := self._written.exception():
             logger.error("%s could not be made", self.path, exc_info=error)
-            self.failure = str(error)
+            self.failure = "memory ran out" if isinstance(error, MemoryError) else str(error)
             return True
         server = ecs.resource(AssetServer)
         self._pending = self._pending or self._load(server, self.path)

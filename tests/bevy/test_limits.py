@@ -1,0 +1,175 @@
+"""Below a limit, memory follows the size of the job. Past it, the refusal names it and changes nothing."""
+
+import gc
+import io
+import json
+import tracemalloc
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+import soundfile
+
+from gamemcp import ToolError
+from gamemcp_bevy.engine import link
+from gamemcp_bevy.engine.audio.recordings import decode
+from gamemcp_bevy.engine.audio.signals import RATE, wav
+from gamemcp_bevy.engine.formats import saves
+from gamemcp_bevy.engine.formats.gltf.building import Builder
+from gamemcp_bevy.engine.formats.gltf.primitives import TRIANGLES, Primitive
+from gamemcp_bevy.engine.formats.loading import load_model, load_world
+from gamemcp_bevy.engine.geometry import depth, mesh, rays
+from gamemcp_bevy.engine.geometry.bounds import world_bounds
+from gamemcp_bevy.engine.world import Entity, World
+from gamemcp_bevy.engine.world.assets import AssetStore
+from gamemcp_bevy.engine.world.components.appearance import CustomMesh
+from gamemcp_bevy.engine.world.components.staging import Camera
+from gamemcp_bevy.engine.world.journal import JOURNAL_FILE, read_world, write_journal
+from tests.bevy.gltf_files import write
+from tests.bevy.helpers import cube, document
+
+SIDE = 200
+
+
+@contextmanager
+def memory_under(limit):
+    tracemalloc.start()
+    try:
+        yield
+        assert tracemalloc.get_traced_memory()[1] < limit
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    """So that a small model is worked on as one of millions of triangles is."""
+    monkeypatch.setattr(mesh, "ROWS_AT_ONCE", 2_000)
+    monkeypatch.setattr(depth, "ROWS_AT_ONCE", 2_000)
+    monkeypatch.setattr(rays, "_MOST_TRIANGLES_KEPT", 8_000)
+
+
+def ramps(path, count=1):
+    """A row of one finely divided square metre, 2 m apart, which rises by half a metre along X."""
+    z, x = np.mgrid[0 : 1 : SIDE * 1j, 0 : 1 : SIDE * 1j].reshape(2, -1)
+    attributes = {"POSITION": np.column_stack([x, x / 2, z]), "TEXCOORD_0": np.column_stack([x, z])}
+    out = Builder()
+    primitive = out.primitive(Primitive(attributes, mesh.grid_triangles(SIDE, SIDE), TRIANGLES, None), None)
+    out.add("meshes", {"primitives": [primitive]})
+    out.add("scenes", {"nodes": [out.add("nodes", {"mesh": 0, "translation": [0, 0, 2 * n]}) for n in range(count)]})
+    path.write_bytes(out.glb())
+    return path
+
+
+@pytest.mark.parametrize(("segment", "times"), [(False, 6), (True, 10)])
+def test_loading_a_model_takes_a_few_times_its_size(tmp_path, small_batches, segment, times):
+    file = ramps(tmp_path / "a.glb")
+    load_model(file, World().assets, segment=segment)  # Whatever is set up once.
+    with memory_under(times * file.stat().st_size):
+        load_model(file, World().assets, segment=segment)
+
+
+def test_a_model_file_is_let_go_without_waiting_for_the_garbage_collector(tmp_path):
+    file, assets = ramps(tmp_path / "a.glb"), AssetStore(tmp_path / "assets")
+    load_model(file, assets)
+    gc.disable()
+    try:
+        with memory_under(20 * file.stat().st_size):
+            load_model(file, assets)
+            assert tracemalloc.get_traced_memory()[0] < file.stat().st_size / 2
+    finally:
+        gc.enable()
+
+
+def test_measuring_a_model_takes_no_more_memory_for_each_use_of_a_mesh(tmp_path, small_batches):
+    world = World()
+    world.apply(load_world(ramps(tmp_path / "a.glb", 10), world.assets).contents)
+    assert world_bounds(world).size == pytest.approx((1, 0.5, 19))
+    camera = Camera(position=(0.5, 3, 18.5), look_at=(0.5, 0, 18.499), fov_degrees=2)
+    with memory_under(4_000_000):  # The corners of one ramp's triangles take 5.7 MB.
+        assert rays.surface_at(world, [(0.2, 0.1), (0.8, 18.9)]).height == pytest.approx([0.1, 0.4])
+        assert rays.cast_ray(world, (0.6, 3, 18.9), (0, -1, 0)).distance == pytest.approx(2.7)
+        assert depth.depth_of(depth.visible_triangles(world, camera), camera, 3, 3) == pytest.approx(2.75, abs=0.03)
+
+
+def test_normals_are_the_same_in_batches(monkeypatch):
+    points, triangles = np.random.default_rng(1).random((400, 3)), mesh.grid_triangles(20, 20)
+    whole = mesh.make_mesh(points, triangles)
+    monkeypatch.setattr(mesh, "ROWS_AT_ONCE", 7)
+    assert mesh.make_mesh(points, triangles).key == whole.key
+
+
+@pytest.mark.parametrize("rate", [8_000, 44_100, 96_000])
+def test_a_long_sound_is_resampled_in_blocks_that_join_without_a_seam(rate):
+    def tone(rate):
+        return np.sin(np.arange(20 * rate) * 2 * np.pi * 101 / rate) / 2
+
+    soundfile.write(file := io.BytesIO(), tone(rate), rate, format="WAV")
+    data = file.getvalue()
+    with memory_under(5_000_000):  # The whole of it takes 7 MB, and working on it several times that.
+        length = sum(map(len, decode(data, "a")))
+    assert length == pytest.approx(20 * RATE, abs=5)
+    samples = np.concatenate(list(decode(data, "a")))
+    with memory_under(8 * length):
+        played = wav(samples, 0)
+    assert np.abs(soundfile.read(io.BytesIO(played))[0][:, 0] - tone(RATE)[:length]).max() < 1e-3
+
+
+def with_meshes(count):
+    world, rock = World(), CustomMesh(vertices=np.random.default_rng(1).random((300, 3)).tolist(), indices=[0, 1, 2])
+    with world.edit("build") as edit:
+        for number in range(count):
+            edit.add(Entity(f"rock {number}").having(rock))
+    return world
+
+
+def test_a_large_world_is_journalled_and_counted_without_a_second_copy(tmp_path):
+    world = with_meshes(40)
+    saves.save_world(world, tmp_path, "rocks")
+    size = (tmp_path / "world.json").stat().st_size
+    with memory_under(2.5 * size):
+        write_journal(tmp_path / JOURNAL_FILE, world)
+        assert saves.summary_of(tmp_path / "world.json").entity_count == 40
+    assert read_world(tmp_path).entities == world.entities
+
+
+def test_a_world_too_large_to_load_again_is_not_saved(tmp_path, monkeypatch):
+    saves.save_world(with_meshes(2), tmp_path / "a", "rocks")
+    size = (tmp_path / "a" / "world.json").stat().st_size
+    monkeypatch.setattr(saves, "MAX_FILE_BYTES", size)
+    saves.save_world(with_meshes(2), tmp_path / "b", "rocks")
+    with pytest.raises(ToolError, match="the most that can be loaded"):
+        saves.save_world(with_meshes(2), tmp_path / "b", "rocks!")
+    assert json.loads((tmp_path / "b" / "world.json").read_bytes())["name"] == "rocks"
+
+
+def test_running_out_of_memory_is_not_called_a_bug():
+    error = link._describe(MemoryError(), "gen_load_gltf")
+    assert (error["code"], error["causeClass"]) == ("out_of_memory", "environment")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "name_field", "limit", "what"),
+    [
+        ("gen_add_behavior", {"behavior": {"type": "spin"}}, "behavior_id", 32, "behaviours"),
+        ("gen_audio_emitter", {"sound": {"type": "fire"}}, "name", 16, "emitters"),
+    ],
+)
+async def test_one_too_many_on_an_entity(bevy, tool, arguments, name_field, limit, what):
+    await cube(bevy)
+    for number in range(limit):
+        await bevy.ok(tool, {"entity": "cube", name_field: f"n{number}", **arguments})
+    before = document(bevy)
+    reply = await bevy.call(tool, {"entity": "cube", name_field: "more", **arguments})
+    assert reply.is_error
+    assert f"An entity can have {limit} {what}" in reply.text
+    assert document(bevy) == before
+
+
+async def test_one_area_too_many_on_the_grid(bevy, tmp_path):
+    areas = [{"position": [x, 0, 0], "radius": 1, "walkable": False} for x in range(1_000)]
+    world = {"format": "gamemcp-world", "version": 2, "entities": {}, "singletons": {"navigation": {"areas": areas}}}
+    await bevy.ok("gen_load_world", path=write(tmp_path / "world.json", world))
+    reply = await bevy.call("gen_edit_navmesh", {"action": "block_area", "position": [0, 0, 9]})
+    assert "The grid can have 1,000 areas" in reply.text
+    assert (await bevy.ok("gen_edit_navmesh", action="allow_area", position=[0, 0, 0], radius=1))["areas"] == 1_000
