@@ -23,8 +23,10 @@ from gamemcp_bevy.engine.geometry.bounds import world_bounds
 from gamemcp_bevy.engine.world import Entity, World
 from gamemcp_bevy.engine.world.assets import AssetStore
 from gamemcp_bevy.engine.world.components.appearance import CustomMesh
+from gamemcp_bevy.engine.world.components.landscape import Path
 from gamemcp_bevy.engine.world.components.staging import Camera
 from gamemcp_bevy.engine.world.journal import JOURNAL_FILE, read_world, write_journal
+from gamemcp_bevy.engine.worldgen.site import Site
 from tests.bevy.gltf_files import write
 from tests.bevy.helpers import cube, document
 
@@ -141,6 +143,25 @@ def test_a_world_too_large_to_load_again_is_not_saved(tmp_path, monkeypatch):
     with pytest.raises(ToolError, match="the most that can be loaded"):
         saves.save_world(with_meshes(2), tmp_path / "b", "rocks!")
     assert json.loads((tmp_path / "b" / "world.json").read_bytes())["name"] == "rocks"
+
+
+def test_placing_a_thing_looks_only_at_the_paths_near_it():
+    class Counted(list):
+        reads = 0
+
+        def __getitem__(self, index):
+            self.reads += 1
+            return super().__getitem__(index)
+
+    world = World()
+    with world.edit("build") as edit:
+        for number in range(20):
+            path = Path(points=[(100 * number, 0, -5), (100 * number, 0, 5)], width=2)
+            edit.add(Entity(f"path {number}").having(path))
+    site = Site(world, 0)
+    site._pieces = pieces = Counted(site._pieces)
+    assert site.survey(np.array([[304.0, 0.0]])).verge == pytest.approx([3], abs=0.1)
+    assert 0 < pieces.reads <= len(pieces) / 20
 
 
 def test_running_out_of_memory_is_not_called_a_bug():

@@ -1,16 +1,16 @@
 """The lie of the land: the heights of terrain and water. For every solid thing, see `rays`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh
+from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh, row_batches
 from gamemcp_bevy.engine.geometry.plumb import crossings
 from gamemcp_bevy.engine.geometry.primitives import primitive
 from gamemcp_bevy.engine.geometry.relief import terrain_mesh
-from gamemcp_bevy.engine.geometry.transforms import transform_points, triangle_corners, world_matrix
+from gamemcp_bevy.engine.geometry.transforms import transform_points, world_matrix
 from gamemcp_bevy.engine.world import World
 from gamemcp_bevy.engine.world.components.landscape import Terrain, Water
 
@@ -60,7 +60,7 @@ def topmost(meshes: Iterable[tuple[str, Mesh, Floats]], xz: ArrayLike, below: Ar
         covered = (points >= box.min(axis=0) - 1e-9) & (points <= box.max(axis=0) + 1e-9)
         if not len(asked := np.flatnonzero(covered.all(axis=1))):
             continue
-        for corners in triangle_corners(mesh, matrix):
+        for corners in _triangles_near(mesh, matrix, points[asked]):
             hits = crossings(corners, points[asked])
             line = asked[hits.line]
             allowed = hits.height <= ceiling[line]
@@ -70,3 +70,13 @@ def topmost(meshes: Iterable[tuple[str, Mesh, Floats]], xz: ArrayLike, below: Ar
             normal[line[best]], owner[line[best]] = np.cross(b - a, c - a), name
     normal *= np.sign(normal[:, 1:2]) / np.linalg.norm(normal, axis=1, keepdims=True)
     return Ground(np.where(np.isinf(height), np.nan, height), normal, owner.tolist())
+
+
+def _triangles_near(mesh: Mesh, matrix: Floats, xz: Floats) -> Iterator[Floats]:
+    """In batches, the corners of all but those that lie wholly to one side of the points."""
+    vertices = transform_points(matrix, mesh.positions)
+    (west, north), (east, south), x, z = xz.min(axis=0), xz.max(axis=0), vertices[:, 0], vertices[:, 2]
+    sides = np.uint8(1) * (x < west) | np.uint8(2) * (x > east) | np.uint8(4) * (z < north) | np.uint8(8) * (z > south)
+    for some in row_batches(len(mesh.triangles)):
+        a, b, c = sides.take(mesh.triangles[some].T)
+        yield vertices[mesh.triangles[some][a & b & c == 0]]

@@ -77,6 +77,12 @@ class Site:
             for entity, path in world.having(Path)
             if world.is_shown(entity)
         ]
+        self._pieces = [
+            (line[start : start + _PIECE], path.width)
+            for line, path in self._lines
+            for start in range(0, len(line), _PIECE)
+        ]
+        self._middles = np.reshape([piece.mean(axis=0) for piece, _ in self._pieces], (-1, 2))
         for plot in self._existing_plots(ignoring):
             self.take(plot)
 
@@ -87,15 +93,16 @@ class Site:
         if self._lava:
             height = np.where(np.isnan(topmost(self._lava, xz).height), height, np.nan)
         verge, towards = np.full(len(xz), FAR), np.zeros((len(xz), 2))
-        for line, path in self._lines:
-            for start in range(0, len(line), _PIECE):
-                piece = line[start : start + _PIECE]
-                near = np.flatnonzero((np.abs(xz - piece.mean(axis=0)) < FAR + _PIECE / 2).all(axis=1))
-                dx, dz = piece[:, 0] - xz[near, :1], piece[:, 1] - xz[near, 1:]
-                offsets = piece[(dx * dx + dz * dz).argmin(axis=1)] - xz[near]
-                distance = np.hypot(*offsets.T) - path.width / 2
-                nearer = distance < verge[near]
-                verge[near[nearer]], towards[near[nearer]] = distance[nearer], offsets[nearer]
+        reach = FAR + _PIECE / 2
+        low, high = xz.min(axis=0, initial=np.inf) - reach, xz.max(axis=0, initial=-np.inf) + reach
+        for number in np.flatnonzero(((self._middles >= low) & (self._middles <= high)).all(axis=1)):
+            piece, width = self._pieces[number]
+            near = np.flatnonzero((np.abs(xz - self._middles[number]) < reach).all(axis=1))
+            dx, dz = piece[:, 0] - xz[near, :1], piece[:, 1] - xz[near, 1:]
+            offsets = piece[(dx * dx + dz * dz).argmin(axis=1)] - xz[near]
+            distance = np.hypot(*offsets.T) - width / 2
+            nearer = distance < verge[near]
+            verge[near[nearer]], towards[near[nearer]] = distance[nearer], offsets[nearer]
         return Survey(height, ground.slope_degrees, verge, np.degrees(np.arctan2(*towards.T)))
 
     def heights(self, xz: Floats) -> Floats:
