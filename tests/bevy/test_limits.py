@@ -20,6 +20,7 @@ from gamemcp_bevy.engine.formats.gltf.primitives import TRIANGLES, Primitive
 from gamemcp_bevy.engine.formats.loading import load_model, load_world
 from gamemcp_bevy.engine.geometry import depth, mesh, rays
 from gamemcp_bevy.engine.geometry.bounds import world_bounds
+from gamemcp_bevy.engine.sim.session import new_simulation
 from gamemcp_bevy.engine.world import Entity, World
 from gamemcp_bevy.engine.world.assets import AssetStore
 from gamemcp_bevy.engine.world.components.appearance import CustomMesh
@@ -28,7 +29,8 @@ from gamemcp_bevy.engine.world.components.staging import Camera
 from gamemcp_bevy.engine.world.journal import JOURNAL_FILE, read_world, write_journal
 from gamemcp_bevy.engine.worldgen.site import Site
 from tests.bevy.gltf_files import write
-from tests.bevy.helpers import cube, document
+from tests.bevy.helpers import cube, document, stored_world
+from tests.bevy.playing import level, needs_physics
 
 SIDE = 200
 
@@ -185,6 +187,19 @@ async def test_one_too_many_on_an_entity(bevy, tool, arguments, name_field, limi
     assert reply.is_error
     assert f"An entity can have {limit} {what}" in reply.text
     assert document(bevy) == before
+
+
+@needs_physics
+async def test_the_playtester_gives_a_long_way_more_time_in_a_world_where_nothing_moves(bevy, monkeypatch):
+    from gamemcp_bevy.engine.sim import playtest
+    from gamemcp_bevy.engine.sim.solving.solver import Solver
+
+    monkeypatch.setitem(playtest._DEFAULT_SECONDS, "walk_to", 0.2)
+    await level(bevy, side=20)
+    await cube(bevy, "flag", position=[0, 0.5, -8])
+    world = stored_world(bevy)
+    search = Solver(lambda: playtest.Playtest(new_simulation(world.copy())), "flag").solve()
+    assert (search.status, [step.seconds for step in search.script]) == ("solved", [900])
 
 
 async def test_one_area_too_many_on_the_grid(bevy, tmp_path):

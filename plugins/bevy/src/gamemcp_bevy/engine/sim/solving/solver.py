@@ -1,7 +1,7 @@
 """The search for a win. It plays for real: it runs errands, and starts again from where a choice cut something off."""
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -23,6 +23,8 @@ from gamemcp_bevy.shared.tools.play import MAX_ATTEMPTS, MAX_SECONDS, MAX_STEPS,
 Json = dict[str, Any]
 MAX_SECONDS_PLAYED = 2 * MAX_SECONDS
 """By one search, in all its runs."""
+_LONGEST_WALK = 900
+"""Seconds, for a second try at a way that takes longer than a step usually may."""
 _PAUSES = (0.0, 0.6, 1.3, 2.1)
 """Before an errand that went wrong is tried again: what moves may then be elsewhere."""
 
@@ -191,7 +193,9 @@ class Solver:
         is_lively = any(
             moves(self._test.play.stage, entity) for entity in world.entities.values() if not entity.get(Player)
         )
-        for pause in _PAUSES if is_lively else _PAUSES[:1]:
+        pauses = deque(_PAUSES if is_lively else _PAUSES[:1])
+        while pauses:
+            pause = pauses.popleft()
             self._attempts += 1
             test, play = self._test, self._test.play
             script = [Step(action="wait", seconds=pause), *steps] if pause else steps
@@ -208,8 +212,9 @@ class Solver:
                 self._seconds += test.play.ledger.total_seconds - started
                 self._failures[errand.entity] = failure.facts
                 self._go_back_to(before)
-                if failure.facts["problem"] == "out_of_time" and not errand.seconds:
-                    steps[0] = steps[0].model_copy(update={"seconds": 900})
+                if failure.facts["problem"] == "out_of_time" and steps[0].seconds is None:
+                    steps[0] = steps[0].model_copy(update={"seconds": _LONGEST_WALK})
+                    pauses.appendleft(pause)
                 continue
             self._seconds += test.play.ledger.total_seconds - started
             self._failures.pop(errand.entity, None)
