@@ -2,6 +2,9 @@
 
 import pytest
 
+from gamemcp_gmod import reloading
+from tests.gmod.standin import write
+
 ALLOCATED_KB = "return collectgarbage('count')"
 ARM = "MCP.internal.Dispatch('lua_run', { code = '', wait_until = 'false', async = true }, 'other', function() end)"
 
@@ -39,3 +42,13 @@ async def test_cancelling_a_job_makes_room_for_another(engine, client):
     await client.ok("job_cancel_sv", job_id="mcp_job_7")
     assert (await client.ok("lua_run_sv", job))["status"] == "armed"
     assert (await client.fails("lua_run_sv", job))["code"] == "too_many_jobs"
+
+
+async def test_a_reload_is_given_time_for_each_of_its_files(play, game_dir, monkeypatch):
+    monkeypatch.setattr(reloading, "_RELOAD_SECONDS", 0)
+    monkeypatch.setattr(reloading, "_SECONDS_PER_FILE", 10)
+    for number in range(5):
+        write(game_dir / f"addons/many/lua/autorun/server/file{number}.lua", "runs = (runs or 0) + 1")
+    async with play() as (engine, client):
+        assert (await client.ok("gmod_reload", addon="many", watch_seconds=0))["clean"]
+        assert engine.lua("return runs") == 10

@@ -7,6 +7,9 @@ from pydantic import Field
 from gamemcp import Context, tool
 from gamemcp_gmod.connection import Connection
 
+# Reading 32 MB of Lua for the first time takes minutes on a slow machine. By then the call has become a job.
+_LARGEST_ADDON_SECONDS = 600
+
 LuaFile = Annotated[
     str | None,
     Field(max_length=1000, description="A Lua file: its path on disk, or as an error or include() names it."),
@@ -16,7 +19,7 @@ Addon = Annotated[str | None, Field(max_length=1000, description="Or a whole add
 
 @tool(
     group="code",
-    timeout=180,
+    timeout=_LARGEST_ADDON_SECONDS,
     verdict=["clean"],
     keywords="hot refresh hotload apply edit change saved swep weapon sent entity stool toolgun effect gamemode "
     "autorefresh stale picked rerun iterate try fix live nothing changed "
@@ -43,7 +46,7 @@ async def gmod_reload(
 @tool(
     read_only=True,
     group="code",
-    timeout=180,
+    timeout=_LARGEST_ADDON_SECONDS,
     verdict=["problem_count"],
     keywords="lint static typo misspelled undefined nil global function method wrong realm clientside serverside "
     "hallucinated invented exist api verify audit review glualint before publishing",

@@ -18,6 +18,7 @@ from gamemcp_gmod.wire import objects_in
 
 _GIVEN_REALMS = {"server": SERVER, "client": CLIENT, "both": BOTH}
 _RELOAD_SECONDS = 30
+_SECONDS_PER_FILE = 0.02
 _MAX_ERRORS = 25
 
 
@@ -55,7 +56,7 @@ async def reload(
         sources = sources_for_client(project, name) if target.player else []
         try:
             answer = await game.call(
-                target.realm, "_reload_files", request, player=target.player, sources=sources, timeout=_RELOAD_SECONDS
+                target.realm, "_reload_files", request, player=target.player, sources=sources, timeout=_seconds_for(own)
             )
         except ToolError as error:
             if not reloaded:
@@ -113,6 +114,11 @@ def _starts(project: Project, name: str | None, realm: str | None) -> dict[str, 
     }
 
 
+def _seconds_for(checksums: dict[str, str]) -> float:
+    """The game reads, compiles and runs all the files within one frame."""
+    return _RELOAD_SECONDS + _SECONDS_PER_FILE * len(checksums)
+
+
 def _gamemode_of(name: str) -> str | None:
     found = re.match(r"(?!(?:weapons|entities|autorun)/)([^/]+)/(?:gamemode|entities)/", name)
     return found[1] if found else None
@@ -133,7 +139,7 @@ async def _check(game: Connection, project: Project, checksums: dict[str, str]) 
             message = f"{name}: {NOT_TEXT}. Nothing was reloaded."
             raise ToolError("syntax_error", message, executed=False, details={"file": project.paths[name], "line": 1})
     try:
-        await game.call("server", "_reload_files", {"checksums": checksums}, timeout=_RELOAD_SECONDS)
+        await game.call("server", "_reload_files", {"checksums": checksums}, timeout=_seconds_for(checksums))
     except ToolError as error:
         if error.code == "syntax_error" and (place := re.search(r"^(.*?):(\d+): ", error.message)):
             names = [name for name in checksums if place[1].endswith(name[-40:])]
