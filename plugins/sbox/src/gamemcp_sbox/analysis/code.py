@@ -13,8 +13,11 @@ _WHOLE_PATH = re.compile(r"[\w /\\.-]+")
 
 
 class Text:
-    def __init__(self, text: str) -> None:
+    """`is_cut` says that it is only the start of its file."""
+
+    def __init__(self, text: str, *, is_cut: bool = False) -> None:
         self.text = text
+        self.is_cut = is_cut
 
     @cached_property
     def folded(self) -> str:

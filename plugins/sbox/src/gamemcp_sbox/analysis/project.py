@@ -18,7 +18,7 @@ from gamemcp_sbox.saved import project as layout
 from gamemcp_sbox.saved.resources import META, Assets, Reference, read_meta_id, read_start
 
 MAX_FILES = 200_000
-_MAX_TEXT_BYTES = 16 * 2**20
+MAX_TEXT_BYTES = 16 * 2**20
 _CODE = {"cs", "razor"}
 _OTHER_TEXT = {"scss", "vmdl", "vmat", "vpcf", "vanmgrph"}
 # Any other file in the assets may be a custom resource, and is opened to see.
@@ -98,8 +98,9 @@ def _read_facts(path: Path) -> Facts | ToolError | None:
 
 
 def _read_text(path: Path) -> Text:
-    content = read_start(path, _MAX_TEXT_BYTES)
-    return Text(io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "replace").read())
+    content = read_start(path, MAX_TEXT_BYTES + 1)
+    text = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content), "replace").read()
+    return Text(text, is_cut=len(content) > MAX_TEXT_BYTES)
 
 
 class Contents:

@@ -9,7 +9,7 @@ from gamemcp import ToolError, did_you_mean, files
 from gamemcp_sbox.analysis.catalogue import Catalogue
 from gamemcp_sbox.analysis.code import Text
 from gamemcp_sbox.analysis.facts import Facts, Site
-from gamemcp_sbox.analysis.project import File, Project, spellings
+from gamemcp_sbox.analysis.project import MAX_TEXT_BYTES, File, Project, spellings
 from gamemcp_sbox.saved.documents import collector_paused
 from gamemcp_sbox.saved.resources import Reference, resource_path
 
@@ -153,7 +153,10 @@ class _Search:
         for file, text in texts:
             if isinstance(text, OSError):
                 self.unread.append(f"{file.path} cannot be read: {text.strerror}.")
-            elif sign in text.folded:
+                continue
+            if text.is_cut:
+                self.unread.append(f"{file.path} after its first {MAX_TEXT_BYTES >> 20} MB, which is the limit.")
+            if sign in text.folded:
                 lines = list(text.lines(pattern, sign, folded=folded))
                 for number, line in lines[: self._count(file, len(lines))]:
                     self.rows.append({"kind": file.kind, "file": file.name, "line": number, "text": line})

@@ -1,0 +1,28 @@
+"""The stated limits of saved projects hold as stated, and what they leave out is named."""
+
+from gamemcp_sbox.analysis.project import MAX_TEXT_BYTES
+from gamemcp_sbox.saved.loader import MAX_PREFAB_NESTING
+from tests.sbox.arena import instance, put, saved, write
+
+
+async def test_a_source_file_that_is_searched_only_in_part_is_named(serve, project):
+    put(project / "Code/Full.cs", 'Tags.Has("lava");'.rjust(MAX_TEXT_BYTES))
+    put(project / "Code/Long.cs", 'Tags.Has("lava");'.rjust(MAX_TEXT_BYTES + 100))
+    async with serve(project=project) as client:
+        found = await client.ok("sbox_find_usages", tag="lava")
+    assert [use["file"] for use in found["usages"]] == ["Code/Full.cs"]
+    (warning,) = found["warnings"]
+    assert "Long.cs after its first 16 MB" in warning
+
+
+async def test_prefabs_may_be_nested_as_deep_as_the_limit(serve, project):
+    write(project / "Assets/1.prefab", saved("root 1"))
+    for depth in range(2, MAX_PREFAB_NESTING + 2):
+        write(project / f"Assets/{depth}.prefab", saved(f"root {depth}", instance(f"{depth - 1}.prefab", f"{depth}")))
+    deepest, too_deep = (
+        str(write(project / f"Assets/{depth}.scene", instance(f"{depth}.prefab", "top")))
+        for depth in (MAX_PREFAB_NESTING, MAX_PREFAB_NESTING + 1)
+    )
+    async with serve(project=project) as client:
+        assert (await client.ok("get_scene_summary", scene=deepest))["totalObjects"] == MAX_PREFAB_NESTING
+        assert (await client.fails("get_scene_summary", scene=too_deep))["code"] == "nested_too_deep"
