@@ -8,7 +8,6 @@ from enum import IntEnum
 from typing import Any
 
 import anyio
-import pydantic_core
 from anyio.abc import ByteReceiveStream, SocketStream
 
 Message = dict[str, Any]
@@ -27,6 +26,7 @@ _PIECE_BYTES = 1024 * 1024
 # The numbers that say what a message is lie at one of its ends. Within a string, these quotes would be escaped.
 _END_BYTES = 200
 _ADDRESS = re.compile(rb'"(messageID|returnID)"\s*:\s*(\d{1,18})')
+_FOUR_BYTE_CHARACTER = re.compile(rb"[\xf0-\xf4][\x80-\xbf]{3}")
 
 
 class FromGame(IntEnum):
@@ -63,18 +63,21 @@ def encode(message: Mapping[str, Any]) -> bytes:
 def decode(data: bytes | bytearray) -> Message | None:
     """None for anything but a JSON object."""
     try:
-        message = _json(data)
+        message = json.loads(_narrow_text(data), strict=False)
     except (ValueError, RecursionError):
         return None
     return message if isinstance(message, dict) else None
 
 
-def _json(data: bytes | bytearray) -> Any:
-    try:
-        # From the bytes: as text, one emoji anywhere would make all of it four times as large.
-        return pydantic_core.from_json(data, cache_strings="keys")
-    except ValueError:
-        return json.loads(data.decode("utf-8-sig", errors="replace"), strict=False)
+def _narrow_text(data: bytes | bytearray) -> str:
+    """With emoji as JSON escapes: one of them anywhere would make all of the text four times as large."""
+    if not data.isascii():
+        data = _FOUR_BYTE_CHARACTER.sub(_escaped, data)
+    return data.decode("utf-8-sig", errors="replace")
+
+
+def _escaped(character: re.Match[bytes]) -> bytes:
+    return json.dumps(character[0].decode(errors="replace"))[1:-1].encode()
 
 
 def text_of(message: Mapping[str, Any], key: str) -> str:
