@@ -58,6 +58,20 @@ async def test_ozmiums_text_failures_are_errors(serve, editor):
 
 
 @builtin
+async def test_what_asset_write_replaces_comes_back_in_one_call(serve, editor):
+    path, mine = "weapons/épée.weapon", '{\r\n  "Damage": 12, "Name": "Épée"\r\n}'
+    editor.assets[path] = mine
+    async with serve(editor, allow=["sbox.write"]) as client:
+        kept = (await client.ok("sbox_editor_asset_write", path=path, json="{}"))["previousKeptAs"]
+        for wrong in ({}, {"json": "[]", "restore": kept}, {"restore": "../../grants.json"}):
+            assert (await client.fails("sbox_editor_asset_write", path=path, **wrong))["executed"] is False
+        assert (await client.fails("sbox_editor_asset_write", path="none", json="{}"))["executed"] is False
+        assert editor.assets == {path: "{}"}
+        await client.ok("sbox_editor_call_tool", name="ASSET_WRITE", arguments={"path": path, "restore": kept})
+    assert editor.assets == {path: mine}
+
+
+@builtin
 async def test_commands_packages_and_code_need_unsafe_by_every_route(serve, editor):
     unsafe = [
         ("console_command", {"command": "quit"}),

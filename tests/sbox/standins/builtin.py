@@ -45,6 +45,7 @@ class BuiltinEditor(Editor):
     Attributes:
         library: What answers the gamemcp_ tools, if the library is loaded.
         pickup_seconds: After this a call that the main thread has not finished with is answered with a time-out.
+        assets: The text of each game resource, by path.
         before: By tool name, what to do just before its next call.
         building: What `IsCompiling` is at each of the next polls. A function in it is called on the way.
         slips: What clients did against the guide.
@@ -58,6 +59,7 @@ class BuiltinEditor(Editor):
         self.tree_budget = 5000
         self.pickup_seconds = 30
         self.time_separator = ":"
+        self.assets = {}
         self.before = {}
         self.building = []
         self.diagnostics = []
@@ -322,7 +324,14 @@ class BuiltinEditor(Editor):
     def tool_camera_screenshot(self, width: int = 1280, height: int = 720):
         return self.tool_editor_camera_screenshot()
 
+    def tool_asset_write(self, path: str, json: str):
+        self.tool_asset_read(path)
+        self.assets[path] = json
+        return {"Success": True, "Path": path, "Hint": None}
+
     def tool_asset_read(self, path: str):
+        if path in self.assets:
+            return self.assets[path]
         if (tab := next((tab for tab in self.tabs if tab.path == path and tab.root), None)) is None:
             raise Refusal(f"Exception: No asset '{path}'")
         return json.dumps({"RootObject": {"__guid": tab.root.id, "Name": tab.root.name}})

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from gamemcp import Arguments, Context, Game, Media, Result, Tool, ToolError, did_you_mean
 from gamemcp_sbox.convars import hide_secret_readings, note_secrets
-from gamemcp_sbox.editor import policy, tabs
+from gamemcp_sbox.editor import asset_writing, policy, tabs
 from gamemcp_sbox.editor.cli_link import CliLink
 from gamemcp_sbox.editor.connection import Editor
 from gamemcp_sbox.editor.library import TOOL_PREFIX
@@ -55,6 +55,10 @@ class _Remote:
     is_ozmium: bool
     grant: str | None
     instance_key: str
+
+    @property
+    def writes_asset(self) -> bool:
+        return self.name == asset_writing.TOOL and not self.is_ozmium
 
     @classmethod
     def read(cls, link: Link, definition: Mapping[str, Any]) -> "_Remote":
@@ -130,6 +134,8 @@ class Mirror:
         schema = dict(remote.definition.get("inputSchema") or {"type": "object"})
         if not remote.is_ozmium:
             schema["properties"] = {**(schema.get("properties") or {}), remote.instance_key: _INSTANCE_SCHEMA}
+        if remote.writes_asset:
+            schema = asset_writing.with_restore(schema)
         return make(
             as_text(remote.definition.get("description") or remote.name),
             partial(self._call, remote),
@@ -142,9 +148,11 @@ class Mirror:
 
     async def _call(self, remote: _Remote, ctx: Context[Any], given: dict[str, Any]) -> Result:
         arguments = {key: value for key, value in given.items() if key != remote.instance_key}
-        changes = remote.grant is not None
+        changes, host, copy = remote.grant is not None, ctx.game.host, None
+        if remote.writes_asset:
+            arguments = await asset_writing.editors_arguments(host, arguments)
         if isinstance(command := arguments.get("command"), str):
-            note_secrets(ctx.game.host, command)
+            note_secrets(host, command)
         if changes and policy.carries_code(arguments):
             ctx.require("unsafe", "Writing a source file or an ActionGraph")
         async with self._editor.visit(remote.name, given.get(remote.instance_key), changes=changes) as source:
@@ -152,12 +160,17 @@ class Mirror:
             try:
                 await self._expect_offered(source.link, remote)
                 scene, warnings = await _scene_to_edit(source, arguments) if edits else (None, [])
+                if remote.writes_asset:
+                    copy = await asset_writing.keep_previous(host, source.link, arguments["path"])
             except ToolError as error:
                 error.executed = False
                 raise with_outcome(error) from None
             reply = await source.link.call(remote.name, arguments, changes=changes)
         if remote.name == "read_console":
             return Result(hide_secret_readings(reply.text))
+        if copy is not None:
+            with reading_reply():
+                return Result({**reply.json(), "previousKeptAs": str(copy)})
         return _as_result(reply, scene, warnings)
 
     async def _expect_offered(self, link: Link, remote: _Remote) -> None:

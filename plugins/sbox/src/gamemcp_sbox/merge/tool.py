@@ -1,17 +1,16 @@
 """The merge as a call: finding the three versions, and writing the result without losing what it replaces."""
 
-import time
 from pathlib import Path
 from typing import Any
 
-from gamemcp import Context, ToolError, files
+from gamemcp import Context, files
+from gamemcp_sbox.copies import keep_copy
 from gamemcp_sbox.merge.scenes import Input, merge
 from gamemcp_sbox.merge.values import Side
 from gamemcp_sbox.saved import git
 from gamemcp_sbox.saved.documents import check_size
 
 _CONFLICTS_LISTED = 100
-_COPIES_KEPT = 100
 
 
 def from_git(file: Path) -> list[Input]:
@@ -37,7 +36,8 @@ async def merge_inputs(
     if output is not None:
         async with ctx.replacing([output], overwrite=overwrite) as replaced:
             if replaced:
-                copy = await host.in_thread(_keep_copy, output, host.lasting_state_dir / "merges")
+                previous = await host.in_thread(output.read_bytes)
+                copy = await host.in_thread(keep_copy, output.name, previous, host.lasting_state_dir / "merges")
                 result |= {"replaced": [str(output)], "previousKeptAs": str(copy)}
             await host.in_thread(files.write_atomic, output, merged.content)
         result["written"] = str(output)
@@ -45,16 +45,3 @@ async def merge_inputs(
     if merged.conflicts and prefer is None and output is not None:
         warnings.append("The file has both sides of each conflict between git's markers. Settle those, or pass prefer.")
     return result | ({"warnings": warnings} if warnings else {}) | {"conflicts": merged.conflicts[:_CONFLICTS_LISTED]}
-
-
-def _keep_copy(file: Path, folder: Path) -> Path:
-    """Not beside the file, where git and the editor would find it."""
-    copy = folder / f"{time.time_ns()}-{file.name}"
-    try:
-        files.write_atomic(copy, file.read_bytes())
-    except OSError as error:
-        message = f"Cannot keep a copy of {file} in {folder}: {error.strerror}. Nothing was written."
-        raise ToolError("os_error", message, cause="environment") from None
-    for old in sorted(folder.glob("[0-9]*"))[:-_COPIES_KEPT]:
-        old.unlink(missing_ok=True)
-    return copy
