@@ -246,3 +246,12 @@ async def test_the_listing_outlives_a_broken_condition(serve, name, broken):
     game = Game("bad", tools=[Tool("a", "Does it.", undecorated, available=broken)])
     async with serve(plugins={"bad": plugin_of([game]), "chess": chess}) as client:
         assert name in (await assert_the_rest_works(client))["problems"][0]["subject"]
+
+
+async def test_a_panic_in_a_rust_library_is_not_called_a_cancellation(serve):
+    @tool()
+    def parse():
+        raise type("PanicException", (BaseException,), {})("PyObject pointer is null")
+
+    async with serve(plugins={"rust": plugin_of([Game("rust", tools=[parse])])}) as client:
+        assert (await client.fails("rust_parse"))["code"] == "out_of_memory"

@@ -55,6 +55,17 @@ async def test_jobs_are_limited_and_expire(serve, monkeypatch):
         assert (await client.fails("job_collect", job_id=job))["code"] == "job_not_found"
 
 
+async def test_old_results_give_way_to_large_new_ones(serve, monkeypatch):
+    monkeypatch.setattr(jobs, "MAX_FINISHED_BYTES", 100)
+    async with serve() as client:
+        started = []
+        for text in ("a", "b" * 200):
+            started.append(await in_background(client, "chess_echo", text=text))
+            assert await client.ok("job_collect", job_id=started[-1]) == {"text": text}
+        assert (await client.fails("job_collect", job_id=started[0]))["code"] == "job_not_found"
+        assert await client.ok("job_collect", job_id=started[1]) == {"text": "b" * 200}
+
+
 async def test_a_client_that_cancels_cancels_the_handler(serve):
     async with serve() as client:
         async with anyio.create_task_group() as group:

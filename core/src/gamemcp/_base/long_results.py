@@ -1,6 +1,7 @@
 """Results that were too long to send whole."""
 
 import secrets
+import sys
 from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any
@@ -30,7 +31,7 @@ class LongResults:
         handle = f"result_{secrets.token_hex(5)}"
         self._stored[handle] = text
         while len(self._stored) > 1 and (
-            len(self._stored) > MAX_STORED_RESULTS or sum(map(len, self._stored.values())) > MAX_STORED_BYTES
+            len(self._stored) > MAX_STORED_RESULTS or sum(map(sys.getsizeof, self._stored.values())) > MAX_STORED_BYTES
         ):
             self._stored.popitem(last=False)
         read = NextAction("games_read_result", "Read it in parts, or pick from it with `query`.", {"handle": handle})

@@ -4,16 +4,18 @@ import asyncio
 import secrets
 import time
 from collections.abc import Awaitable, Callable
+from functools import cached_property
 from typing import Any, Literal
 
 import anyio
 
 from gamemcp._base.errors import NextAction, ToolError
-from gamemcp._base.results import Result, failure
+from gamemcp._base.results import Result, encode_json, failure
 from gamemcp._jobs.call import Call
 
 MAX_RUNNING = 256
 MAX_FINISHED = 256
+MAX_FINISHED_BYTES = 256 * 1024 * 1024
 KEEP_SECONDS = 1800.0
 
 
@@ -45,6 +47,12 @@ class Job:
         if self._cancelled:
             return "cancelled"
         return "failed" if self.result.is_error else "finished"
+
+    @cached_property
+    def result_bytes(self) -> int:
+        """Ask only once it has ended."""
+        assert self.result is not None
+        return len(encode_json(self.result.value)) + sum(len(item.data) for item in self.result.media)
 
     def describe(self) -> dict[str, Any]:
         """Its id, tool, status, age in seconds and latest progress."""
@@ -130,9 +138,12 @@ class Jobs:
 
     def all(self) -> list[Job]:
         """The jobs that have not expired, oldest first."""
-        ended = sorted((job.ended, job.id) for job in self._jobs.values() if job.ended is not None)
-        for position, (when, job_id) in enumerate(ended):
-            if position < len(ended) - MAX_FINISHED or when < time.monotonic() - KEEP_SECONDS:
+        ended = sorted(((job.ended, job.id) for job in self._jobs.values() if job.ended is not None), reverse=True)
+        newer_bytes = 0
+        for newer, (when, job_id) in enumerate(ended):
+            is_crowded_out = newer >= MAX_FINISHED or newer_bytes >= MAX_FINISHED_BYTES
+            newer_bytes += self._jobs[job_id].result_bytes
+            if is_crowded_out or when < time.monotonic() - KEEP_SECONDS:
                 del self._jobs[job_id]
         return list(self._jobs.values())
 
@@ -142,6 +153,6 @@ class Jobs:
                 return job
         raise ToolError(
             "job_not_found",
-            f"There is no job '{job_id[:100]}'. Results are kept for 30 minutes, and not across server restarts.",
+            f"There is no job '{job_id[:100]}'. The latest results are kept for 30 minutes, until a restart.",
             next_actions=[NextAction("job_list", "See the jobs that exist.")],
         )

@@ -135,7 +135,8 @@ def as_tool_error(subject: str, error: BaseException) -> ToolError:
         where = f" ({error.filename})" if error.filename else ""
         message = f"{subject} failed: {error.strerror}{where}. Mend that and try again."
         return ToolError("os_error", message[:1000], cause="environment")
-    if isinstance(error, MemoryError):
+    # The second is how a Rust library, such as pydantic's parser, panics at a failed allocation.
+    if isinstance(error, MemoryError) or str(error) == "PyObject pointer is null":
         message = f"{subject} ran out of memory. Close other programs, or give it less at once."
         return ToolError("out_of_memory", message, cause="environment", executed="unknown")
     message = f"{subject} hit a bug: {describe(error)[:500]}. The traceback is in the server's log on stderr."

@@ -67,7 +67,10 @@ class Dispatcher:
                 entry = entry or await self._server.tools.resolve(name)
                 name = entry.name
                 result = self._secrets.mask_result(await self._run(entry, given, call, timeout, depth))
-            except Exception as error:
+            except BaseException as error:
+                # A panic in a Rust library is no Exception.
+                if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+                    raise
                 result = self._secrets.mask_result(as_failure(name, error))
             outcome = result.error_code or "ok"
             return result

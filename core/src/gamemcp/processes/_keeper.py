@@ -54,11 +54,13 @@ class Masker:
         return b"".join([*parts, data[position:safe]])
 
     def _start_of_unfinished_secret(self, data: bytes) -> int:
-        for start in range(max(0, len(data) - len(self._secrets[0]) + 1), len(data)):
-            ending = data[start:]
-            if any(secret.startswith(ending) and secret != ending for secret in self._secrets):
-                return start
-        return len(data)
+        earliest, view = len(data), memoryview(data)
+        for secret in self._secrets:
+            start = data.find(secret[:1], max(0, len(data) - len(secret) + 1), earliest)
+            while start >= 0 and not secret.startswith(view[start:]):
+                start = data.find(secret[:1], start + 1, earliest)
+            earliest = earliest if start < 0 else start
+        return earliest
 
 
 class Log:
