@@ -55,6 +55,12 @@ class BevyGame(LaunchedGame):
         self._attaching = anyio.Lock()
         self._watches: Watches | None = None
 
+    async def explain(self, error: ToolError) -> ToolError:
+        explained = await super().explain(error)
+        if explained.code in ("timeout", "unresponsive"):
+            explained.message += " A very large query on a debug build may need a higher brp.answer_seconds."
+        return explained
+
     async def world(self) -> World:
         """The running game, reached now if it was not yet."""
         if self._attached is not None and self.is_attached(self._attached[0]):

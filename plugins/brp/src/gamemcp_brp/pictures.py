@@ -4,7 +4,7 @@ import contextlib
 import io
 import json
 import tempfile
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +52,7 @@ async def _by_observer(world: World, in_thread: InThread) -> Image.Image:
             await world.next_frame()
             request = {"entity": entity, "components": {_SCREENSHOT: {"Window": "Primary"}}}
             await world.call("world.insert_components", request)
-            message = await anext(messages, None)
+            message = await _first(messages)
     except BaseException:
         with anyio.move_on_after(1, shield=True), contextlib.suppress(ToolError):
             await world.call("world.despawn_entity", {"entity": entity})
@@ -60,6 +60,14 @@ async def _by_observer(world: World, in_thread: InThread) -> Image.Image:
     if message is None:
         raise ToolError("connection_lost", "The game closed the connection before the picture came.", cause="game")
     return await in_thread(_from_pixels, message)  # type: ignore[no-any-return]
+
+
+async def _first(messages: AsyncIterator[bytes]) -> bytes | None:
+    try:
+        return await anext(messages, None)
+    except ToolError as error:
+        message = "The window has too many pixels to send as JSON, which is limited to 256 MB. Make it smaller."
+        raise ToolError(error.code, message, cause="game") from None
 
 
 def _from_pixels(message: bytes) -> Image.Image:
