@@ -1,6 +1,11 @@
 """The stated limits of saved projects hold as stated, and what they leave out is named."""
 
+import weakref
+
+import pytest
+
 from gamemcp_sbox.analysis.project import MAX_TEXT_BYTES
+from gamemcp_sbox.saved import store
 from gamemcp_sbox.saved.loader import MAX_PREFAB_NESTING
 from tests.sbox.arena import instance, put, saved, write
 
@@ -26,3 +31,13 @@ async def test_prefabs_may_be_nested_as_deep_as_the_limit(serve, project):
     async with serve(project=project) as client:
         assert (await client.ok("get_scene_summary", scene=deepest))["totalObjects"] == MAX_PREFAB_NESTING
         assert (await client.fails("get_scene_summary", scene=too_deep))["code"] == "nested_too_deep"
+
+
+@pytest.mark.parametrize(("objects", "stays"), [(1, True), (1000, False)])
+def test_a_large_scene_is_let_go_before_another_is_read(project, monkeypatch, objects, stays):
+    monkeypatch.setattr(store, "_BYTES_KEPT_BESIDE", 100_000)
+    scenes = store.Store(project)
+    path = write(project / "Assets/first.scene", *(saved(str(number)) for number in range(objects)))
+    first = weakref.ref(scenes.open(path))
+    scenes.open(write(project / "Assets/second.scene", saved("only")))
+    assert (first() is not None) == stays

@@ -128,6 +128,7 @@ class Version:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._stamp = files.stamp(path)
+        self.size = self._stamp.size if self._stamp else 0
         self._settled = self._stamp is not None and self._stamp.settled
 
     def read(self) -> dict[str, Any]:

@@ -32,6 +32,7 @@ class SavedScene:
         settings: The file's keys other than its objects.
         versions: Each file that was read.
         prefabs: The path and the file that each reference to a prefab led to.
+        parts: How many objects and components it has.
     """
 
     path: Path
@@ -39,6 +40,12 @@ class SavedScene:
     settings: dict[str, Any]
     versions: list[Version]
     prefabs: dict[Reference, tuple[str, Path | None]]
+    parts: int
+
+    @property
+    def memory_bytes(self) -> int:
+        """A rough guess, from what the largest scenes took."""
+        return 500 * self.parts + 3 * sum(version.size for version in self.versions)
 
     @property
     def missing(self) -> list[str]:
@@ -82,11 +89,11 @@ class _Loader:
         if not isinstance(objects, list):
             objects = [document.pop("RootObject")]
         with blaming(path):
-            self._survey(objects, [path])
+            parts = self._survey(objects, [path])
             roots = [self._build(data) for data in objects]
             _settle(path, roots, IDENTITY, (), 1)
             scene = Scene(SceneInfo(path.stem, str(path), playing=False), roots)
-        return SavedScene(path, scene, own_values(document), self._versions, self._resolved)
+        return SavedScene(path, scene, own_values(document), self._versions, self._resolved, parts)
 
     def _read(self, path: Path) -> dict[str, Any]:
         self._versions.append(Version(path))

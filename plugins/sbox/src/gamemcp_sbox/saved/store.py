@@ -15,6 +15,8 @@ from gamemcp_sbox.saved.properties import saved_properties
 from gamemcp_sbox.saved.resources import Assets
 
 _SCENES_KEPT = 4
+# What the others may hold while one more is read, which at the limits takes over a gigabyte itself.
+_BYTES_KEPT_BESIDE = 256 * 2**20
 _MISSING_NAMED = 20
 
 
@@ -41,6 +43,8 @@ class Store:
             ):
                 # The old version is let go first, so that both are not in memory at once.
                 del saved
+                while sum(kept.memory_bytes for kept in self._scenes.values()) > _BYTES_KEPT_BESIDE:
+                    del self._scenes[next(iter(self._scenes))]
                 saved = load(path, assets)
             self._scenes[key] = saved
             if len(self._scenes) > _SCENES_KEPT:
