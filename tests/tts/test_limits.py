@@ -1,11 +1,13 @@
-"""A message past the limit is named as that, and one below it costs in proportion."""
+"""What is past a limit is named as that, and what is below it costs in proportion."""
 
 import json
 import tracemalloc
+import weakref
 
 import pytest
 
 from gamemcp_tts.link import wire
+from gamemcp_tts.saves import cache
 
 LIMIT = 100_000
 
@@ -55,3 +57,16 @@ def test_one_emoji_does_not_multiply_what_a_message_takes():
         assert tracemalloc.get_traced_memory()[1] < 3 * len(data)
     finally:
         tracemalloc.stop()
+
+
+def test_earlier_saves_are_let_go_for_a_large_one_which_is_then_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "LARGE_BYTES", 1000)
+    monkeypatch.setattr(cache.files.Stamp, "settled", True)
+    small, large = tmp_path / "small.json", tmp_path / "large.json"
+    small.write_bytes(b'{"ObjectStates": []}')
+    large.write_bytes(small.read_bytes().ljust(1001))
+    saves = cache.SaveCache()
+    earlier = weakref.ref(saves.get(small))
+    assert saves.get(small) is earlier()
+    assert saves.get(large) is saves.get(large)
+    assert earlier() is None

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import anyio
 
-from gamemcp import Capability, Check, Context, Game, NextAction, Setup, Tool, ToolError, files
+from gamemcp import Capability, Check, Context, Game, NextAction, Setup, Tool, ToolError
 from gamemcp_tts.guide import GUIDE
 from gamemcp_tts.link.wire import ROUTE_TAG
 from gamemcp_tts.settings import STEAM_APP_ID, TtsSettings, usual_data_dir
 
 if TYPE_CHECKING:
     from gamemcp_tts.backups import Backups
+    from gamemcp_tts.saves.cache import SaveCache
     from gamemcp_tts.saves.save import Save
     from gamemcp_tts.session import Session
     from gamemcp_tts.table import Table
@@ -33,18 +35,11 @@ _CAPABILITIES = (
 )
 
 
-def _load_save(path: Path) -> Save:
-    from gamemcp_tts.saves.save import load
-
-    return load(path)
-
-
 class Tabletop(Game):
     """Status, set-up, and starting and stopping the game. The session is loaded on first use."""
 
     def __init__(self, settings: TtsSettings, tools: Iterable[Tool]) -> None:
         self.settings = settings
-        self._saves = files.FileCache(_load_save, keep=2)
         self._session: Session | None = None
         super().__init__(
             "tts",
@@ -79,8 +74,14 @@ class Tabletop(Game):
 
         return Backups(self.host.lasting_state_dir / "backups")
 
+    @cached_property
+    def _saves(self) -> SaveCache:
+        from gamemcp_tts.saves.cache import SaveCache
+
+        return SaveCache()
+
     def read_save(self, path: Path) -> Save:
-        """The last two are remembered until their files change. Call it in a thread."""
+        """The latest are remembered until their files change. Call it in a thread."""
         return self._saves.get(path)
 
     @property
