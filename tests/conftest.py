@@ -1,4 +1,5 @@
 import os
+import sys
 from collections import Counter
 from importlib.util import find_spec
 
@@ -32,6 +33,9 @@ def _away_from_the_user(tmp_path_factory):
             patch.setenv(name, str(user))
         patch.setenv("GAMEMCP_HOME", str(user / "gamemcp"))
         patch.setenv("GAMEMCP_STEAM_DIR", str(user / "no-steam"))
+        # Only on Linux does taking the display away keep a window from opening.
+        if find_spec("gamemcp_bevy") and sys.platform != "linux":
+            patch.setenv("GAMEMCP_BEVY_HEADLESS", "true")
         # A test that loads every plugin must not reach a real editor or game on its usual port.
         if find_spec("gamemcp_brp"):
             patch.setenv("GAMEMCP_BRP_URL", f"http://127.0.0.1:{free_port()}")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -48,6 +49,11 @@ def shared_data(relative):
     """A public sample that is kept beside the checkout and not in it."""
     path = ROOT.parent / "shared" / "data" / relative
     return need(path.exists() and path, f"../shared/data/{relative}")
+
+
+def need_node():
+    """The Node.js that scripts/test installs, or else the machine's."""
+    return need(shutil.which("node", path=TOOLS / "node" / "bin") or shutil.which("node"), "Node.js 22")
 
 
 def free_port():

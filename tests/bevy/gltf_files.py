@@ -3,13 +3,12 @@
 import base64
 import io
 import json
-import shutil
 import subprocess
 
 import numpy as np
 from PIL import Image
 
-from tests.support import TOOLS, need
+from tests.support import TOOLS, need, need_node
 
 SQUARE = [[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]]
 _COMPONENT_TYPES = {"u1": 5121, "u2": 5123, "f4": 5126}
@@ -29,8 +28,7 @@ def npm_package(name):
 
 def validator_complaints(*files):
     """Its errors and warnings."""
-    node = need(shutil.which("node", path=TOOLS / "node" / "bin") or shutil.which("node"), "Node.js")
-    command = [node, "-e", _VALIDATE, npm_package("gltf-validator"), *files]
+    command = [need_node(), "-e", _VALIDATE, npm_package("gltf-validator"), *files]
     messages = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=120).stdout)
     return [message for message in messages if message["severity"] <= 1]
 

@@ -5,6 +5,7 @@ import io
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -102,6 +103,8 @@ class Display:
 @contextmanager
 def virtual_display():
     need_renderer()
+    if sys.platform != "linux":
+        pytest.skip("drives the window through X11, which only Linux draws on")
     command = [need(shutil.which("Xvfb"), "Xvfb"), "-displayfd", "1", "-screen", "0", "320x240x24", "-noreset"]
     with subprocess.Popen([*command, "-nolisten", "tcp"], stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -1,4 +1,5 @@
 import json
+import sys
 import tomllib
 from pathlib import Path
 
@@ -110,6 +111,7 @@ def test_doctor_prints_the_fix_beside_each_failure(cli):
     assert report["checks"][-1] == {"game": "chess", "name": "game", "status": "ok", "detail": "ready", "fix": ""}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="WSL is Linux")
 def test_doctor_explains_wsl(cli):
     done = cli("doctor", "--only", "chess", env={"WSL_DISTRO_NAME": "Debian"})
     assert "Windows side" in done.stdout

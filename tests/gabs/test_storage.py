@@ -68,6 +68,7 @@ def test_each_stored_sample_opens_whole(name, kind):
 
 @pytest.mark.anyio
 async def test_a_stored_track_record_still_matches_its_config(site, client):
+    posix_only("the POSIX paths of the stored config")
     shutil.copy(STORED / "last-good-config.json", site.config_file)
     await client.ok("games_list")
     folder = client.runtime.game("demo").session.store.folder

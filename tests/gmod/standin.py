@@ -1,6 +1,7 @@
 """Starting and steering the stand-in engine."""
 
 import json
+import os
 import subprocess
 import sys
 import warnings
@@ -12,6 +13,14 @@ from gamemcp_gmod.addon_install import install_addon
 from gamemcp_gmod.install import Install
 from tests.support import ROOT, shared_data
 
+# On Windows a virtual environment's python.exe is only a launcher, and suspending that would stall nothing.
+PYTHON = sys._base_executable if sys.platform == "win32" else sys.executable
+ENGINE = f"""#!{sys.executable}
+import sys
+sys.path.insert(0, {str(ROOT)!r})
+from tests.gmod.engine.__main__ import main
+main(sys.argv[1:])
+"""
 DRUM = "models/props_c17/oildrum001.mdl"
 CRATE = "models/props_junk/wood_crate001a.mdl"
 SWITCHES = ("mcp_enable", "mcp_allow_unsafe", "mcp_allow_world_control", "mcp_allow_player_control")
@@ -54,11 +63,14 @@ class Engine:
     def __init__(self, game_dir, *arguments, switches=SWITCHES):
         self.game_dir = game_dir
         turned_on = [word for switch in switches for word in (f"+{switch}", "1")]
-        self._command = [sys.executable, "-m", "tests.gmod.engine", "-game", str(game_dir), "-steered", "-condebug"]
+        self._command = [PYTHON, "-m", "tests.gmod.engine", "-game", str(game_dir), "-steered", "-condebug"]
         self._command += ["+mcp_poll_interval", "0.05", *arguments, *turned_on, "+map", "gm_construct"]
 
     def start(self):
-        self.process = subprocess.Popen(self._command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        variables = {**os.environ, "__PYVENV_LAUNCHER__": sys.executable} if sys.platform == "win32" else None
+        self.process = subprocess.Popen(
+            self._command, cwd=ROOT, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         self.wait_until_loaded()
 
     def wait_until_loaded(self):

@@ -14,16 +14,10 @@ from gamemcp_gmod.engine_processes import find_engines
 from gamemcp_gmod.install import Install
 from gamemcp_gmod.readiness import until_playable, wait_until_ready
 from gamemcp_gmod.starting import starter
-from tests.gmod.standin import SWITCHES, make_game, running, write
+from tests.gmod.standin import ENGINE, SWITCHES, make_game, running, write
 from tests.support import ROOT, eventually
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux names a process after its script")
-ENGINE = f"""#!{sys.executable}
-import sys
-sys.path.insert(0, {str(ROOT)!r})
-from tests.gmod.engine.__main__ import main
-main(sys.argv[1:])
-"""
 # After a kill, nothing shows that the game is gone but its silence.
 BRISK = {"gmod.ping_timeout": 2}
 

@@ -60,7 +60,7 @@ def give_id(asset, label):
 
 def put(path, content=""):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2), encoding="utf-8")
+    path.write_bytes((content if isinstance(content, str) else json.dumps(content, indent=2)).encode())
     return path
 
 

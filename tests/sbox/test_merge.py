@@ -4,6 +4,7 @@ import copy
 import json
 import random
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pytest
 
 from gamemcp_sbox.merge.scenes import Input, merge
 from tests.sbox.arena import by_id, component, guid, instance, link_to, override, saved, write
-from tests.support import run_cli
+from tests.support import need, run_cli
 
 A, B, C = saved("A"), saved("B"), saved("C")
 
@@ -175,6 +176,7 @@ def test_as_a_git_merge_driver(git, project, home, monkeypatch):
 
 
 def test_the_command_needs_the_grant_and_leaves_other_files_to_git(home, tmp_path):
+    need(shutil.which("git"), "git")
     files = [tmp_path / name for name in ("base", "ours", "theirs")]
     for file in files:
         file.write_text(f"{file.name}\n")

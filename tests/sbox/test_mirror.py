@@ -6,6 +6,7 @@ import pytest
 
 from gamemcp_sbox.editor import policy
 from tests.sbox.arena import Tab, Thing, guid
+from tests.support import eventually
 
 builtin = pytest.mark.parametrize("kind", ["library"])
 GRAPH = {"Nodes": [{"Type": "call"}], "Links": []}
@@ -24,9 +25,12 @@ async def test_a_write_needs_its_grant_and_then_changes_the_scene(serve, editor)
 @builtin
 async def test_unlisted_tools_are_mirrored_and_ours_are_not(serve, editor):
     async with serve(editor, tools="sbox", read_only=True) as client:
-        assert (
-            "sbox_editor_editor_camera_screenshot" in (await client.call("games_tool_names", query="screenshot")).text
-        )
+
+        async def is_found():
+            found = await client.call("games_tool_names", query="screenshot")
+            return "sbox_editor_editor_camera_screenshot" in found.text
+
+        await eventually(is_found)  # One search waits only briefly for the editor's list.
         listed = await client.listed()
         shot = await client.call("sbox_editor_editor_camera_screenshot")
         assert shot.media[0].data.startswith(b"\x89PNG")

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support import TOOLS, http_server, need
+from tests.support import TOOLS, http_server, need, need_node
 
 HANDSHAKE = [
     "server-initialize",
@@ -28,10 +28,10 @@ def url(tmp_path_factory):
 
 
 def checks_of(package, scenario, url, folder, *options):
-    node = need(next(TOOLS.glob("node/bin/node"), None), "Node 22, which scripts/test installs")
+    node = need_node()
     script = need(next(TOOLS.glob(f"npm/node_modules/{package}/dist/index.js"), None), f"the npm package {package}")
     command = [node, script, "server", "--url", url, "--scenario", scenario, "--output-dir", folder, *options]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=folder, timeout=240)
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=folder, timeout=240)
     reports = list(folder.rglob("checks.json"))
     assert reports, done.stdout + done.stderr
     return json.loads(reports[0].read_text(encoding="utf-8"))

@@ -9,7 +9,7 @@ import pytest
 import tomlkit
 
 from gamemcp.testing import connect
-from tests.support import run_cli
+from tests.support import eventually, run_cli
 from tests.together.arguments import examples
 from tests.together.catalogue import PLUGINS, open_catalogue
 from tests.together.rigs import as_flags, running_games
@@ -70,6 +70,15 @@ async def games(tmp_path_factory):
         yield settings
 
 
+async def wait_for_the_editors_tools(client):
+    """A search waits only briefly for the s&box editor's list, which takes longer on a busy machine."""
+
+    async def are_known():
+        return (await client.ok("games_status", gameId="sbox")).get("editorTools")
+
+    await eventually(are_known, 60)
+
+
 async def failures_by_route(client, tool, arguments):
     game = (await client.ok("games_tool_detail", tool=tool))["gameId"]
     inner = {"tool": tool, "arguments": arguments}
@@ -113,6 +122,8 @@ async def test_a_gated_call_is_refused_by_every_route(gate, games, home):
     plugin = gate.capability.partition(".")[0].replace("core", "memory")
     arguments = {"url": games["memory.searxng_url"]} if gate.tool == "web_fetch" else gate.arguments
     async with connect(home, only=[plugin], settings=games, allow=gate.granted) as client:
+        if gate.tool.startswith("sbox_editor_"):
+            await wait_for_the_editors_tools(client)
         failures = await failures_by_route(client, gate.tool, arguments)
     flags = ["--only", plugin, *as_flags(games), *(f"--allow={name}" for name in gate.granted)]
     failures["CLI"] = json.loads((await command(home, "call", gate.tool, json.dumps(arguments), *flags)).stdout)
@@ -124,6 +135,7 @@ async def test_a_gated_call_is_refused_by_every_route(gate, games, home):
 async def test_read_only_beats_every_grant_by_every_route(games, home):
     granted = sorted({gate.capability for gate in GATES} - {"memory.private_network"})
     async with connect(home, only=PLUGINS, settings=games, allow=granted, read_only=True) as client:
+        await wait_for_the_editors_tools(client)
         await client.ok("games_tool_names")  # Fetches the live tools.
         entries = list(client.runtime.server.tools)
         changing = [entry.name for entry in entries if not (entry.tool.read_only or entry.tool.routes)]
