@@ -30,7 +30,7 @@ from gamemcp_bevy.engine.world.journal import JOURNAL_FILE, read_world, write_jo
 from gamemcp_bevy.engine.worldgen.site import Site
 from tests.bevy.gltf_files import write
 from tests.bevy.helpers import cube, document, stored_world
-from tests.bevy.playing import level, needs_physics
+from tests.bevy.playing import box, level, needs_physics
 
 SIDE = 200
 
@@ -200,6 +200,21 @@ async def test_the_playtester_gives_a_long_way_more_time_in_a_world_where_nothin
     world = stored_world(bevy)
     search = Solver(lambda: playtest.Playtest(new_simulation(world.copy())), "flag").solve()
     assert (search.status, [step.seconds for step in search.script]) == ("solved", [900])
+
+
+@needs_physics
+async def test_a_search_that_weighs_too_many_hops_says_so(bevy, monkeypatch):
+    from gamemcp_bevy.engine.sim.planning import ways
+    from gamemcp_bevy.engine.sim.playtest import Playtest
+    from gamemcp_bevy.engine.sim.solving.solver import Solver
+
+    monkeypatch.setattr(ways, "MOST_HOPS_WEIGHED", 1)
+    await level(bevy, side=4)
+    for number in (1, 2, 3):
+        await box(bevy, f"stone {number}", [0, -0.5, -12 * number], (2, 1, 2))
+    world = stored_world(bevy)
+    search = Solver(lambda: Playtest(new_simulation(world.copy())), "stone 3").solve()
+    assert "hops, which is the limit" in search.facts["gave_up_because"]
 
 
 async def test_one_area_too_many_on_the_grid(bevy, tmp_path):

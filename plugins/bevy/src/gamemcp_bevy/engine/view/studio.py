@@ -113,7 +113,10 @@ class Studio:
                 # The frame was lost, or drawn without its mark.
                 drawn, waited, patience = 0, 0, 2 * patience
             yield
-        raise TimeoutError("the picture never came back from the graphics driver")
+        raise TimeoutError(
+            f"the picture took over {_LONGEST_PICTURE_SECONDS} s. Without a GPU, ask for a smaller one, or hide some "
+            "foliage or models"
+        )
 
     def _warm_up(self) -> Iterator[None]:
         """Bevy loads its own shaders in the background, and meanwhile leaves out whatever needs them.

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from gamemcp_bevy.engine.sim.failure import StepFailedError
 from gamemcp_bevy.engine.sim.planning.goals import goals_for
 from gamemcp_bevy.engine.sim.planning.hazards import moves
+from gamemcp_bevy.engine.sim.planning.ways import MOST_HOPS_WEIGHED
 from gamemcp_bevy.engine.sim.playtest import Playtest
 from gamemcp_bevy.engine.sim.simulation import Simulation
 from gamemcp_bevy.engine.sim.solving.causes import Causes
@@ -130,7 +131,9 @@ class Solver:
                     found[errand] = over_doors
                     break
                 if plan and plan.search.gave_up:
-                    self._doubt = f"The search for a way to {errand.entity!r} ended at its limit."
+                    self._doubt = (
+                        f"No way to {errand.entity!r} was among {MOST_HOPS_WEIGHED:,} hops, which is the limit."
+                    )
         return found
 
     def _is_pending(self, errand: Errand) -> bool:
@@ -252,7 +255,8 @@ class Solver:
                 "unsolvable", unreachable={"entity": None, "reason": "Play ends before the goal is met."}
             )
         cause = Causes(lambda: self._replayed(furthest), self._needs, self._failures).of_objective(self._objective)
-        doubt = "Trying failed where there seems to be a way." if cause.pop("unsure", False) else self._doubt
+        is_unsure = cause.pop("unsure", False)
+        doubt = self._doubt or ("Trying failed where there seems to be a way." if is_unsure else None)
         pushes = any(force.affects_player for _, force in play.stage.having(ForceField))
         crates = any(not play.stage.world.entities[name].get(Collectible) for name in play.stage.physics.loose)
         if "from" in cause and (pushes or crates):
