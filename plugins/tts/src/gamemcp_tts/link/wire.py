@@ -90,11 +90,16 @@ async def dial(host: str, port: int) -> SocketStream:
     """Raises ConnectionRefusedError when nothing takes the connection, so nothing was sent."""
     # Windows spends two seconds retrying a closed port, though an open one on loopback answers at once.
     seconds = 0.5 if sys.platform == "win32" and host.startswith("127.") else 5
-    try:
-        with anyio.fail_after(seconds):
-            return await anyio.connect_tcp(host, port)
-    except OSError:
-        raise ConnectionRefusedError(f"connection refused at {host}:{port}") from None
+    for _ in range(3):
+        with anyio.move_on_after(seconds) as waiting:
+            try:
+                return await anyio.connect_tcp(host, port)
+            except OSError:
+                break
+        # Waking late means that this process stood still, which says nothing about the port.
+        if anyio.current_time() - waiting.deadline < 0.05:
+            break
+    raise ConnectionRefusedError(f"connection refused at {host}:{port}")
 
 
 async def send_to_game(host: str, port: int, message: Mapping[str, Any]) -> None:
