@@ -167,6 +167,7 @@ async def test_nothing_runs_without_the_token_and_no_garbage_stops_the_game(home
     echo = line("echo", value=1)
     openings = [echo, line("hello"), line("hello", token=True), b"POST / HTTP/1.1\r\n\r\n", b"x" * 5000 + b"\xff"]
     openings += [b"[]\n", b"null\n", b'{"params": 1}\n', b"[" * 3000 + b"\n", line("hello", token=TOKEN) + b"{\n"]
+    openings += [line("hello", token=TOKEN, padding="x" * 4096)]
     async with client_for(home, port) as client:
         before = await client.ok("toy_ask", method="calls")
         for opening in openings:

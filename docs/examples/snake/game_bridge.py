@@ -37,6 +37,10 @@ class _Client:
     received: bytearray = field(default_factory=bytearray)
     unsent: bytearray = field(default_factory=bytearray)
 
+    @property
+    def longest_line(self) -> int:
+        return MAX_BUFFERED_BYTES if self.trusted else MAX_HELLO_BYTES
+
 
 class GameBridge:
     """`methods` has a function for each method. It gets the params as keywords, and returns JSON data."""
@@ -104,9 +108,10 @@ class GameBridge:
         if b"\n" in data:
             *lines, client.received = client.received.split(b"\n")
             for line in lines:
+                client.closing |= len(line) > client.longest_line
                 if line.strip() and not client.closing:
                     self._handle(client, json.loads(line))
-        if len(client.received) > (MAX_BUFFERED_BYTES if client.trusted else MAX_HELLO_BYTES):
+        if len(client.received) > client.longest_line:
             client.closing = True
 
     def _handle(self, client: _Client, request: Any) -> None:

@@ -130,13 +130,16 @@ public sealed class GameBridge : IDisposable
         {
             client.Received.Write(data[..newline]);
             data = data[(newline + 1)..];
-            var line = Encoding.UTF8.GetString(client.Received.ToArray());
+            if (HasSentTooMuch(client)) break;
+            var line = Encoding.UTF8.GetString(client.Received.GetBuffer(), 0, (int)client.Received.Length);
             client.Received.SetLength(0);
             if (!string.IsNullOrWhiteSpace(line)) Handle(client, JsonNode.Parse(line)?.AsObject() ?? new());
         }
         client.Received.Write(data);
-        client.Closing |= client.Received.Length > (client.Trusted ? MaxBufferedBytes : MaxHelloBytes);
+        client.Closing |= HasSentTooMuch(client);
     }
+
+    static bool HasSentTooMuch(Client client) => client.Received.Length > (client.Trusted ? MaxBufferedBytes : MaxHelloBytes);
 
     static void Write(Client client)
     {
@@ -187,7 +190,9 @@ public sealed class GameBridge : IDisposable
 
     static void Queue(Client client, object message)
     {
-        var line = Encoding.UTF8.GetBytes(JsonSerializer.Serialize(message, Json) + "\n");
+        var line = JsonSerializer.SerializeToUtf8Bytes(message, Json);
+        Array.Resize(ref line, line.Length + 1);
+        line[^1] = (byte)'\n';
         client.Unsent.Enqueue(line);
         client.Backlog += line.Length;
     }
