@@ -5,6 +5,7 @@ import weakref
 import pytest
 
 from gamemcp import ToolError
+from gamemcp._base import memory
 from gamemcp_sbox.analysis.project import MAX_TEXT_BYTES
 from gamemcp_sbox.saved import documents, store
 from gamemcp_sbox.saved.loader import MAX_PREFAB_NESTING
@@ -46,9 +47,9 @@ def test_a_large_scene_is_let_go_before_another_is_read(project, monkeypatch, ob
 
 def test_a_scene_that_memory_cannot_hold_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
     (scene := tmp_path / "large.scene").write_bytes(b'{"GameObjects": []}')
-    monkeypatch.setattr(documents, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(memory, "_LARGE_BYTES", 0)
     assert documents.read_scene(scene) == {"GameObjects": []}
-    monkeypatch.setattr(documents, "_OBJECT_BYTES", 2**60)
-    monkeypatch.setattr(documents, "_PIECE_BYTES", 2**59)
+    monkeypatch.setattr(memory, "_OBJECT_BYTES", 2**60)
+    monkeypatch.setattr(memory, "_PIECE_BYTES", 2**59)
     with pytest.raises(ToolError, match=r"large\.scene needs about \d+ MB of free memory"):
         documents.read_scene(scene)

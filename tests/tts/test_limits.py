@@ -6,8 +6,9 @@ import weakref
 
 import pytest
 
+from gamemcp._base import memory
 from gamemcp_tts.link import wire
-from gamemcp_tts.saves import cache, reading
+from gamemcp_tts.saves import cache
 
 LIMIT = 100_000
 
@@ -74,10 +75,10 @@ def test_earlier_saves_are_let_go_for_a_large_one_which_is_then_kept(tmp_path, m
 
 async def test_a_save_that_memory_cannot_hold_is_refused_before_it_is_parsed(client, tmp_path, monkeypatch):
     (save := tmp_path / "large.json").write_bytes(b'{"ObjectStates": []}')
-    monkeypatch.setattr(reading, "_LARGE_BYTES", 0)
+    monkeypatch.setattr(memory, "_LARGE_BYTES", 0)
     with monkeypatch.context() as patch:
-        patch.setattr(reading, "_OBJECT_BYTES", 2**60)
-        patch.setattr(reading, "_PIECE_BYTES", 2**59)
+        patch.setattr(memory, "_OBJECT_BYTES", 2**60)
+        patch.setattr(memory, "_PIECE_BYTES", 2**59)
         error = await client.fails("tts_save_diff", before=str(save), after=str(save))
     assert (error["code"], "large.json needs about" in error["message"]) == ("out_of_memory", True)
     assert (await client.ok("tts_save_diff", before=str(save), after=str(save)))["total"] == 0

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from gamemcp._base.errors import ToolError
+from gamemcp._base.memory import check_room_to_parse
 
-__all__ = ["FileCache", "Stamp", "back_up", "caller_path", "replace", "stamp", "write_atomic"]
+__all__ = ["FileCache", "Stamp", "back_up", "caller_path", "check_room_to_parse", "replace", "stamp", "write_atomic"]
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +19,6 @@ MAX_FILE_BYTES = 512 * 2**20
 # White space and byte order marks, in any of JSON's encodings.
 _LEADING_BYTES = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 _FIRST_BYTES = 2**18
-_LARGE_BYTES = 4 * 2**20
-# What parsed JSON takes beyond its text, rounded up from real files.
-_VALUE_BYTES = 32
-_OBJECT_BYTES = 100
-_PIECE_BYTES = 2**14
 _STARTS_AS_JSON = re.compile(rb'[\s\0\xef\xbb\xbf\xfe\xff]*(?:\{[\s\0]*["}<]|<{7})')
 _CONFLICT_MARKER = re.compile(rb"^(?:\xef\xbb\xbf)?(?:<{7}|={7}|>{7})(?: |\r?$)", re.MULTILINE)
 
@@ -106,29 +101,8 @@ def _read_if_json(path: Path) -> bytes | None:
         return start if size <= len(start) else start + stream.readall()
 
 
-def _check_room(path: Path, content: bytes) -> None:
-    """The quick parser aborts or hangs when memory runs out, so what it will take is asked for first."""
-    if len(content) < _LARGE_BYTES:
-        return
-    text = len(content) - content.count(b" ")
-    needed = text + _VALUE_BYTES * content.count(b",") + _OBJECT_BYTES * content.count(b"{")
-    if not _has_room(needed):
-        message = f"Reading {path} needs about {needed >> 20} MB of free memory. Free that much, and try again."
-        raise ToolError("out_of_memory", message, cause="environment")
-
-
-def _has_room(size: int) -> bool:
-    """One block costs nothing, as its pages are never touched. Only pieces fit where an earlier file was let go."""
-    for piece in (size, _PIECE_BYTES):
-        with suppress(MemoryError):
-            held = [bytes(piece) for _ in range(0, size, piece)]
-            held.clear()
-            return True
-    return False
-
-
 def _parse(path: Path, content: bytes) -> Any:
-    _check_room(path, content)
+    check_room_to_parse(path, content)
     try:
         # It is quicker, but takes only plain UTF-8, and words its errors less well.
         return pydantic_core.from_json(content, cache_strings="keys")

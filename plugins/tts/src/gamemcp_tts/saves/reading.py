@@ -2,7 +2,6 @@
 
 import codecs
 import json
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,6 @@ from gamemcp_tts.scripts.parts import Kind
 MAX_SAVE_BYTES = 512 * 1024 * 1024
 NESTINGS = ("ContainedObjects", "States", "ChildObjects")
 SCRIPT_KEYS: dict[Kind, str] = {"lua": "LuaScript", "xml": "XmlUI"}
-_LARGE_BYTES = 4 * 2**20
-# What parsed JSON takes beyond its text, rounded up from real files.
-_VALUE_BYTES = 32
-_OBJECT_BYTES = 100
-_PIECE_BYTES = 2**14
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -103,7 +97,7 @@ def read_bytes(path: Path) -> bytes:
 
 def parse(content: bytes, path: Path) -> dict[str, Any]:
     content = content.removeprefix(codecs.BOM_UTF8)
-    _check_room(path, content)
+    check_room_to_parse(path, content)
     try:
         data = _json(content)
     except UnicodeDecodeError:
@@ -116,27 +110,6 @@ def parse(content: bytes, path: Path) -> dict[str, Any]:
     if not isinstance(data, dict) or not isinstance(data.get("ObjectStates"), list):
         raise ToolError("save_invalid", f"{path} has no ObjectStates, so it is not a save, mod or Saved Object.")
     return data
-
-
-def _check_room(path: Path, content: bytes) -> None:
-    """The quick parser aborts or hangs when memory runs out, so what it will take is asked for first."""
-    if len(content) < _LARGE_BYTES:
-        return
-    text = len(content) - content.count(b" ")
-    needed = text + _VALUE_BYTES * content.count(b",") + _OBJECT_BYTES * content.count(b"{")
-    if not _has_room(needed):
-        message = f"Reading {path} needs about {needed >> 20} MB of free memory. Free that much, and try again."
-        raise ToolError("out_of_memory", message, cause="environment")
-
-
-def _has_room(size: int) -> bool:
-    """One block costs nothing, as its pages are never touched. Only pieces fit where an earlier file was let go."""
-    for piece in (size, _PIECE_BYTES):
-        with suppress(MemoryError):
-            held = [bytes(piece) for _ in range(0, size, piece)]
-            held.clear()
-            return True
-    return False
 
 
 def _json(content: bytes) -> Any:
