@@ -13,6 +13,7 @@ from typing import Any
 import pydantic_core
 
 from gamemcp import ToolError, files
+from gamemcp.files import check_room_to_parse
 from gamemcp_sbox.model import MAX_DEPTH, SHAPE_ERRORS
 
 MAX_FILE_BYTES = 512 * 2**20

@@ -9,6 +9,7 @@ from typing import Any
 import pydantic_core
 
 from gamemcp import NextAction, ToolError
+from gamemcp.files import check_room_to_parse
 from gamemcp_tts.scripts.parts import Kind
 
 MAX_SAVE_BYTES = 512 * 1024 * 1024
