@@ -10,6 +10,8 @@ from tests.together.catalogue import offline_settings
 
 OUR_ECHO = ("chess_echo", ECHO[1])
 CALLS = 1500
+# One start differs from the next by more than the target allows.
+START_ROUNDS = 31
 # What Windows runs, since its pipes cannot be polled.
 ON_THREADS = (
     "import gc; gc.disable(); from gamemcp._server import pipes; pipes.can_poll = lambda *_: False; "
@@ -29,7 +31,7 @@ async def measure(folder):
 
     for warm_up in (ours, RawClient.bare_echo):
         start_ms(warm_up)
-    start = interleaved(lambda: start_ms(ours), lambda: start_ms(RawClient.bare_echo))
+    start = interleaved(lambda: start_ms(ours), lambda: start_ms(RawClient.bare_echo), rounds=START_ROUNDS)
     memory = interleaved(lambda: idle_mb(ours), lambda: idle_mb(RawClient.bare_echo))
     with ours() as polled, threaded() as threads, RawClient.bare_echo() as bare:
         pairs = [(polled, OUR_ECHO), (threads, OUR_ECHO), (bare, ECHO)]

@@ -3,7 +3,7 @@
 import types
 import typing
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
@@ -12,17 +12,23 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 @contextmanager
 def built_on_first_use() -> Iterator[None]:
     """Turn on pydantic's `defer_build` for the models, and the adapters of unions, that are declared meanwhile."""
-    usual = TypeAdapter.__init__
+    make_adapter, rebuild = TypeAdapter.__init__, vars(BaseModel)["model_rebuild"]
 
-    def deferring(adapter: TypeAdapter[Any], type: Any, **options: Any) -> None:
+    def make_deferred_adapter(adapter: TypeAdapter[Any], type: Any, **options: Any) -> None:
         if typing.get_origin(type) in (typing.Union, types.UnionType):
             options.setdefault("config", ConfigDict(defer_build=True))
-        usual(adapter, type, **options)
+        make_adapter(adapter, type, **options)
 
-    BaseModel.model_config["defer_build"] = True
-    TypeAdapter.__init__ = deferring  # type: ignore[method-assign,assignment]
-    try:
+    def rebuild_if_needed(model: type[BaseModel], **options: Any) -> Any:
+        """With no options, it is the SDK resolving forward references early. First use does that too."""
+        return rebuild.__func__(model, **options) if options else None
+
+    with ExitStack() as undo:
+        for owner, name, replacement in [
+            (BaseModel, "model_config", ConfigDict(defer_build=True)),
+            (BaseModel, "model_rebuild", classmethod(rebuild_if_needed)),
+            (TypeAdapter, "__init__", make_deferred_adapter),
+        ]:
+            undo.callback(setattr, owner, name, vars(owner)[name])
+            setattr(owner, name, replacement)
         yield
-    finally:
-        TypeAdapter.__init__ = usual  # type: ignore[method-assign]
-        del BaseModel.model_config["defer_build"]
