@@ -19,7 +19,7 @@ def built_on_first_use() -> Iterator[None]:
             options.setdefault("config", ConfigDict(defer_build=True))
         make_adapter(adapter, type, **options)
 
-    def rebuild_if_needed(model: type[BaseModel], **options: Any) -> Any:
+    def rebuild_if_needed(model: type[BaseModel], /, **options: Any) -> Any:
         """With no options, it is the SDK resolving forward references early. First use does that too."""
         return rebuild.__func__(model, **options) if options else None
 
