@@ -4,6 +4,8 @@ import json
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -112,6 +114,16 @@ def test_a_full_queue_refuses_the_whole_batch(tmp_path):
     with pytest.raises(ToolError, match="At most 200"):
         Store(tmp_path).add([REQUEST] * (MAX_WAITING + 1))
     assert Store(tmp_path).read() == ([], [])
+
+
+def test_one_that_is_being_saved_is_never_missing_from_the_list(tmp_path):
+    [experiment] = Store(tmp_path).add([REQUEST])
+    with ThreadPoolExecutor(1) as other_server:
+        saving = other_server.submit(lambda: [Store(tmp_path).save(experiment) for _ in range(30)])
+        while not saving.done():
+            assert Store(tmp_path).read() == ([experiment], [])
+            time.sleep(0.001)
+        saving.result()
 
 
 CHILD = f"""

@@ -4,6 +4,10 @@ import json
 import os
 import re
 import shutil
+import subprocess
+import sys
+
+import anyio
 
 from gamemcp.testing import connect
 from gamemcp_bevy.engine.world.sessions import SAVED_ONES_KEPT, Session
@@ -14,7 +18,7 @@ from tests.bevy.gltf_files import poster, write
 from tests.bevy.helpers import cube, document, engine_of, need_renderer
 from tests.bevy.processes import engine_process
 from tests.bevy.rig import rig
-from tests.support import ROOT, run_cli
+from tests.support import ROOT, eventually, run_cli
 
 
 def server(home, **settings):
@@ -150,3 +154,17 @@ async def test_the_example_scenario_passes_and_fails_once_its_tower_is_broken(ho
         done, failed = (run_cli(home, "run", file, "--only", "bevy", *settings) for file in (example, broken))
     assert done.returncode == 0, done.stdout + done.stderr
     assert failed.returncode == 1 and "world_bounds" in failed.stdout + failed.stderr
+
+
+async def test_a_starting_engine_is_stopped_although_another_process_holds_its_pipe(home, monkeypatch):
+    reading, writing = os.pipe()
+    async with server(home) as client, anyio.create_task_group() as calls:
+        engine = engine_of(client)
+        silent = subprocess.Popen([sys.executable, "-S", "-c", "open(0).read()"], stdin=subprocess.PIPE)
+        silent.stdout = os.fdopen(reading, "rb")
+        monkeypatch.setattr(engine, "_launch", lambda: silent)
+        with os.fdopen(writing, "wb"):
+            calls.start_soon(client.fails, "gen_scene_info")
+            await eventually(lambda: engine.running)
+            await engine.stop()
+            assert silent.poll() is not None

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import anyio
 
@@ -65,7 +65,7 @@ class EngineBridge(JsonLinesBridge):
             assert process.stdin is not None and process.stdout is not None
             process.stdin.write(config.model_dump_json().encode() + b"\n")
             process.stdin.flush()
-            line = await self._host.in_thread(process.stdout.readline)
+            line = await self._host.in_thread(_only_line, process.stdout)
         except OSError as error:
             raise ToolError("engine_failed", f"The Bevy engine cannot start: {error}.", cause="environment") from error
         answer: dict[str, Any] = json.loads(line) if line else {"error": f"See {self.log_file}."}
@@ -102,7 +102,7 @@ class EngineBridge(JsonLinesBridge):
         process, self._process = self._process, None
         if process is None:
             return
-        assert process.stdin is not None and process.stdout is not None
+        assert process.stdin is not None
         with contextlib.suppress(OSError):
             process.stdin.close()  # The engine's signal to exit.
         with anyio.CancelScope(shield=True):
@@ -110,7 +110,12 @@ class EngineBridge(JsonLinesBridge):
                 await _exited(process)
             process.kill()
             await _exited(process)
-        process.stdout.close()
+
+
+def _only_line(stream: IO[bytes]) -> bytes:
+    """The reader closes it: any other thread would wait for as long as some process holds the pipe open."""
+    with stream:
+        return stream.readline()
 
 
 async def _exited(process: "subprocess.Popen[bytes]") -> None:

@@ -1,5 +1,6 @@
 """The experiment queue: a file for each, and a worker that runs them in an engine of its own."""
 
+import contextlib
 import itertools
 import re
 import time
@@ -59,9 +60,19 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        # Readers take it too, since on Windows a file cannot be read while it is being replaced.
+        self._lock = FileLock(folder / "adding.lock", timeout=_LOCK_SECONDS)
 
     def read(self) -> tuple[list[Experiment], list[Path]]:
         """The experiments, oldest first, and the files that are damaged or from a later release."""
+        with contextlib.ExitStack() as held:
+            if self.folder.is_dir():
+                # A folder that cannot be written can still be read.
+                with contextlib.suppress(OSError):
+                    held.enter_context(self._lock)
+            return self._read()
+
+    def _read(self) -> tuple[list[Experiment], list[Path]]:
         found, unreadable = [], []
         for path in self.folder.glob("exp-*.json"):
             try:
@@ -83,7 +94,7 @@ class Store:
         added: list[Experiment] = []
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.folder / "adding.lock", timeout=_LOCK_SECONDS):
+            with self._lock:
                 if len(self.waiting()) + len(requests) > MAX_WAITING:
                     message = f"At most {MAX_WAITING} experiments can wait. Let some finish first."
                     raise ToolError("queue_full", message, cause="state")
@@ -99,7 +110,8 @@ class Store:
         return added
 
     def save(self, experiment: Experiment) -> None:
-        write_atomic(self._path(experiment.id), experiment.model_dump_json(indent=1))
+        with self._lock:
+            write_atomic(self._path(experiment.id), experiment.model_dump_json(indent=1))
 
     def _path(self, experiment_id: str) -> Path:
         return self.folder / f"{experiment_id}.json"
