@@ -12,6 +12,7 @@ import soundfile
 
 from gamemcp import ToolError
 from gamemcp_bevy.engine import link
+from gamemcp_bevy.engine.audio.mixing import heard
 from gamemcp_bevy.engine.audio.recordings import decode
 from gamemcp_bevy.engine.audio.signals import RATE, wav
 from gamemcp_bevy.engine.formats import saves
@@ -30,7 +31,7 @@ from gamemcp_bevy.engine.world.journal import JOURNAL_FILE, read_world, write_jo
 from gamemcp_bevy.engine.worldgen.site import Site
 from tests.bevy.gltf_files import write
 from tests.bevy.helpers import cube, document, stored_world
-from tests.bevy.playing import box, level, needs_physics
+from tests.bevy.playing import box, level, needs_physics, wait
 
 SIDE = 200
 
@@ -224,3 +225,28 @@ async def test_one_area_too_many_on_the_grid(bevy, tmp_path):
     reply = await bevy.call("gen_edit_navmesh", {"action": "block_area", "position": [0, 0, 9]})
     assert "The grid can have 1,000 areas" in reply.text
     assert (await bevy.ok("gen_edit_navmesh", action="allow_area", position=[0, 0, 0], radius=1))["areas"] == 1_000
+
+
+@needs_physics
+async def test_a_search_gives_up_at_its_seconds_and_at_its_steps(bevy, monkeypatch):
+    from gamemcp_bevy.engine.sim.playtest import Playtest
+    from gamemcp_bevy.engine.sim.solving import solver
+
+    await level(bevy, side=20)
+    for name, x in (("left", -5), ("right", 5)):
+        await cube(bevy, name, position=[x, 0.5, 0])
+        await bevy.ok("gen_add_collectible", entity_id=name)
+    found = (await bevy.runtime.call("gen_playtest", {"steps": [wait(0.02)] * 500, "goal": "score >= 2"})).value
+    assert (found["search"], "at most 500 steps" in found["gave_up_because"]) == ("gave_up", True)
+    monkeypatch.setattr(solver, "MAX_SECONDS_PLAYED", 0)
+    world = stored_world(bevy)
+    search = solver.Solver(lambda: Playtest(new_simulation(world.copy())), "score >= 2").solve()
+    assert (search.status, "It played for" in search.facts["gave_up_because"]) == ("gave_up", True)
+
+
+async def test_only_the_loudest_emitters_are_heard(bevy):
+    for metres in range(1, 21):
+        await cube(bevy, f"at {metres}", position=[0, 0, -metres])
+        await bevy.ok("gen_audio_emitter", entity=f"at {metres}", name=f"{metres}", sound={"type": "fire"}, radius=50)
+    voices = heard(stored_world(bevy), Camera(position=(0, 0, 0), look_at=(0, 0, -1)), {})
+    assert {voice.name for voice in voices} == {f"at {metres}/{metres}" for metres in range(1, 17)}

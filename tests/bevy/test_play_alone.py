@@ -168,6 +168,20 @@ def test_giving_up_is_not_called_unwinnable(tmp_path, monkeypatch):
     assert "the limit" in found["gave_up_because"]
 
 
+@pytest.mark.parametrize(("height", "search"), [(-0.2, "gave_up"), (30, "unsolvable")])
+async def test_a_platform_too_slow_to_plan_with_makes_it_unsure_unless_out_of_reach(bevy, height, search):
+    await box(bevy, "near", [0, -0.5, 0], (4, 1, 4))
+    await box(bevy, "far", [0, -0.5, -72], (4, 1, 4))
+    await box(bevy, "ferry", [0, height, -6], (3, 0.4, 3))
+    way = {"type": "path_follow", "waypoints": [[0, height, -6], [0, height, -66]], "mode": "ping_pong", "speed": 0.3}
+    await bevy.ok("gen_add_behavior", entity="ferry", behavior=way)
+    await bevy.ok("gen_spawn_player")
+    found, walked = await solve(bevy, "far"), await attempt(bevy, walk_to("far"))
+    assert found["search"] == search
+    for words in (found.get("gave_up_because", ""), walked["failures"][0]["reason"]):
+        assert ("'ferry' takes over 120 s" in words) == (search == "gave_up")
+
+
 async def test_a_jump_pad_makes_it_unsure_and_steps_can_take_it_past(bevy):
     await level(bevy)
     await box(bevy, "tower", [0, 4, -6], (4, 8, 4))

@@ -96,6 +96,14 @@ async def test_cancelling_the_job_tells_the_server(bevy, maker):
     await eventually(lambda: maker.paths("/cancel"))
 
 
+async def test_a_mesh_that_takes_too_long_is_given_up_and_the_server_is_told(bevy, maker, monkeypatch):
+    monkeypatch.setattr(assets, "_GENERATION_SECONDS", 0.5)
+    maker.finished = False
+    ended = await outcome(bevy, await bevy.ok("gen_generate_asset", SWORD))
+    assert (ended["status"], "within 0.5 s" in json.dumps(ended)) == ("failed", True), ended
+    await eventually(lambda: maker.paths("/cancel"))
+
+
 async def test_only_so_many_meshes_are_made_at_once(bevy, maker, monkeypatch):
     monkeypatch.setattr(assets, "MAX_RUNNING_TASKS", 1)
     maker.finished = False

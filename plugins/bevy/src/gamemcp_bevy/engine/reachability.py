@@ -67,7 +67,9 @@ class Reach:
                 return Way(tuple(_connections(plan)))
             failed = failed or plan
         self._breaks_traced += 1
-        if failed is None or failed.search.gave_up or self._breaks_traced > _MOST_BREAKS_TRACED:
+        if failed and failed.search.gave_up:
+            return Way(problem=f"No way to it was found, though there may be one. {failed.search.gave_up}")
+        if failed is None or self._breaks_traced > _MOST_BREAKS_TRACED:
             return Way(problem="No walk or jump from the start was found that comes within reach of it.")
         broken = find_break(failed.ways, failed.search, failed.goal)
         return Way(problem=broken.reason, blocker=broken.blocked_by)

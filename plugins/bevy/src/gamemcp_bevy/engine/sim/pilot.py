@@ -111,7 +111,9 @@ class Pilot:
         if plan and plan.search.found:
             return (yield from self._take(plan, plan.search.hops_to()))
         # Where the way ends it heads straight on: a jump pad or a loose crate may yet take it there.
-        if plan and not plan.search.gave_up:
+        if plan and plan.search.gave_up:
+            self.findings = {"reason": f"No way was planned. {plan.search.gave_up}"}
+        elif plan:
             broken = find_break(plan.ways, plan.search, plan.goal)
             if not (yield from self._take(plan, plan.search.hops_to(broken.place))):
                 return False

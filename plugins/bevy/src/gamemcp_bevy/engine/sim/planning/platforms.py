@@ -17,6 +17,7 @@ from gamemcp_bevy.engine.sim.wiring import ON_CONTACT, effects_of
 from gamemcp_bevy.engine.world import Entity, World
 from gamemcp_bevy.engine.world.components.behaviors import Behaviors, BehaviorsPaused
 from gamemcp_bevy.engine.world.step import Patch
+from gamemcp_bevy.shared.tools.play import MAX_SECONDS
 from gamemcp_bevy.shared.values.behaviors import Behavior, Bob, Orbit, PathFollow, Spin
 
 LONGEST_CYCLE = 120.0
@@ -32,6 +33,7 @@ class Platform:
     Attributes:
         half: Half its size along the world's axes. Of one that turns, what is there at every angle.
         moments: Times spread over one cycle.
+        whole_way: Where its top comes, if its cycle is longer than what is planned with.
     """
 
     def __init__(self, world: World, entity: Entity, box: Region) -> None:
@@ -45,9 +47,13 @@ class Platform:
         x, y, z = triple((box.high - box.low) / 2)
         turns = any(isinstance(b, Spin) or (isinstance(b, PathFollow) and b.orient_to_path) for b in behaviors)
         self.half: Triple = (0.7 * min(x, z), y, 0.7 * min(x, z)) if turns else (x, y, z)
-        self.cycle = min(max(1.0, *map(_period, behaviors)), LONGEST_CYCLE)
-        self.moments: list[float] = np.linspace(0, self.cycle, _MOMENTS_IN_A_CYCLE, endpoint=False).tolist()
+        period = max(1.0, *map(_period, behaviors))
+        self.cycle = min(period, LONGEST_CYCLE)
+        self.moments = _spread_over(self.cycle)
         self.tops: Floats = np.array([self.top(moment) for moment in self.moments])
+        self.whole_way: Floats | None = None
+        if period > LONGEST_CYCLE and not self._is_paused:
+            self.whole_way = np.array([self.top(moment) for moment in _spread_over(min(period, MAX_SECONDS))])
 
     def top(self, seconds: float) -> Triple:
         """The middle of its upper side."""
@@ -97,6 +103,10 @@ def _with_all_that_moves_it(world: World, entity: Entity) -> World:
     small = World(world.assets)
     small.apply(Patch(needed))
     return small
+
+
+def _spread_over(seconds: float) -> list[float]:
+    return [seconds * part / _MOMENTS_IN_A_CYCLE for part in range(_MOMENTS_IN_A_CYCLE)]
 
 
 def _period(behavior: Behavior) -> float:

@@ -20,7 +20,7 @@ from gamemcp_bevy.engine.sim.planning.goals import Goal
 from gamemcp_bevy.engine.sim.planning.hazards import Hazard
 from gamemcp_bevy.engine.sim.planning.islands import CLEARANCE, Islands, gaps
 from gamemcp_bevy.engine.sim.planning.leaps import FELT, SCENERY, Ability, Leap, Style
-from gamemcp_bevy.engine.sim.planning.platforms import Platform
+from gamemcp_bevy.engine.sim.planning.platforms import LONGEST_CYCLE, Platform
 from gamemcp_bevy.engine.sim.planning.regions import Region
 from gamemcp_bevy.engine.sim.planning.rides import Ride, find_ride, leap_through
 
@@ -45,11 +45,14 @@ class Hop(NamedTuple):
 
 
 class Search(NamedTuple):
-    """`came_by` has the hop to each place that was reached, and to GOAL if it was."""
+    """`came_by` has the hop to each place that was reached, and to GOAL if it was.
+
+    `gave_up` names the limit that kept it from looking everywhere, if one did.
+    """
 
     start: int
     came_by: dict[int, Hop]
-    gave_up: bool = False
+    gave_up: str | None = None
 
     @property
     def found(self) -> bool:
@@ -155,14 +158,14 @@ class Ways:
             if target == start or target in came_by:
                 continue
             if (weighed := weighed + 1) > MOST_HOPS_WEIGHED:
-                return Search(start, came_by, gave_up=True)
+                return Search(start, came_by, f"It weighed {MOST_HOPS_WEIGHED:,} hops, which is the limit.")
             if weighed == _HOPS_BEFORE_LOOKING_BACK and self._is_cut_off(goal, {start, *came_by}):
                 break
             if hop := self.hop(source, goal if target == GOAL else target):
                 came_by[target] = hop
                 if target != GOAL:
                     arrive(target, cost)
-        return Search(start, came_by)
+        return Search(start, came_by, None if GOAL in came_by else self._slow_platform_near({start, *came_by}))
 
     def exit_of(self, portal: int) -> int | None:
         destination = self.portals[portal].leads_to
@@ -191,6 +194,15 @@ class Ways:
             name not in goal.own and region.touched_from(sight, 0, 0.03, 0).any() for name, region in self._barriers
         )
         return (hit is None or hit.entity in goal.own) and not shut_in
+
+    def _slow_platform_near(self, reached: set[int]) -> str | None:
+        """Says which platform may yet lead on from these places, in the part of its cycle that was not looked at."""
+        for platform in self.platforms.values():
+            if platform.whole_way is not None:
+                low, high = platform.whole_way.min(axis=0), platform.whole_way.max(axis=0)
+                if any(not self.shortfalls(place, low - platform.half, high + platform.half)[0] for place in reached):
+                    return f"{platform.name!r} takes over {LONGEST_CYCLE:g} s to come round, which is the limit."
+        return None
 
     def _is_cut_off(self, goal: Goal, reached: set[int]) -> bool:
         """Working back from a goal that is shut in soon ends, where working towards it would try every roof."""

@@ -9,7 +9,6 @@ from typing import Any, Literal
 from gamemcp_bevy.engine.sim.failure import StepFailedError
 from gamemcp_bevy.engine.sim.planning.goals import goals_for
 from gamemcp_bevy.engine.sim.planning.hazards import moves
-from gamemcp_bevy.engine.sim.planning.ways import MOST_HOPS_WEIGHED
 from gamemcp_bevy.engine.sim.playtest import Playtest
 from gamemcp_bevy.engine.sim.simulation import Simulation
 from gamemcp_bevy.engine.sim.solving.causes import Causes
@@ -131,9 +130,7 @@ class Solver:
                     found[errand] = over_doors
                     break
                 if plan and plan.search.gave_up:
-                    self._doubt = (
-                        f"No way to {errand.entity!r} was among {MOST_HOPS_WEIGHED:,} hops, which is the limit."
-                    )
+                    self._doubt = f"No way to {errand.entity!r} was found. {plan.search.gave_up}"
         return found
 
     def _is_pending(self, errand: Errand) -> bool:
