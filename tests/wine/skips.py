@@ -45,23 +45,6 @@ SKIPPED = {
     "Node.js cannot open a connection under Wine, even to itself": [
         "together/test_conformance.py::*",
     ],
-    "left out to save time: a soak, which takes minutes under Wine": [
-        "bevy/test_faults.py::test_a_thousand_calls_through_kills_restarts_stalls_and_garbling",
-        "sbox/test_connection.py::test_calls_through_crashes_stalls_and_garbage[[]*",
-        "together/test_soak.py::test_a_short_soak_leaks_nothing",
-        "gabs/test_faults.py::test_a_thousand_calls_through_kills_restarts_stalls_and_garbage",
-    ],
-    "left out to save time: slow under Wine, and the same on every system": [
-        "bevy/test_properties.py::*",
-        "sbox/test_connection.py::test_damaged_answers_never_crash_a_tool[[]*",
-        "sbox/test_files.py::test_damaged_files_never_crash_a_tool",
-        "together/test_any_arguments.py::test_generated_arguments_cause_no_internal_error[[]*",
-        # Those of the core and of Bevy are about paths, and do run.
-        *(
-            f"together/test_gates.py::test_a_gated_call_is_refused_by_every_route[[]*-{plugin}.*"
-            for plugin in ("brp", "gmod", "memory", "sbox", "tts")
-        ),
-    ],
     "Wine lets root replace a read-only file": [
         "core/test_windows.py::*[[]read-only]",
     ],
