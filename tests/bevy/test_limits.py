@@ -4,6 +4,7 @@ import gc
 import io
 import json
 import tracemalloc
+import weakref
 from contextlib import contextmanager
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 import soundfile
 
 from gamemcp import ToolError
-from gamemcp_bevy.engine import link
+from gamemcp_bevy.engine import link, memory
 from gamemcp_bevy.engine.audio.mixing import heard
 from gamemcp_bevy.engine.audio.recordings import decode
 from gamemcp_bevy.engine.audio.signals import RATE, wav
@@ -21,11 +22,12 @@ from gamemcp_bevy.engine.formats.gltf.primitives import TRIANGLES, Primitive
 from gamemcp_bevy.engine.formats.loading import load_model, load_world
 from gamemcp_bevy.engine.geometry import depth, mesh, rays
 from gamemcp_bevy.engine.geometry.bounds import world_bounds
+from gamemcp_bevy.engine.geometry.relief import terrain_mesh
 from gamemcp_bevy.engine.sim.session import new_simulation
 from gamemcp_bevy.engine.world import Entity, World
 from gamemcp_bevy.engine.world.assets import AssetStore
 from gamemcp_bevy.engine.world.components.appearance import CustomMesh
-from gamemcp_bevy.engine.world.components.landscape import Path
+from gamemcp_bevy.engine.world.components.landscape import Path, Terrain
 from gamemcp_bevy.engine.world.components.staging import Camera
 from gamemcp_bevy.engine.world.journal import JOURNAL_FILE, read_world, write_journal
 from gamemcp_bevy.engine.worldgen.site import Site
@@ -84,6 +86,34 @@ def test_a_model_file_is_let_go_without_waiting_for_the_garbage_collector(tmp_pa
             assert tracemalloc.get_traced_memory()[0] < file.stat().st_size / 2
     finally:
         gc.enable()
+
+
+@needs_physics
+async def test_a_simulation_is_let_go_when_the_next_begins(bevy, monkeypatch):
+    await level(bevy)
+    world = stored_world(bevy)
+    earlier = weakref.ref(new_simulation(world.copy()))
+    monkeypatch.setattr(memory, "_next_collection", 0)
+    gc.disable()
+    try:
+        new_simulation(world.copy())
+        assert earlier() is None
+    finally:
+        gc.enable()
+
+
+def test_earlier_terrains_are_not_all_kept():
+    terrains = [Terrain(seed=seed, resolution=513, noise_type="flat") for seed in range(25)]
+    meshes = [weakref.ref(terrain_mesh(terrain)) for terrain in terrains]
+    assert (meshes[0](), meshes[-1]()) == (None, terrain_mesh(terrains[-1]))
+
+
+def test_a_cache_keeps_one_result_that_is_too_large_beside_small_ones():
+    make = memory.cached_up_to(1, lambda array: array.nbytes)(np.zeros)
+    large, small = make(2**20), make(1)
+    assert make(2**20) is large and make(1) is small
+    make(2**21)
+    assert make(2**20) is not large
 
 
 def test_measuring_a_model_takes_no_more_memory_for_each_use_of_a_mesh(tmp_path, small_batches):

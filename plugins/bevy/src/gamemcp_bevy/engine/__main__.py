@@ -29,6 +29,7 @@ def main() -> None:
     from gamemcp_bevy.shared.discovery import import_modules
 
     import_modules("gamemcp_bevy.engine.commands")
+    gc.freeze()  # What was imported lives for good, so collections need not look at it.
     os.chdir(config.folder)  # Bevy loads files only from ./assets, which makes that the world's asset store.
     with to_server:
         try:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+import cachetools
 import numpy as np
 
 from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh
@@ -46,7 +47,7 @@ def lamp_of(parts: Iterable[Part], scale: Triple) -> Lamp | None:
     return max(lamps, key=lambda lamp: lamp.lumens, default=None)
 
 
-@lru_cache(maxsize=1024)
+@cachetools.cached(WeakKeyDictionary(), key=lambda mesh: mesh)
 def _measure(mesh: Mesh) -> tuple[float, Floats, bool]:
     """Its area and middle, and whether it lies flat."""
     corners = mesh.positions[mesh.triangles].astype(np.float64)

@@ -47,6 +47,10 @@ class Mesh:
         """The eight corners of the box around it."""
         return np.array(list(itertools.product(*((axis.min(), axis.max()) for axis in self.positions.T))), np.float64)
 
+    def size_in_bytes(self) -> int:
+        arrays = (self.positions, self.triangles, self.normals, self.uvs, self.colors)
+        return sum(array.nbytes for array in arrays if array is not None)
+
 
 def row_batches(count: int) -> Iterator[slice]:
     return (slice(start, start + ROWS_AT_ONCE) for start in range(0, count, ROWS_AT_ONCE))

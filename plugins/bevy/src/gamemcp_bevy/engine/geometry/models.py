@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -11,6 +10,7 @@ from gamemcp import ToolError
 from gamemcp_bevy.engine.geometry.mesh import Mesh, make_mesh
 from gamemcp_bevy.engine.geometry.parts import Part, Surface
 from gamemcp_bevy.engine.geometry.transforms import inverse, matrix_of, transform_of, transform_points
+from gamemcp_bevy.engine.memory import cached_up_to
 from gamemcp_bevy.engine.world import Transform
 from gamemcp_bevy.engine.world.assets import AssetStore
 from gamemcp_bevy.engine.world.components.appearance import Material
@@ -69,7 +69,7 @@ def scale_for(wanted_height: float, height: float) -> float:
     return wanted_height / height
 
 
-@lru_cache(maxsize=64)
+@cached_up_to(128, len)
 def shared_texture(assets: AssetStore, asset_id: str) -> bytes:
     return assets.read(asset_id)
 

@@ -1,19 +1,18 @@
 """The shape of a terrain."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh, grid_triangles, make_mesh
 from gamemcp_bevy.engine.geometry.noise import fractal, smoothstep
 from gamemcp_bevy.engine.geometry.volcano import with_volcano
+from gamemcp_bevy.engine.memory import cached_up_to
 from gamemcp_bevy.engine.world.components.landscape import Terrain
 
 _SEABED = -0.3
 """The depth of an island's rim, as a share of its height."""
 
 
-@lru_cache(maxsize=64)
+@cached_up_to(256, Mesh.size_in_bytes)
 def terrain_mesh(terrain: Terrain) -> Mesh:
     """Without colours. Its vertices are rows of rising z, each of rising x."""
     x, z = np.meshgrid(*(np.linspace(-side / 2, side / 2, terrain.resolution) for side in terrain.size))

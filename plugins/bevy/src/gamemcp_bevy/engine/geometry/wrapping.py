@@ -2,17 +2,17 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh, make_mesh
+from gamemcp_bevy.engine.memory import cached_up_to
 
 _ROUND = ("Sphere", "Capsule", "Cylinder", "Cone", "Torus")
 
 
-@lru_cache(maxsize=1024)
+@cached_up_to(128, Mesh.size_in_bytes)
 def wrapped(mesh: Mesh, kind: str, tiling: tuple[float, float]) -> Mesh:
     """With uvs that show an image, upright, so many times on each flat face or around a round shape.
 

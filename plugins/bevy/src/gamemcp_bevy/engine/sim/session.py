@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from gamemcp import ToolError
 from gamemcp_bevy.engine.audio.cues import play_cue
+from gamemcp_bevy.engine.memory import collect_garbage
 from gamemcp_bevy.engine.sim.frame import Frame, Input
 from gamemcp_bevy.engine.sim.ledger import STEP_SECONDS
 from gamemcp_bevy.engine.sim.level import Level, OpenLevel, no_other_level
@@ -43,6 +44,7 @@ def new_simulation(world: World, seed: int = 0, open_level: OpenLevel = no_other
         )
     from gamemcp_bevy.engine.sim.simulation import Simulation
 
+    collect_garbage()  # Earlier simulations.
     return Simulation(Level(world), seed, open_level)
 
 

@@ -1,18 +1,18 @@
 """Our volumes and matrices as Rapier's shapes and poses."""
 
-from functools import lru_cache
-
 import numpy as np
 from rapier3d import Isometry3, MeshConversionError, Rotation3, SharedShape
 
 from gamemcp_bevy.engine.geometry.mesh import Floats, Mesh
 from gamemcp_bevy.engine.geometry.solidity import Volume
 from gamemcp_bevy.engine.geometry.transforms import Triple, triple
+from gamemcp_bevy.engine.memory import cached_up_to
 
 _SLAB_METRES = 0.1
 """A plane is a slab this thick, under its surface."""
 _CONCAVE = ("mesh", "Torus")
 _MOST_TRIANGLES_DECOMPOSED = 5_000
+_BYTES_A_TRIANGLE = 200
 
 
 def pose_of(matrix: Floats) -> Isometry3:
@@ -29,7 +29,7 @@ def shape_of(volume: Volume, *, dynamic: bool = False, exact: bool = False) -> t
     """A shape and its pose in the world. A dynamic mesh becomes its hull or, if `exact`, several hulls."""
     pose = pose_of(volume.matrix)
     stretch = matrix_from(pose)[:3, :3].T @ volume.matrix[:3, :3]
-    shape = _shape(volume.kind, volume.mesh, tuple(stretch.round(5).ravel().tolist()), dynamic, exact)
+    shape, _ = _shape_and_bytes(volume.kind, volume.mesh, tuple(stretch.round(5).ravel().tolist()), dynamic, exact)
     if volume.kind == "Plane":
         pose = pose * Isometry3.from_translation(0, -_SLAB_METRES / 2, 0)
     return shape, pose
@@ -45,7 +45,13 @@ def capsule(radius: float, height: float) -> SharedShape:
     return SharedShape.capsule_y(max(height / 2 - radius, 1e-3), radius)
 
 
-@lru_cache(maxsize=256)
+@cached_up_to(256, lambda kept: kept[1])
+def _shape_and_bytes(
+    kind: str, mesh: Mesh, stretch: tuple[float, ...], dynamic: bool, exact: bool
+) -> tuple[SharedShape, int]:
+    return _shape(kind, mesh, stretch, dynamic, exact), _BYTES_A_TRIANGLE * len(mesh.triangles)
+
+
 def _shape(kind: str, mesh: Mesh, stretch: tuple[float, ...], dynamic: bool, exact: bool) -> SharedShape:
     matrix = np.reshape(stretch, (3, 3))
     points = np.ascontiguousarray(mesh.positions @ matrix.T, dtype=np.float32)

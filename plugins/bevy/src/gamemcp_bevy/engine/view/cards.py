@@ -1,12 +1,12 @@
 """The pieces of the screen's UI, each drawn as one small picture."""
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
 from gamemcp_bevy.engine.geometry.lettering import letter, wrap
+from gamemcp_bevy.engine.memory import cached_up_to
 
 GOLD = "#ffd24a"
 _CHOICE_COLOR = "#9fd8ff"
@@ -37,7 +37,7 @@ class Card(NamedTuple):
     fills: bool = False
 
 
-@lru_cache(maxsize=512)
+@cached_up_to(64, lambda image: 4 * image.width * image.height)
 def draw_card(card: Card, density: float = 1.0) -> Image.Image:
     """`density` is the screen's pixels for each UI pixel."""
     pixels = max(round(card.font_size * density), 4)
