@@ -1,5 +1,6 @@
 """The server with every plugin loaded, beside a bare SDK server."""
 
+import compileall
 import sys
 
 import psutil
@@ -22,6 +23,7 @@ ON_THREADS = (
 async def measure(folder):
     settings = [f"--set={key}={value}" for key, value in offline_settings(folder).items()]
     variables = chess.installed(folder / "site")
+    compileall.compile_dir(folder / "site", quiet=1)
 
     def ours():
         return RawClient([sys.executable, "-m", "gamemcp", "serve", *settings], variables)
