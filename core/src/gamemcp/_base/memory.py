@@ -10,14 +10,19 @@ _LARGE_BYTES = 4 * 2**20
 _VALUE_BYTES = 32
 _OBJECT_BYTES = 100
 _PIECE_BYTES = 2**14
+_SAMPLE_BYTES = 4099
+_SAMPLED_ONE_IN = 17
 
 
 def check_room_to_parse(path: Path, content: bytes) -> None:
     """Raise ToolError unless this JSON will fit. pydantic's parser aborts or hangs when memory runs out."""
     if len(content) < _LARGE_BYTES:
         return
-    text = len(content) - content.count(b" ")
-    needed = text + _VALUE_BYTES * content.count(b",") + _OBJECT_BYTES * content.count(b"{")
+    # Counting through all of it would take nearly as long as parsing it.
+    starts = range(0, len(content), _SAMPLE_BYTES * _SAMPLED_ONE_IN)
+    sample = b"".join(content[start : start + _SAMPLE_BYTES] for start in starts)
+    text = len(sample) - sample.count(b" ")
+    needed = _SAMPLED_ONE_IN * (text + _VALUE_BYTES * sample.count(b",") + _OBJECT_BYTES * sample.count(b"{"))
     if not _has_room(needed):
         message = f"Reading {path} needs about {needed >> 20} MB of free memory. Free that much, and try again."
         raise ToolError("out_of_memory", message, cause="environment")

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
 from gamemcp import NextAction, ToolError, did_you_mean
@@ -48,6 +49,7 @@ _KNOWN = {
 }
 
 
+@lru_cache(maxsize=4096)
 def without_modules(path: str) -> str:
     return _MODULES.sub("", path)
 

@@ -1,9 +1,10 @@
 """Changing the scripts in a save's text, and no other byte of it."""
 
-import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
+
+import pydantic_core
 
 from gamemcp import ToolError
 from gamemcp_tts.saves import reading
@@ -37,13 +38,12 @@ class Rewriter:
         pieces: list[bytes | memoryview] = []
         content, position = memoryview(self._content), 0
         for start, end, new in splices:
-            pieces += [content[position:start], new.encode()]
+            pieces += [content[position:start], new]
             position = end
         return b"".join([*pieces, content[position:]])
 
-    def _splice(self, node: Node, key: str, script: str) -> tuple[int, int, str]:
-        # The same text either way, but the encoder for ASCII is the faster.
-        value = json.dumps(script, ensure_ascii=script.isascii())
+    def _splice(self, node: Node, key: str, script: str) -> tuple[int, int, bytes]:
+        value = pydantic_core.to_json(script)
         place = node.data.get(f"@{key}")
         found = _KEY.match(self._content, place) if isinstance(place, int) else None
         if found and (end := _end_of_value(self._content, found.end())):
@@ -54,7 +54,7 @@ class Rewriter:
             raise ToolError("save_invalid", message, executed=False)
         # As the key that it goes in front of: on a line of its own, or not.
         before = self._content[max(0, place - 200) : place]
-        return place, place, f'"{key}": {value},{before[len(before.rstrip()) :].decode()}'
+        return place, place, b'"%b": %b,%b' % (key.encode(), value, before[len(before.rstrip()) :])
 
 
 def _with_place(key: re.Match[bytes]) -> bytes:
