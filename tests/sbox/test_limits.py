@@ -49,7 +49,7 @@ def test_a_scene_that_memory_cannot_hold_is_refused_before_it_is_parsed(tmp_path
     (scene := tmp_path / "large.scene").write_bytes(b'{"GameObjects": []}')
     monkeypatch.setattr(memory, "_LARGE_BYTES", 0)
     assert documents.read_scene(scene) == {"GameObjects": []}
-    monkeypatch.setattr(memory, "_OBJECT_BYTES", 2**60)
-    monkeypatch.setattr(memory, "_PIECE_BYTES", 2**59)
+    monkeypatch.setattr(memory, "_OBJECT_BYTES", 2**57)
+    monkeypatch.setattr(memory, "_PIECE_BYTES", 2**56)
     with pytest.raises(ToolError, match=r"large\.scene needs about \d+ MB of free memory"):
         documents.read_scene(scene)

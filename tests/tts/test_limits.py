@@ -77,8 +77,8 @@ async def test_a_save_that_memory_cannot_hold_is_refused_before_it_is_parsed(cli
     (save := tmp_path / "large.json").write_bytes(b'{"ObjectStates": []}')
     monkeypatch.setattr(memory, "_LARGE_BYTES", 0)
     with monkeypatch.context() as patch:
-        patch.setattr(memory, "_OBJECT_BYTES", 2**60)
-        patch.setattr(memory, "_PIECE_BYTES", 2**59)
+        patch.setattr(memory, "_OBJECT_BYTES", 2**57)
+        patch.setattr(memory, "_PIECE_BYTES", 2**56)
         error = await client.fails("tts_save_diff", before=str(save), after=str(save))
     assert (error["code"], "large.json needs about" in error["message"]) == ("out_of_memory", True)
     assert (await client.ok("tts_save_diff", before=str(save), after=str(save)))["total"] == 0
