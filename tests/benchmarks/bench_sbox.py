@@ -26,7 +26,7 @@ LATER_QUERIES = {
 
 
 USAGES = {"asset": "props/prop_7.prefab", "componentType": "Behaviour7", "tag": "team7"}
-PROJECT_ROUNDS = 5
+PROJECT_ROUNDS = 9
 # A file is trusted to be as it was read only when it is this old.
 SETTLING_SECONDS = 2.1
 
