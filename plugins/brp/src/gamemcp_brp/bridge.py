@@ -80,7 +80,7 @@ class BrpBridge(Bridge):
         finally:
             if self.greeting is greeting:
                 self.greeting = None
-            await pool.close()
+            pool.close()
 
     async def request(
         self, method: str, params: Mapping[str, Any] | None = None, *, timeout: float | None = None
@@ -104,7 +104,7 @@ class BrpBridge(Bridge):
                     await link.send(request)
                     body = await link.body()
                 finally:
-                    await pool.give_back(link)
+                    pool.give_back(link)
             is_large = len(body) > _DECODED_IN_THREAD_BYTES
             answer = await self.game.host.in_thread(http.decode, body) if is_large else http.decode(body)
         except (*LINK_ERRORS, http.NotBrpError) as error:

@@ -3,14 +3,14 @@
 It is httptools on bare sockets: a full client costs more per request than a few frames leave for dozens of them.
 """
 
+import asyncio
 import contextlib
 import json
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, cast
 
 import anyio
 import httptools
-from anyio.abc import SocketStream
 
 from gamemcp import Endpoint, ToolError
 
@@ -18,7 +18,8 @@ from gamemcp import Endpoint, ToolError
 MAX_ANSWER_BYTES = 256 * 2**20
 # Bevy closes a connection that has been idle for 30 s.
 IDLE_SECONDS = 10
-_READ_BYTES = 2**20
+# `localhost` has two addresses, and Windows takes two seconds to refuse a connection to the wrong one.
+_NEXT_ADDRESS_SECONDS = 0.25
 _MAX_HEAD_BYTES = 2**16
 
 
@@ -53,22 +54,48 @@ class _Answer:
         self.is_complete = True
 
 
-class Connection:
-    def __init__(self, stream: SocketStream, endpoint: Endpoint) -> None:
-        self._stream = stream
+class Connection(asyncio.Protocol):
+    """Make one with `connect`. What arrives is parsed at once, so a request wakes its task only once."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
         host = f"[{endpoint.host}]" if ":" in endpoint.host else endpoint.host
         self._head = b"POST / HTTP/1.1\r\nHost: %b\r\nContent-Type: application/json\r\n" % host.encode()
         self._answer = _Answer()
+        self._transport: asyncio.Transport
+        self._received = 0
+        self._failure: Exception | None = None
+        self._news: asyncio.Future[None] | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        self._received += len(data)
+        try:
+            self._answer.feed(data)
+            _check_size(self._answer.body)
+        except (NotBrpError, ToolError) as error:
+            self._failure = error
+            self.close()
+        if not self._wake():
+            # A slow reader of a watch must hold the game back, not fill our memory.
+            self._transport.pause_reading()
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._failure = self._failure or (anyio.BrokenResourceError() if error else anyio.EndOfStream())
+        self._wake()
 
     async def send(self, body: bytes) -> None:
         """Post a request, and wait for the head of its answer."""
         self._answer = answer = _Answer()
-        await self._stream.send(b"%bContent-Length: %d\r\n\r\n%b" % (self._head, len(body), body))
-        received = 0
+        self._received = 0
+        if self._failure is not None:
+            raise self._failure
+        self._transport.write(b"%bContent-Length: %d\r\n\r\n%b" % (self._head, len(body), body))
         while answer.status is None:
-            if received > _MAX_HEAD_BYTES:
+            if self._received > _MAX_HEAD_BYTES:
                 raise NotBrpError("the head of its answer does not end")
-            received += await self._receive()
+            await self._receive()
         if answer.status != 200:
             raise NotBrpError(f"it answered with HTTP status {answer.status}")
 
@@ -84,37 +111,58 @@ class Connection:
         while True:
             if answer.body.find(b"\n", searched) >= 0:
                 *lines, answer.body = answer.body.split(b"\n")
+                searched = 0
                 for line in lines:
                     if line.startswith(b"data:"):
                         yield bytes(line[len(b"data:") :])
-            if answer.is_complete:
+            elif answer.is_complete:
                 return
-            searched = len(answer.body)
-            await self._receive()
+            else:
+                searched = len(answer.body)
+                await self._receive()
 
     async def closed(self) -> None:
         """Wait, between requests, until the game closes the connection."""
         with contextlib.suppress(anyio.EndOfStream):
-            await self._stream.receive()
+            await self._receive()
 
     @property
     def is_reusable(self) -> bool:
-        return self._answer.is_complete and self._answer.keeps_connection
+        return self._answer.is_complete and self._answer.keeps_connection and self._failure is None
 
-    async def close(self) -> None:
-        await anyio.aclose_forcefully(self._stream)
+    def close(self) -> None:
+        self._transport.abort()
 
-    async def _receive(self) -> int:
-        data = await self._stream.receive(_READ_BYTES)
-        self._answer.feed(data)
-        _check_size(self._answer.body)
-        return len(data)
+    async def _receive(self) -> None:
+        """Wait for more of the answer."""
+        if self._failure is not None:
+            raise self._failure
+        self._transport.resume_reading()
+        self._news = asyncio.get_running_loop().create_future()
+        await self._news
+        # What came before the connection closed is still to be read.
+        if isinstance(self._failure, NotBrpError | ToolError):
+            raise self._failure
+
+    def _wake(self) -> bool:
+        if self._news is None or self._news.done():
+            return False
+        self._news.set_result(None)
+        return True
+
+
+async def connect(endpoint: Endpoint) -> Connection:
+    loop = asyncio.get_running_loop()
+    made = await loop.create_connection(
+        lambda: Connection(endpoint), endpoint.host, endpoint.port, happy_eyeballs_delay=_NEXT_ADDRESS_SECONDS
+    )
+    return made[1]
 
 
 @contextlib.asynccontextmanager
 async def connection(endpoint: Endpoint) -> AsyncIterator[Connection]:
-    async with await anyio.connect_tcp(endpoint.host, endpoint.port) as stream:
-        yield Connection(stream, endpoint)
+    with contextlib.closing(await connect(endpoint)) as made:
+        yield made
 
 
 class Pool:
@@ -128,21 +176,21 @@ class Pool:
     async def take(self) -> Connection:
         while self._idle:
             since, idle = self._idle.pop()
-            if anyio.current_time() - since < IDLE_SECONDS:
+            if idle.is_reusable and anyio.current_time() - since < IDLE_SECONDS:
                 return idle
-            await idle.close()
-        return Connection(await anyio.connect_tcp(self.endpoint.host, self.endpoint.port), self.endpoint)
+            idle.close()
+        return await connect(self.endpoint)
 
-    async def give_back(self, used: Connection) -> None:
+    def give_back(self, used: Connection) -> None:
         if used.is_reusable and not self._is_closed:
             self._idle.append((anyio.current_time(), used))
         else:
-            await used.close()
+            used.close()
 
-    async def close(self) -> None:
+    def close(self) -> None:
         self._is_closed = True
         while self._idle:
-            await self._idle.pop()[1].close()
+            self._idle.pop()[1].close()
 
 
 def encode(method: str, params: Any) -> bytes:

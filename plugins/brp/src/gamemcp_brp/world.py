@@ -58,10 +58,7 @@ async def together(*works: Callable[[], Awaitable[Any]]) -> list[Any]:
     outcomes: list[Any] = [None] * len(works)
 
     async def run(place: int) -> None:
-        try:
-            outcomes[place] = await works[place]()
-        except ToolError as error:
-            outcomes[place] = error
+        outcomes[place] = await _outcome(works[place])
 
     async with anyio.create_task_group() as group:
         for place in range(1, len(works)):
@@ -69,6 +66,13 @@ async def together(*works: Callable[[], Awaitable[Any]]) -> list[Any]:
         if works:
             await run(0)
     return outcomes
+
+
+async def _outcome(work: Callable[[], Awaitable[Any]]) -> Any:
+    try:
+        return await work()
+    except ToolError as error:
+        return error
 
 
 def checked(outcomes: list[Any]) -> list[Any]:
@@ -196,7 +200,12 @@ class World:
         if (guess := self._last_names.get(target)) is None:
             return await self._read(_named(target, await self.names()), components)
         # The name may have passed to another entity, or be shared by now.
-        names, reading = await together(self.names, partial(self._read, guess, components))
+        if (under_way := self._name_query) is None:
+            names, reading = await together(self.names, partial(self._read, guess, components))
+        else:
+            reading = await _outcome(partial(self._read, guess, components))
+            await under_way.done.wait()
+            names = under_way.names or await self.names()
         if (entity := _named(target, checked([names])[0])) != guess:
             return await self._read(entity, components)
         return checked([reading])[0]  # type: ignore[no-any-return]
