@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from gamemcp import ToolError, files
@@ -211,7 +211,7 @@ class Project:
         owner, component, trail = site
         fields: dict[str, Any] = {}
         if owner is not None:
-            path = "/".join([PurePosixPath(file.name).stem, *object_path(owner)])
+            path = "/".join([file.stem, *object_path(owner)])
             fields["object"] = {"id": owner[0] or None, "path": path}
         if isinstance(component, tuple):
             prefab = self.prefab_facts(component[0].prefab)
