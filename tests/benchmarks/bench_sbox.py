@@ -10,7 +10,7 @@ from functools import partial
 
 import anyio.to_thread
 
-from tests.benchmarks.harness import Figure, RawClient, interleaved, milliseconds
+from tests.benchmarks.harness import Figure, RawClient, interleaved, milliseconds, on_one_core
 from tests.sbox.large_project import write_large_project
 
 GROUPS = 500
@@ -131,6 +131,7 @@ def measure_project(client, folder):
         yield Figure(f"project: repeated usage search, {key}", measured, baseline, "ms", at_most=0.3)
 
 
+@on_one_core()
 def measure_all(folder):
     (assets := folder / "Assets").mkdir()
     scenes = list(write_scenes(assets))

@@ -6,7 +6,7 @@ import time
 import anyio.to_thread
 
 from gamemcp_tts.scripts.bundles import bundle
-from tests.benchmarks.harness import Figure, RawClient, interleaved, milliseconds
+from tests.benchmarks.harness import Figure, RawClient, interleaved, milliseconds, on_one_core
 from tests.tts.rig import running_game
 from tests.tts.stand_in import piece
 
@@ -74,6 +74,7 @@ def _save_figures(client, save, subject, queries, changes):
     ]
 
 
+@on_one_core()
 def _measure(folder):
     write_large_save(large := folder / "large.json")
     write_scripted_save(scripted := folder / "scripted.json")

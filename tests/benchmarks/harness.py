@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +41,20 @@ def interleaved(*trials, rounds=ROUNDS):
     """Run each function once per round, in turn, and give the median of what each returned."""
     samples = [[trial() for trial in trials] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+@contextmanager
+def on_one_core():
+    """For work and a baseline that take turns. A virtual machine's cores can differ in speed by half."""
+    if sys.platform != "linux":
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def milliseconds(work):
