@@ -62,6 +62,7 @@ class Link:
                     self._dispatch(Call(engine), peer, message, running)
                 elif call := running.get(message["cancel"]):
                     call.cancelled.set()
+                del line, message  # A large request would otherwise stay until the next has been parsed.
 
     def _greet(self, peer: socket.socket, lines: BinaryIO) -> bool:
         peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
