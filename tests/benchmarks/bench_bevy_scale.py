@@ -10,6 +10,7 @@ from tests.benchmarks.bench_bevy_scene import server, status
 from tests.benchmarks.harness import Figure, milliseconds
 
 BATCH = 10_000
+SMALL_RUNS = 3
 STAGES = ("Spawn", "First query", "Save", "Load")
 
 
@@ -74,7 +75,11 @@ def refusal_seconds(home):
 
 
 def run(folder):
-    (small, _), (large, kilobytes) = costs(folder / "small", BATCH), costs(folder / "large", 10 * BATCH)
+    # The large run spans the machine's slow and fast spells, so the small one is a mean of runs on both sides of it.
+    before = [costs(folder / f"before {number}", BATCH)[0] for number in range(SMALL_RUNS)]
+    large, kilobytes = costs(folder / "large", 10 * BATCH)
+    after = [costs(folder / f"after {number}", BATCH)[0] for number in range(SMALL_RUNS)]
+    small = map(statistics.mean, zip(*before, *after, strict=True))
     return [
         *(
             Figure(f"{stage} of 100,000 entities, to 10,000", many, few, "ms", at_most=12)
