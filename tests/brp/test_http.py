@@ -51,3 +51,20 @@ async def test_a_kept_connection_that_the_game_has_closed_is_not_used_again():
         second = await pool.take()
         second.close()
         assert second is not first
+
+
+async def test_a_kept_connection_that_is_not_needed_again_is_closed(monkeypatch):
+    monkeypatch.setattr(http, "IDLE_SECONDS", 0.05)
+    async with listening() as (endpoint, listener):
+        pool = http.Pool(endpoint)
+        spare = await pool.take()
+        async with await listener.accept() as game:
+            await answered(spare, game, b"Content-Length: 2\r\n\r\n{}")
+            await spare.body()
+            pool.give_back(spare)
+            assert await pool.take() is spare
+            await anyio.sleep(0.1)
+            assert spare.is_reusable
+            pool.give_back(spare)
+            with anyio.fail_after(10), pytest.raises((anyio.EndOfStream, anyio.BrokenResourceError)):
+                await game.receive()

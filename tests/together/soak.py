@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import anyio
 import psutil
 
+from gamemcp_brp.http import IDLE_SECONDS
 from tests.core import chess
 from tests.support import eventually, http_server
 from tests.together.rigs import as_flags, running_games
@@ -141,7 +142,8 @@ async def soak(folder, warm_up_calls, calls):
                     }
 
             async def settled():
-                """Connections that clients have closed take a moment to go."""
+                """Connections that clients have closed take a moment to go, and brp's spare ones a little longer."""
+                await anyio.sleep(IDLE_SECONDS)
                 readings = []
 
                 async def steady():

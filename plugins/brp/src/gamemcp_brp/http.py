@@ -170,27 +170,32 @@ class Pool:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self._idle: list[tuple[float, Connection]] = []
+        self._idle: dict[Connection, asyncio.TimerHandle] = {}
         self._is_closed = False
 
     async def take(self) -> Connection:
         while self._idle:
-            since, idle = self._idle.pop()
-            if idle.is_reusable and anyio.current_time() - since < IDLE_SECONDS:
+            idle, expiry = self._idle.popitem()
+            expiry.cancel()
+            if idle.is_reusable:
                 return idle
             idle.close()
         return await connect(self.endpoint)
 
     def give_back(self, used: Connection) -> None:
         if used.is_reusable and not self._is_closed:
-            self._idle.append((anyio.current_time(), used))
+            self._idle[used] = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._drop, used)
         else:
             used.close()
 
     def close(self) -> None:
         self._is_closed = True
-        while self._idle:
-            self._idle.pop()[1].close()
+        for idle in list(self._idle):
+            self._drop(idle)
+
+    def _drop(self, idle: Connection) -> None:
+        self._idle.pop(idle).cancel()
+        idle.close()
 
 
 def encode(method: str, params: Any) -> bytes:
