@@ -13,6 +13,7 @@ INITIALIZE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo":
 THREADED = (
     "from gamemcp._server import pipes; pipes.can_poll = lambda *_: False; from gamemcp.__main__ import main; main()"
 )
+IMPATIENT = "from gamemcp import __main__ as command; command.EXIT_SECONDS = 1; command.main()"
 
 
 def line(**message):
@@ -74,6 +75,12 @@ def test_closing_stdin_ends_the_server_during_a_call(home, installed):
     errors = (home.parent / "stderr").read_text()
     assert "listed tools" in errors
     assert "tools/call" in errors
+
+
+def test_a_handler_that_never_returns_does_not_keep_the_server_after_its_client(home, installed):
+    with raw_server(home, installed, "--only", "chess", start=("-c", IMPATIENT)) as exchange:
+        stuck = {"tool": "chess_ponder", "arguments": {"seconds": 3600}, "timeout": 1}
+        assert "did not finish" in exchange(call(1, "games_call_tool", **stuck))["result"]["content"][0]["text"]
 
 
 @pytest.mark.parametrize("era", ["legacy", "auto"])

@@ -3,6 +3,9 @@
 import gc
 import os
 import sys
+import threading
+
+EXIT_SECONDS = 30
 
 
 def main() -> None:
@@ -15,7 +18,28 @@ def main() -> None:
     if sys.platform == "win32":
         # Its shells leave ~ to the program. click would also expand $NAME and wildcards, even in a quoted line of Lua.
         arguments = [os.path.expanduser(word) if word[:2] in ("~/", "~\\") else word for word in arguments]  # noqa: PTH111
-    gamemcp(arguments, prog_name="gamemcp", windows_expand_args=False)
+    status = 1
+    try:
+        gamemcp(arguments, prog_name="gamemcp", windows_expand_args=False)
+    except SystemExit as leaving:
+        status = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+        raise
+    finally:
+        _limit_wait_for_threads(status)
+
+
+def _limit_wait_for_threads(status: int) -> None:
+    """Python waits for its threads before it exits. That lets a save finish, but a stuck handler never does."""
+
+    def leave() -> None:
+        try:
+            sys.stdout.flush()
+        finally:
+            os._exit(status)
+
+    timer = threading.Timer(EXIT_SECONDS, leave)
+    timer.daemon = True
+    timer.start()
 
 
 if __name__ == "__main__":
