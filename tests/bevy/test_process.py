@@ -13,6 +13,32 @@ from tests.bevy.helpers import RED, cube, document, engine_of, need_renderer, pi
 from tests.bevy.processes import engine_process, has_ended
 from tests.support import eventually, run_cli
 
+# The engine's stdout stays open once it has ended, as when another process has inherited it.
+STALLED_START = """
+import os, pathlib, subprocess, sys
+import anyio
+from gamemcp.testing import connect
+from gamemcp_bevy.server.bridge import EngineBridge
+
+async def main():
+    launched = anyio.Event()
+
+    def launch(bridge):
+        engine = subprocess.Popen([sys.executable, "-c", "import sys; sys.stdin.read()"], stdin=subprocess.PIPE)
+        engine.stdout = open(os.pipe()[0], "rb")
+        launched.set()
+        return engine
+
+    EngineBridge._launch = launch
+    async with connect(pathlib.Path(sys.argv[1]), only=["bevy"]) as client, anyio.create_task_group() as group:
+        group.start_soon(client.call, "gen_scene_info")
+        await launched.wait()
+        await anyio.sleep(0.2)
+        group.cancel_scope.cancel()
+
+anyio.run(main)
+"""
+
 
 async def kill_engine(bevy):
     (await engine_process(bevy)).kill()
@@ -72,6 +98,10 @@ async def test_no_process_outlives_the_server(home, ending):
             server.stdin.close()
             assert server.wait(60) == 0
         await eventually(lambda: all(map(has_ended, children)))
+
+
+def test_a_start_that_was_given_up_does_not_keep_the_program_from_ending(home):
+    subprocess.run([sys.executable, "-c", STALLED_START, home], stdin=subprocess.DEVNULL, timeout=60, check=True)
 
 
 def test_the_demo_draws_a_castle(home, tmp_path):
