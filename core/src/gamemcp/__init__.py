@@ -8,6 +8,7 @@ from gamemcp._base.errors import CauseClass, NextAction, ToolError, did_you_mean
 from gamemcp._base.events import EventLog
 from gamemcp._base.results import Media, Result, encode_json
 from gamemcp._base.settings import Settings, UserPath
+from gamemcp._base.tasks import in_daemon_thread
 from gamemcp._base.version import __version__
 from gamemcp._capabilities.grants import Capability
 from gamemcp._capabilities.secrets import Secrets, looks_secret
@@ -64,6 +65,7 @@ __all__ = [
     "did_you_mean",
     "encode_json",
     "hookimpl",
+    "in_daemon_thread",
     "looks_secret",
     "open_runtime",
     "tool",

@@ -1,7 +1,9 @@
 """Background work that cannot take the server down."""
 
 import asyncio
+import threading
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 import anyio
@@ -18,6 +20,22 @@ def on_event_loop(function: Callable[[], T]) -> T:
     except RuntimeError:
         return anyio.from_thread.run_sync(function)
     return function()
+
+
+async def in_daemon_thread(function: Callable[..., T], *args: Any) -> T:
+    """Run blocking work that may never return, such as a download, in a thread that does not delay the exit."""
+    outcome: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(function(*args))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    while not outcome.done():
+        await anyio.sleep(0.01)
+    return outcome.result()
 
 
 class TaskOwner:

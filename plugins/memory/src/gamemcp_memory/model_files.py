@@ -2,13 +2,9 @@
 
 import io
 import os
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import anyio
 
 from gamemcp import Host, ToolError
 from gamemcp_memory.settings import MemorySettings
@@ -65,23 +61,6 @@ def download(folder: Path, report: Callable[[int, int], None] = lambda done, tot
             f"{_REPOSITORY} could not be downloaded from Hugging Face ({reason}). "
             "Run 'gamemcp setup memory' when online, or set memory.model_dir to a copy."
         ) from None
-
-
-async def download_in_background(folder: Path, report: Callable[[int, int], None]) -> None:
-    """`download`, in a thread that does not keep the process alive: a stalled transfer cannot be interrupted."""
-    outcome: Future[None] = Future()
-
-    def work() -> None:
-        try:
-            download(folder, report)
-            outcome.set_result(None)
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=work, name="model download", daemon=True).start()
-    while not outcome.done():
-        await anyio.sleep(0.05)
-    outcome.result()
 
 
 def unavailable(message: str) -> ToolError:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import anyio
 
-from gamemcp import Context, Host, ToolError
+from gamemcp import Context, Host, ToolError, in_daemon_thread
 from gamemcp_memory import model_files
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ class Semantics:
         folder = model_files.folder_for(self._host)
         if self._host.settings.model_dir is None and not model_files.find(folder):
             downloading(0, 0)
-            await model_files.download_in_background(folder, downloading)
+            await in_daemon_thread(model_files.download, folder, downloading)
         self._report("loading the model", 0.45)
         return await self._host.in_thread(load)
 

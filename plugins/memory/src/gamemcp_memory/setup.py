@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gamemcp import Host, Setup, ToolError
+from gamemcp import Host, Setup, ToolError, in_daemon_thread
 from gamemcp_memory import localgpt, model_files
 from gamemcp_memory.settings import MemorySettings
 
@@ -59,7 +59,7 @@ async def _offer_model(host: Host[MemorySettings], user: Setup) -> None:
             user.say(f"{done >> 20} of {total >> 20} MB")
 
     try:
-        await model_files.download_in_background(folder, report)
+        await in_daemon_thread(model_files.download, folder, report)
         user.say(f"The model is in {folder}.")
     except ToolError as error:
         user.say(f"{error.message} Until then, search uses keywords only.")

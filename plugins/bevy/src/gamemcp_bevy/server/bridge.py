@@ -5,14 +5,13 @@ import json
 import secrets
 import subprocess
 import sys
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
 import anyio
 
-from gamemcp import Endpoint, Host, JsonLinesBridge, ToolError
+from gamemcp import Endpoint, Host, JsonLinesBridge, ToolError, in_daemon_thread
 from gamemcp_bevy.shared.settings import BevySettings, EngineConfig
 
 _START_SECONDS = 120
@@ -66,7 +65,7 @@ class EngineBridge(JsonLinesBridge):
             assert process.stdin is not None and process.stdout is not None
             process.stdin.write(config.model_dump_json().encode() + b"\n")
             process.stdin.flush()
-            line = await _only_line(process.stdout)
+            line = await in_daemon_thread(_only_line, process.stdout)
         except OSError as error:
             raise ToolError("engine_failed", f"The Bevy engine cannot start: {error}.", cause="environment") from error
         answer: dict[str, Any] = json.loads(line) if line else {"error": f"See {self.log_file}."}
@@ -113,19 +112,10 @@ class EngineBridge(JsonLinesBridge):
             await _exited(process)
 
 
-async def _only_line(stream: IO[bytes]) -> bytes:
-    """A read lasts for as long as some process holds the pipe open, so neither closing nor exiting waits for it."""
-    line = bytearray()
-
-    def read() -> None:
-        with stream:
-            line.extend(stream.readline())
-
-    reader = threading.Thread(target=read, name="engine start", daemon=True)
-    reader.start()
-    while reader.is_alive():
-        await anyio.sleep(0.01)
-    return bytes(line)
+def _only_line(stream: IO[bytes]) -> bytes:
+    """The reader closes it: any other thread would wait for as long as some process holds the pipe open."""
+    with stream:
+        return stream.readline()
 
 
 async def _exited(process: "subprocess.Popen[bytes]") -> None:
